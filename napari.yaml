@@ -1,0 +1,2 @@
+name: napari-linework
+display_name: Linework
