@@ -1,0 +1,150 @@
+"""Sub-pixel points with a normal, on the edges or ridges of a smoothed plane.
+
+A point is a maximum along the row or the column, whichever runs more nearly across the contour.
+So a contour has one point for each step along its longer axis, and ties go to one side.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linework.filters import NOISE_CELL, bands
+from linework.planes import Bools, Floats, Ints
+
+#: Derivatives need one neighbour, and their maxima another.
+MARGIN = 2
+
+
+class Evidence(NamedTuple):
+    """Points in the order of their pixels; each field has one value a point."""
+
+    pixel: Ints
+    """Index into the flattened plane."""
+    row: Floats
+    col: Floats
+    normal_row: Floats
+    """The unit normal. On an edge it points uphill; on a ridge its sign means nothing."""
+    normal_col: Floats
+    strength: Floats
+    """The slope of an edge, or the curvature across a ridge."""
+    sharpness: Floats
+    """How fast the strength falls off to the sides: one over the variance of its peak."""
+
+    def take(self, index: Ints) -> Self:
+        return self._make(field.take(index) for field in self)
+
+
+class _Response(NamedTuple):
+    """A filter's answer at each pixel of a flattened band."""
+
+    strength: Floats
+    along_row: Bools
+    """Whether the row runs more nearly across the contour than the column does."""
+    normals: Callable[[Ints], tuple[Floats, Floats]]
+
+
+def edge_points(smoothed: Floats, threshold: Floats | float) -> Evidence:
+    """Maxima of the slope above ``threshold``: one number, or one for each noise cell."""
+    return _peaks(smoothed, threshold, _slope)
+
+
+def ridge_points(smoothed: Floats, threshold: Floats | float, sign: int = 1) -> Evidence:
+    """Maxima of the curvature across bright lines (``sign`` 1) or dark ones (-1)."""
+    return _peaks(smoothed, threshold, partial(_curvature, sign=sign))
+
+
+def _neighbour(flat: Floats, stride: int, down: int, right: int) -> Floats:
+    """The given neighbour of all but the first and last ``stride + 1`` pixels."""
+    start = stride + 1 + down * stride + right
+    return flat[start : start + len(flat) - 2 * stride - 2]
+
+
+def _slope(flat: Floats, stride: int) -> _Response:
+    at = partial(_neighbour, flat, stride)
+    down, right = at(1, 0) - at(-1, 0), at(0, 1) - at(0, -1)
+    strength, right_squared = down * down, right * right
+    along_row = right_squared > strength
+    strength += right_squared
+    np.sqrt(strength, out=strength)
+
+    def normals(index: Ints) -> tuple[Floats, Floats]:
+        size = strength.take(index)
+        return down.take(index) / size, right.take(index) / size
+
+    return _Response(strength, along_row, normals)
+
+
+def _curvature(flat: Floats, stride: int, sign: int) -> _Response:
+    at = partial(_neighbour, flat if sign > 0 else -flat, stride)
+    vertical, horizontal = at(-1, 0) + at(1, 0), at(0, -1) + at(0, 1)
+    # The Hessian's direction, as a vector at twice the normal's angle from the row axis.
+    cosine = horizontal - vertical
+    sine = at(1, -1) + at(-1, 1)
+    sine -= at(1, 1)
+    sine -= at(-1, -1)
+    sine *= 0.5
+    spread = cosine * cosine
+    spread += sine * sine
+    np.sqrt(spread, out=spread)
+    strength = 4 * at(0, 0)
+    strength -= vertical
+    strength -= horizontal
+    strength += spread
+
+    def normals(index: Ints) -> tuple[Floats, Floats]:
+        angle = np.arctan2(sine.take(index), cosine.take(index)) / 2
+        return np.cos(angle), np.sin(angle)
+
+    return _Response(strength, cosine < 0, normals)
+
+
+def _peaks(
+    smoothed: Floats,
+    threshold: Floats | float,
+    respond: Callable[[Floats, int], _Response],
+) -> Evidence:
+    """The maxima of a response, which is twice the strength: halving it all would cost a pass."""
+    rows, cols = smoothed.shape
+    cells = -(-rows // NOISE_CELL), -(-cols // NOISE_CELL)
+    limits = np.broadcast_to(np.multiply(threshold, 2, dtype=np.float32), cells)
+    limits = limits.repeat(NOISE_CELL, axis=1)[:, :cols]
+    limits[:, :MARGIN] = limits[:, -MARGIN:] = np.inf
+    found = [Evidence(np.empty(0, np.intp), *np.empty((6, 0), np.float32))]
+    for top, bottom in bands(smoothed.shape):
+        first, last = max(top, MARGIN), min(bottom, rows - MARGIN)
+        if first >= last or cols <= 2 * MARGIN:
+            continue
+        response = respond(smoothed[first - MARGIN : last + MARGIN].ravel(), cols)
+        at = partial(_neighbour, response.strength, cols)
+        middle, along_row = at(0, 0), response.along_row[cols + 1 : -cols - 1]
+        peak = (middle > at(0, -1)) & (middle >= at(0, 1)) & along_row
+        peak |= (middle > at(-1, 0)) & (middle >= at(1, 0)) & ~along_row
+        peak &= middle > limits[np.arange(first, last) // NOISE_CELL].ravel()[MARGIN:-MARGIN]
+
+        index = np.flatnonzero(peak)
+        pixel = index + (first * cols + MARGIN)
+        index += cols + 1
+        along_row = response.along_row.take(index)
+        step = cols - (cols - 1) * along_row
+        centre = response.strength.take(index)
+        before = centre - response.strength.take(index - step)
+        after = centre - response.strength.take(index + step)
+        bend = before + after
+        shift = (before - after) / (2 * bend)
+        col_shift = shift * along_row
+        row = pixel // cols
+        normal_row, normal_col = response.normals(index)
+        found.append(
+            Evidence(
+                pixel,
+                row.astype(np.float32) + (shift - col_shift),
+                (pixel - row * cols).astype(np.float32) + col_shift,
+                normal_row,
+                normal_col,
+                centre / 2,
+                bend / (centre * np.maximum(normal_row**2, normal_col**2)),
+            )
+        )
+    return Evidence(*map(np.concatenate, zip(*found, strict=True)))

@@ -1,0 +1,92 @@
+"""Smoothing and local noise, by adding shifted views of flat float32 arrays."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import ndimage
+
+from linework.planes import Floats
+
+#: Bands of this many pixels stay in the processor's cache, and keep temporaries small.
+_BAND_PIXELS = 2**16
+#: The side of the square cells that each have one noise level.
+NOISE_CELL = 24
+_NOISE_STRIDE = 3
+#: Median of the weaker principal curvature of Gaussian noise, over the curvature's sd.
+_MEDIAN_WEAK_CURVATURE = 0.42
+#: Curvatures below this are float32 rounding: the image is flat there.
+_FLAT = 2e-7
+
+
+def bands(shape: tuple[int, ...]) -> Iterator[tuple[int, int]]:
+    """First and past-the-last row of each band; bands start at whole noise cells."""
+    height = NOISE_CELL * max(2, round(_BAND_PIXELS / (NOISE_CELL * max(shape[1], 1))))
+    return ((top, min(top + height, shape[0])) for top in range(0, shape[0], height))
+
+
+def smooth(values: Floats, passes: int) -> Floats:
+    """Blur by ``passes`` of [1, 2, 1] / 4 along both axes; each adds 0.5 px² of variance."""
+    if passes > 24:  # the sums are scaled only at the end, and would overflow
+        return smooth(smooth(values, 24), passes - 24)
+    rows, cols = values.shape
+    stride = cols + 2 * passes
+    result = np.empty((rows, cols), np.float32)
+    for top, bottom in bands(values.shape):
+        padded = np.empty((bottom - top + 2 * passes, stride), np.float32)
+        inner = values.take(np.arange(top - passes, bottom + passes), axis=0, mode="clip")
+        padded[:, :passes], padded[:, passes + cols :] = inner[:, :1], inner[:, -1:]
+        padded[:, passes : passes + cols] = inner
+        flat, spare, size = padded.ravel(), np.empty(padded.size, np.float32), padded.size
+        for shift in (stride, stride, 1, 1) * passes:
+            size -= shift
+            np.add(flat[:size], flat[shift : size + shift], out=spare[:size])
+            flat, spare = spare, flat
+        np.multiply(padded[: bottom - top, :cols], 16.0**-passes, out=result[top:bottom])
+    return result
+
+
+def curvature_gain(variance: float) -> float:
+    """The sd of a second difference of unit white noise, once blurred by this variance."""
+    return float(np.sqrt(3 / (16 * np.pi * (variance + 1 / 6) ** 3)))
+
+
+def slope_gain(variance: float) -> float:
+    """The sd of the slope of unit white noise, once blurred by this variance."""
+    return float(np.sqrt(1 / (8 * np.pi * (variance + 1 / 3) ** 2)))
+
+
+def local_noise(smoothed: Floats, variance: float) -> Floats:
+    """For each cell, the sd of the white noise that would look as rough after the same blur.
+
+    It is judged by the weaker of the two principal curvatures. A line or an edge has none along
+    itself, so even dense fibres do not count as noise, while grain and dirt do. Flat pixels
+    (saturated, or padding) say nothing about their neighbours, and are left out.
+    """
+    rows, cols = smoothed.shape
+    cells = -(-rows // NOISE_CELL), -(-cols // NOISE_CELL)
+    side = NOISE_CELL // _NOISE_STRIDE
+    if min(rows, cols) < 3:
+        return np.zeros(cells, np.float32)
+
+    def shifted(down: int, right: int) -> Floats:
+        return smoothed[
+            1 + down : rows - 1 + down : _NOISE_STRIDE, 1 + right : cols - 1 + right : _NOISE_STRIDE
+        ]
+
+    vertical, horizontal = shifted(-1, 0) + shifted(1, 0), shifted(0, -1) + shifted(0, 1)
+    twist = (shifted(1, 1) + shifted(-1, -1) - shifted(1, -1) - shifted(-1, 1)) / 2
+    spread = np.sqrt((vertical - horizontal) ** 2 + twist**2)
+    total = np.abs(vertical + horizontal - 4 * shifted(0, 0))
+    weak = np.full((cells[0] * side, cells[1] * side), np.inf, np.float32)
+    weak[: total.shape[0], : total.shape[1]] = np.where(
+        total + spread > _FLAT, np.abs(total - spread), np.inf
+    )
+    weak = np.sort(weak.reshape(cells[0], side, -1, side).swapaxes(1, 2).reshape(*cells, -1))
+    count = np.count_nonzero(weak < np.inf, axis=-1)
+    median = np.take_along_axis(weak, count[..., None] // 2, axis=-1)[..., 0]
+    median[count == 0] = 0
+    pooled, weight = ndimage.uniform_filter(
+        np.array([median * count, count], np.float32), (1, 3, 3), mode="nearest"
+    )
+    scale = 2 * _MEDIAN_WEAK_CURVATURE * curvature_gain(variance)
+    return np.maximum(pooled, 0) / np.maximum(weight, 1) / np.float32(scale)

@@ -1,0 +1,1 @@
+"""Harmony learning: its weights, its moments and its moves."""

@@ -1,0 +1,77 @@
+"""A Gaussian component as its moment sums, which simply add when components merge.
+
+Moments are a (terms, components) array. The terms are 1, each coordinate, and each product of two
+coordinates: six in the plane.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from linework.planes import Floats, Ints
+
+
+class Axes(NamedTuple):
+    """The principal axes of components in the plane."""
+
+    weight: Floats
+    row: Floats
+    col: Floats
+    unit_row: Floats
+    """The direction of the major axis."""
+    unit_col: Floats
+    along: Floats
+    """The variance along the major axis."""
+    across: Floats
+
+
+def terms(coordinates: Sequence[Floats] | Floats) -> Floats:
+    """The (terms, points) array of (dimensions, points) coordinates; ``terms @ weights`` sums it."""
+    dimensions = len(coordinates)
+    pairs = list(combinations_with_replacement(range(1, dimensions + 1), 2))
+    result = np.empty((1 + dimensions + len(pairs), len(coordinates[0])))
+    result[0], result[1 : dimensions + 1] = 1, coordinates
+    for product, (first, second) in zip(result[dimensions + 1 :], pairs, strict=True):
+        np.multiply(result[first], result[second], out=product)
+    return result
+
+
+def sum_by(component: Ints, values: Floats, count: int) -> Floats:
+    """Add up the columns of ``values`` (terms, or moments) that go to each component."""
+    return np.array([np.bincount(component, term, count) for term in values], float)
+
+
+def mean_and_covariance(moments: Floats, dimensions: int) -> tuple[Floats, Floats]:
+    """The (components, d) means and (components, d, d) covariances."""
+    averages = (moments[1:] / moments[0]).T
+    mean = averages[:, :dimensions]
+    first, second = np.triu_indices(dimensions)
+    products = np.empty((len(mean), dimensions, dimensions))
+    products[:, first, second] = products[:, second, first] = averages[:, dimensions:]
+    return mean, products - mean[:, :, None] * mean[:, None, :]
+
+
+def variances(moments: Floats) -> tuple[Floats, Floats]:
+    """The variance along and across the major axis of components in the plane."""
+    return _eigenvalues(*_centred(moments)[2:])
+
+
+def axes(moments: Floats) -> Axes:
+    """The principal axes of components in the plane, in closed form."""
+    row, col, row_row, row_col, col_col = _centred(moments)
+    angle = np.arctan2(2 * row_col, row_row - col_col) / 2
+    spread = _eigenvalues(row_row, row_col, col_col)
+    return Axes(moments[0], row, col, np.cos(angle), np.sin(angle), *spread)
+
+
+def _centred(moments: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    row, col, row_row, row_col, col_col = moments[1:6] / moments[0]
+    return row, col, row_row - row * row, row_col - row * col, col_col - col * col
+
+
+def _eigenvalues(row_row: Floats, row_col: Floats, col_col: Floats) -> tuple[Floats, Floats]:
+    middle = (row_row + col_col) / 2
+    spread = np.sqrt((row_row - middle) ** 2 + row_col**2)
+    return np.maximum(middle + spread, 0), np.maximum(middle - spread, 0)

@@ -1,0 +1,1 @@
+"""Straight lines: evidence, seeds, learning, validation."""

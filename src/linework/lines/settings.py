@@ -1,0 +1,79 @@
+"""The settings of the line detector, declared once for scripts, widgets and the command."""
+
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+Kind = Literal["auto", "bright", "dark", "edge"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Width = float | tuple[float, float]
+
+MAX_WIDTH = 500
+DEFAULT_SENSITIVITY = 0.5
+
+
+def _setting(default: Any, help: str, **limits: float) -> Any:
+    return field(default=default, metadata={"help": help, **limits})
+
+
+@dataclass(frozen=True)
+class LineSettings:
+    """Checked settings. Each field's metadata holds its ``help``, and any ``min`` and ``max``."""
+
+    kind: Kind = _setting(
+        "auto",
+        "What to find: the centre lines of bright or dark objects, or the edges between areas. "
+        "Auto takes the kind that explains the image best.",
+    )
+    width: Width | None = _setting(
+        None,
+        "About how wide the lines are, in pixels; for edges, how blurred. "
+        "Left out, widths from 2 to 60 are tried.",
+        min=0,
+        max=MAX_WIDTH,
+    )
+    min_length: float | None = _setting(
+        None,
+        "Lines shorter than this many pixels are left out. Left out, it follows the width.",
+        min=0,
+    )
+    max_gap: float | None = _setting(
+        None,
+        "The longest break, in pixels, that one line may have. Left out, it follows the width.",
+        min=0,
+    )
+    sensitivity: float = _setting(
+        DEFAULT_SENSITIVITY,
+        "From 0 to 1. Raise it to find fainter lines; lower it to keep only the clearest.",
+        min=0,
+        max=1,
+    )
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.kind, str) or self.kind not in KINDS:
+            raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {self.kind!r}.")
+        if self.width is not None:
+            object.__setattr__(self, "width", _checked_width(self.width))
+        for name in ("min_length", "max_gap"):
+            value = getattr(self, name)
+            if value is not None and not _within(value, 0, 1e9):
+                raise ValueError(f"{name} must be zero or more pixels, not {value!r}.")
+        if not _within(self.sensitivity, 0, 1):
+            raise ValueError(f"sensitivity must be from 0 to 1, not {self.sensitivity!r}.")
+
+
+def _within(value: Any, least: float, greatest: float) -> bool:
+    return isinstance(value, Real) and least <= float(value) <= greatest
+
+
+def _checked_width(width: Any) -> Width:
+    is_range = isinstance(width, tuple | list | np.ndarray) and np.shape(width) == (2,)
+    least, greatest = width if is_range else (width, width)
+    if not (_within(least, 1e-3, MAX_WIDTH) and _within(greatest, least, MAX_WIDTH)):
+        raise ValueError(
+            f"width must be above 0 and at most {MAX_WIDTH} pixels, or a (least, greatest) pair "
+            f"of such, not {width!r}; leave it out to have it chosen."
+        )
+    return (float(least), float(greatest)) if is_range else float(width)

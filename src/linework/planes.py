@@ -1,0 +1,168 @@
+"""Checks on users' images, and their conversion to planes that the filters can trust."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+#: Pixels of one plane. Larger planes go in tiles, which the plugin and the command arrange.
+MAX_PIXELS = 2**28
+_LUMA = np.array([0.299, 0.587, 0.114])
+#: A drawing with a few gray values is exact, not coarsely rounded.
+_COARSEST_STEP = 1 / 128
+#: Float32 rounding in the filters stays well below this share of the range.
+_FINEST_STEP = 1e-5
+
+
+class Plane(NamedTuple):
+    """One gray plane, scaled to the range 0 to 1, with no missing value."""
+
+    values: NDArray[np.float32]
+    span: float
+    """The range of the image's own values, which 1 stands for; 0 if the plane is constant."""
+    step: float
+    """The distance between neighbouring gray values, on the scale of ``values``."""
+    valid: Bools | None
+    """Where to look; None for everywhere."""
+    two_valued: bool
+
+
+def is_colour(shape: tuple[int, ...], rgb: bool | None = None) -> bool:
+    """Whether the last axis holds colours: as ``rgb`` says, or else if it is 3 or 4 long."""
+    could_be = len(shape) > 2 and shape[-1] in (3, 4)
+    if rgb and not could_be:
+        raise ValueError(
+            f"rgb=True needs a last axis of 3 or 4 colours, but the image has shape {shape}; "
+            "leave rgb out."
+        )
+    return could_be if rgb is None else bool(rgb)
+
+
+def gray_shape(image: Any, rgb: bool | None = None) -> tuple[int, ...]:
+    """The shape less colour of any array, lazy ones too; raises if it is no image."""
+    if image.dtype.kind not in "biuf":
+        remedy = "take its magnitude first" if image.dtype.kind == "c" else "pass pixel values"
+        raise TypeError(f"The image must hold real numbers, not {image.dtype}; {remedy}.")
+    shape = tuple(image.shape)
+    if len(shape) < 2:
+        raise ValueError(
+            f"The image needs rows and columns, but has shape {shape}; pass a 2-D array."
+        )
+    return shape[:-1] if is_colour(shape, rgb) else shape
+
+
+def check_mask_shape(mask_shape: tuple[int, ...], shape: tuple[int, ...]) -> None:
+    """Raise unless a mask of this shape covers the image, or each of its planes."""
+    if len(mask_shape) < 2 or tuple(mask_shape) != shape[-len(mask_shape) :]:
+        raise ValueError(
+            f"The mask has shape {tuple(mask_shape)}, but the image {shape}; "
+            "give it the shape of the image, or of one plane."
+        )
+
+
+def planes(
+    image: ArrayLike, mask: ArrayLike | None = None, rgb: bool | None = None
+) -> tuple[tuple[int, ...], Iterator[tuple[tuple[int, ...], Plane]]]:
+    """Check the input now; return its shape less colour, and its (leading index, plane) pairs."""
+    array = np.asarray(image)
+    shape = gray_shape(array, rgb)
+    if shape[-2] * shape[-1] > MAX_PIXELS:
+        raise ValueError(
+            f"A plane of {shape[-2]} x {shape[-1]} pixels is past the limit of {MAX_PIXELS:,}; "
+            "the plugin and the linework command work on it in tiles."
+        )
+    where = None
+    if mask is not None:
+        where = np.asarray(mask)
+        if where.dtype.kind not in "biuf":
+            raise TypeError(f"The mask must be true where to look, but holds {where.dtype}.")
+        check_mask_shape(where.shape, shape)
+        where = np.broadcast_to(where.astype(bool, copy=False), shape)
+    if np.ma.is_masked(image):
+        shown = ~np.ma.getmaskarray(image).reshape(*shape, -1).any(axis=-1)
+        where = shown if where is None else where & shown
+    return shape, (
+        (index, _plane(array[index], None if where is None else where[index]))
+        for index in np.ndindex(shape[:-2])
+    )
+
+
+def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
+    gray = _gray(pixels) if pixels.ndim == 3 else pixels
+    finite = None
+    low, high = (gray.min(), gray.max()) if gray.size else (0, 0)
+    if not (np.isfinite(low) and np.isfinite(high)):
+        finite = np.isfinite(gray)
+        valid = finite if valid is None else valid & finite
+    if valid is not None and valid.all():
+        valid = None
+    if valid is not None:
+        seen = gray[valid]
+        low, high = (seen.min(), seen.max()) if seen.size else (0, 0)
+    # Halved, because the range of float64 values may itself overflow.
+    half_span = float(high) / 2 - float(low) / 2
+    if half_span < np.finfo(float).tiny:
+        return Plane(np.zeros(gray.shape, np.float32), 0.0, _COARSEST_STEP, valid, False)
+
+    values = _scaled(gray, float(low), half_span)
+    if finite is not None:
+        values = _fill_holes(values, finite)
+    if valid is not None:
+        # What lies outside still serves as a line's flank, but must not swamp the range.
+        np.clip(values, -1, 2, out=values)
+    seen = gray if valid is None else seen
+    sample = values.ravel() if valid is None else values[valid]
+    steps = np.diff(np.unique(sample[:: sample.size // 2048 | 1]))
+    two_valued = len(steps) < 2 and bool(((seen == low) | (seen == high)).all())
+    step = float(np.clip(steps.min(initial=1), _FINEST_STEP, _COARSEST_STEP))
+    return Plane(values, 2 * half_span, step, valid, two_valued)
+
+
+def _gray(colours: NDArray[Any]) -> Floats:
+    small = colours.dtype.itemsize <= 2
+    luma = _LUMA.astype(np.float32 if small else np.float64)
+    with np.errstate(invalid="ignore"):
+        gray = colours[..., 0] * luma[0] + colours[..., 1] * luma[1] + colours[..., 2] * luma[2]
+        if colours.shape[-1] == 4 and gray.size:
+            alpha = colours[..., 3]
+            if 0 <= alpha.min() < alpha.max():
+                # Show what is transparent in the shade that is farthest from the ink.
+                cover = alpha / alpha.max()
+                white = max(gray.max(), alpha.max())
+                paper = white if (gray * cover).sum() < cover.sum() * white / 2 else 0
+                gray = gray * cover + paper * (1 - cover)
+    return gray
+
+
+def _scaled(gray: NDArray[Any], low: float, half_span: float) -> NDArray[np.float32]:
+    if gray.dtype.itemsize <= 2:
+        values = gray.astype(np.float32, order="C")
+        values -= low
+        values *= 0.5 / half_span
+        return values
+    # Float32 would lose an image with a large offset, so that goes first.
+    with np.errstate(over="ignore"):
+        halves = np.multiply(gray, 0.5, dtype=np.float64)
+        halves -= low / 2
+        halves /= half_span
+        return halves.astype(np.float32, order="C")
+
+
+def _fill_holes(values: NDArray[np.float32], known: Bools) -> NDArray[np.float32]:
+    """Fill each hole with the mean of ever wider surroundings, so that its rim is no edge."""
+    if known.all():
+        return values
+    rows, cols = values.shape
+    values = np.where(known, values.clip(-1, 2), np.float32(0))
+    even = ((0, rows % 2), (0, cols % 2))
+    total, count = (
+        np.pad(part, even).reshape((rows + 1) // 2, 2, -1, 2).sum(axis=(1, 3), dtype=np.float32)
+        for part in (values, known)
+    )
+    coarse = _fill_holes(total / np.maximum(count, 1), count > 0)
+    return np.where(known, values, coarse.repeat(2, axis=0).repeat(2, axis=1)[:rows, :cols])
