@@ -1,2 +1,139 @@
 name: napari-linework
 display_name: Linework
+categories: [Annotation, Image Processing, Measurement, IO]
+contributions:
+  commands:
+    - id: napari-linework.detect_lines
+      title: Detect lines
+      python_name: napari_linework.widgets.detect:DetectLines
+    - id: napari-linework.measure_lines
+      title: Measure lines
+      python_name: napari_linework.widgets.measure:MeasureLines
+    - id: napari-linework.find_text_rows
+      title: Find text rows
+      python_name: napari_linework.widgets.text:FindTextRows
+    - id: napari-linework.find_primitives
+      title: Find primitives
+      python_name: napari_linework.widgets.primitives:FindPrimitives
+    - id: napari-linework.teach_primitives
+      title: Teach primitives
+      python_name: napari_linework.widgets.teach:TeachPrimitives
+
+    - id: napari-linework.filaments
+      title: Filaments
+      python_name: napari_linework.samples:filaments
+    - id: napari-linework.kymograph
+      title: Kymograph
+      python_name: napari_linework.samples:kymograph
+    - id: napari-linework.nanowires
+      title: Nanowires
+      python_name: napari_linework.samples:nanowires
+    - id: napari-linework.cells
+      title: Cells with fibres
+      python_name: napari_linework.samples:cells
+    - id: napari-linework.container_door
+      title: Container door
+      python_name: napari_linework.samples:container_door
+    - id: napari-linework.doors_and_polygons
+      title: Doors and polygons
+      python_name: napari_linework.samples:doors_and_polygons
+
+    - id: napari-linework.get_reader
+      title: Open lines, points or ImageJ ROIs
+      python_name: napari_linework.io.plugin:get_reader
+    - id: napari-linework.write_shapes
+      title: Save lines
+      python_name: napari_linework.io.plugin:write_shapes
+    - id: napari-linework.write_vectors
+      title: Save vectors
+      python_name: napari_linework.io.plugin:write_vectors
+    - id: napari-linework.write_points
+      title: Save points
+      python_name: napari_linework.io.plugin:write_points
+
+  widgets:
+    - command: napari-linework.detect_lines
+      display_name: Detect lines
+    - command: napari-linework.measure_lines
+      display_name: Measure lines
+    - command: napari-linework.find_text_rows
+      display_name: Find text rows
+    - command: napari-linework.find_primitives
+      display_name: Find primitives
+    - command: napari-linework.teach_primitives
+      display_name: Teach primitives
+
+  menus:
+    napari/layers/segment:
+      - command: napari-linework.detect_lines
+      - command: napari-linework.find_text_rows
+    napari/layers/measure:
+      - command: napari-linework.detect_lines
+      - command: napari-linework.measure_lines
+    napari/layers/classify:
+      - command: napari-linework.find_primitives
+      - command: napari-linework.teach_primitives
+
+  sample_data:
+    - key: filaments
+      display_name: Filaments
+      command: napari-linework.filaments
+    - key: kymograph
+      display_name: Kymograph
+      command: napari-linework.kymograph
+    - key: nanowires
+      display_name: Nanowires
+      command: napari-linework.nanowires
+    - key: cells
+      display_name: Cells with fibres
+      command: napari-linework.cells
+    - key: container_door
+      display_name: Container door
+      command: napari-linework.container_door
+    - key: doors_and_polygons
+      display_name: Doors and polygons
+      command: napari-linework.doors_and_polygons
+
+  # No *.csv, *.json or *.tif: napari would ask which reader to use for every such file.
+  readers:
+    - command: napari-linework.get_reader
+      filename_patterns: ["*.lines.json", "*.roi", "*.zip"]
+      accepts_directories: false
+
+  writers:
+    - command: napari-linework.write_shapes
+      display_name: with features and units
+      layer_types: [shapes]
+      filename_extensions: [".lines.json"]
+    - command: napari-linework.write_shapes
+      display_name: table of measurements
+      layer_types: [shapes]
+      filename_extensions: [".csv"]
+    - command: napari-linework.write_shapes
+      display_name: ImageJ ROIs
+      layer_types: [shapes]
+      filename_extensions: [".zip", ".roi"]
+    - command: napari-linework.write_vectors
+      display_name: with features and units
+      layer_types: [vectors]
+      filename_extensions: [".lines.json"]
+    - command: napari-linework.write_vectors
+      display_name: table of measurements
+      layer_types: [vectors]
+      filename_extensions: [".csv"]
+    - command: napari-linework.write_vectors
+      display_name: ImageJ ROIs
+      layer_types: [vectors]
+      filename_extensions: [".zip", ".roi"]
+    - command: napari-linework.write_points
+      display_name: with features and units
+      layer_types: [points]
+      filename_extensions: [".lines.json"]
+    - command: napari-linework.write_points
+      display_name: table of measurements
+      layer_types: [points]
+      filename_extensions: [".csv"]
+    - command: napari-linework.write_points
+      display_name: ImageJ ROIs
+      layer_types: [points]
+      filename_extensions: [".zip", ".roi"]

@@ -1,0 +1,88 @@
+"""Where line segments cross, without comparing every pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import KDTree
+
+from linework.ragged import runs
+from linework.segments import BATCH_SIZE, as_segments
+
+# Beyond this, the pairs alone take most of a gigabyte, and no viewer could show the result.
+MAX_NEAR_PAIRS = 40_000_000
+# Bounds the pieces when a few lines are far longer than the rest.
+MAX_EXTRA_PIECES = 1_000_000
+# An end that lies on another line counts, whichever way it was rounded; a share of the length.
+TOUCH = 1e-9
+
+
+class Crossings(NamedTuple):
+    points: NDArray  # (m, ndim)
+    pairs: NDArray  # (m, 2): the indices of the two lines, the lower first
+
+
+def crossings(segments: ArrayLike) -> Crossings:
+    """The points where two lines of the same plane cross or touch, ordered by their lines.
+
+    Parallel lines never cross. Lines are cut into short pieces and only neighbouring pieces are
+    compared, so the cost follows the number of lines and of near misses.
+
+    >>> crossings([[[0, 0], [4, 4]], [[0, 4], [4, 0]]]).points
+    array([[2., 2.]])
+    """
+    ends = as_segments(segments)
+    starts, steps = ends[:, 0, -2:], ends[:, 1, -2:] - ends[:, 0, -2:]
+    lengths = np.linalg.norm(steps, axis=1)
+    if np.count_nonzero(lengths) < 2:
+        return Crossings(np.empty((0, ends.shape[2])), np.empty((0, 2), np.intp))
+
+    piece_length = max(np.median(lengths[lengths > 0]) / 3, lengths.sum() / MAX_EXTRA_PIECES)
+    counts = np.ceil(lengths / piece_length).astype(np.intp)
+    line, rank = runs(counts)
+    middles = starts[line] + ((rank + 0.5) / counts[line])[:, None] * steps[line]
+    plane = np.unique(ends[:, :, :-2].mean(axis=1), axis=0, return_inverse=True)[1].ravel()
+    near = _near_pairs(middles / piece_length, plane[line])
+
+    found_pairs, found_shares = [np.empty((0, 2), np.intp)], [np.empty(0)]
+    for first in range(0, len(near), BATCH_SIZE):
+        pieces = near[first : first + BATCH_SIZE]
+        pieces = pieces[line[pieces[:, 0]] != line[pieces[:, 1]]]
+        pairs = line[pieces]
+        shares = _meeting_shares(starts, steps, lengths, pairs)
+        # Several pairs of pieces find the same crossing: the two that hold it keep it.
+        holder = np.clip(np.floor(shares * counts[pairs]), 0, counts[pairs] - 1)
+        hit = ((abs(shares - 0.5) <= 0.5 + TOUCH) & (holder == rank[pieces])).all(axis=1)
+        found_pairs.append(pairs[hit])
+        found_shares.append(shares[hit, 0])
+
+    pairs, share = np.concatenate(found_pairs), np.concatenate(found_shares)
+    order = np.argsort(pairs[:, 0] * len(ends) + pairs[:, 1])
+    crossed = ends[pairs[order, 0]]
+    points = crossed[:, 0] + share[order, None] * (crossed[:, 1] - crossed[:, 0])
+    return Crossings(points, pairs[order])
+
+
+def _near_pairs(middles: NDArray, plane: NDArray) -> NDArray:
+    """Pairs of pieces, each at most one unit long, that are near enough to meet."""
+    tree = KDTree(np.column_stack([middles, 2 * plane]), balanced_tree=False)
+    reach = 1.001
+    if (tree.count_neighbors(tree, reach) - tree.n) // 2 > MAX_NEAR_PAIRS:
+        raise ValueError(
+            f"These lines pass close to one another more than {MAX_NEAR_PAIRS:,} times, too "
+            "often to list their crossings. Filter them, or take a region at a time."
+        )
+    return tree.query_pairs(reach, output_type="ndarray")
+
+
+def _meeting_shares(starts: NDArray, steps: NDArray, lengths: NDArray, pairs: NDArray) -> NDArray:
+    """How far along each line of a pair the two meet, from 0 to 1; NaN if they are parallel."""
+    first, second = pairs.T
+    one, other, offset = steps[first], steps[second], starts[second] - starts[first]
+    area = _cross(one, other)
+    area[abs(area) <= TOUCH * lengths[first] * lengths[second]] = np.nan
+    return np.column_stack([_cross(offset, other), _cross(offset, one)]) / area[:, None]
+
+
+def _cross(one: NDArray, other: NDArray) -> NDArray:
+    return one[:, 0] * other[:, 1] - one[:, 1] * other[:, 0]

@@ -1,0 +1,109 @@
+"""A table in a few numbers: for a whole layer, or for each plane or region."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from linework import measure
+from napari_linework.results.columns import PLANE_COLUMN, UNIT_COLUMNS, unit_of
+from napari_linework.results.record import included, numbers
+
+
+def summary(
+    table: pd.DataFrame, by: str | Sequence[str] | None = None, *, groups: Sequence[Any] = ()
+) -> pd.DataFrame:
+    """One row for all lines of a `table`, or for each value of `by`: "plane" or a column.
+
+    Lines that are filtered out, and shapes that are no lines, do not count. `groups` lists the
+    planes or regions that get a row even if they have no line.
+    """
+    counted = included(table)
+    if "angle" in table:
+        counted = counted & np.isfinite(numbers(table, "angle"))
+    lines = table[counted]
+    keys, group = _grouped(lines, _key_columns(table, by), groups)
+    count = len(keys)
+
+    def median(values: NDArray) -> NDArray:
+        return measure.group_medians(values, group, count)
+
+    columns: dict[str, Any] = {"count": np.bincount(group, minlength=count)}
+    if "time_unit" in table:
+        velocity = numbers(lines, "velocity")
+        columns |= {
+            "forward_count": np.bincount(group[velocity > 0], minlength=count),
+            "backward_count": np.bincount(group[velocity < 0], minlength=count),
+            "median_velocity": median(velocity),
+            "median_speed": median(abs(velocity)),
+            "median_duration": median(numbers(lines, "duration")),
+            "median_distance": median(numbers(lines, "distance")),
+        }
+    elif "length" in table:
+        columns |= measure.summarize(
+            numbers(lines, "length"), numbers(lines, "angle"), group, count
+        )
+        if "width" in table:
+            columns["median_width"] = median(numbers(lines, "width"))
+    for measured in ("length", "duration", "velocity"):
+        if UNIT_COLUMNS[measured] in table:
+            columns[UNIT_COLUMNS[measured]] = unit_of(table, measured)
+    return keys.assign(**columns)
+
+
+def describe(table: pd.DataFrame) -> str:
+    """The summary of all lines of a `table` in a few lines of text, with units."""
+    totals = summary(table)
+    row = totals.iloc[0]
+
+    def amount(column: str) -> str:
+        digits = np.format_float_positional(row[column], 4, fractional=False, trim="-")
+        return f"{digits} {unit_of(totals, column)}".strip()
+
+    noun = "track" if "median_speed" in row else "line" if "total_length" in row else "point"
+    text = [f"{int(row['count']):,} {noun}{'' if row['count'] == 1 else 's'}"]
+    if noun == "track" and row["count"]:
+        text[0] += f": {row['forward_count']:,} forward, {row['backward_count']:,} backward"
+        if np.isfinite(row["median_speed"]):
+            text.append(f"Median speed {amount('median_speed')}")
+        text.append(
+            f"Median duration {amount('median_duration')}, run length {amount('median_distance')}"
+        )
+    elif noun == "line" and row["count"]:
+        text.append(f"Length: median {amount('median_length')}, total {amount('total_length')}")
+        if np.isfinite(row.get("median_width", np.nan)):
+            text.append(f"Width: median {amount('median_width')}")
+        if np.isfinite(row["mean_angle"]):
+            text.append(f"Direction {row['mean_angle']:z.1f}°, order {row['order']:.2f}")
+        else:
+            text.append("No main direction")
+    return "\n".join(text)
+
+
+def _key_columns(table: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:
+    names = []
+    for name in [by] if isinstance(by, str) else by or []:
+        if name == "plane":
+            names += [column for column in table if PLANE_COLUMN.fullmatch(str(column))]
+        elif name in table:
+            names.append(name)
+        else:
+            remedy = " Give the lines their regions first." if name == "region" else ""
+            raise ValueError(f"The table has no column {name!r} to summarise by.{remedy}")
+    return names
+
+
+def _grouped(
+    lines: pd.DataFrame, names: list[str], groups: Sequence[Any]
+) -> tuple[pd.DataFrame, NDArray]:
+    """The distinct keys in order, and the number of each line's key among them."""
+    if not names:
+        return pd.DataFrame(index=[0]), np.zeros(len(lines), np.intp)
+    keys = lines[names]
+    if len(groups):
+        keys = pd.concat([keys, pd.DataFrame(list(groups), columns=names)])
+    group = keys.groupby(names, dropna=False, observed=True).ngroup().to_numpy(np.intp)
+    firsts = np.unique(group, return_index=True)[1]
+    return keys.iloc[firsts].reset_index(drop=True), group[: len(lines)]

@@ -1,0 +1,77 @@
+"""Names, symbols and typed sizes of units, through the pint registry that napari uses."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+PIXEL = "pixel"
+# pint's "px" is a 96th of an inch, and it has no "frame".
+PIXEL_NAMES = frozenset({PIXEL, "pixels", "px", "frame", "frames", ""})
+# pint evaluates arithmetic, and "9**9**9" would never return: allow names with small powers only.
+_FACTOR = r"[A-Za-z_µμÅÅ°%]{1,40}\d?( ?(\*\*|\^) ?-?\d)?"
+_UNIT = re.compile(rf"(1 ?/ ?)?{_FACTOR}( ?[*/] ?{_FACTOR}){{0,3}}")
+_SIZE = re.compile(r"\s*(?P<number>(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?)(?P<unit>.*)", re.DOTALL)
+
+
+def unit_name(unit: Any) -> str:
+    """pint's full name for a unit, however it is spelt: "um" and "µm" are "micrometer"."""
+    text = "" if unit is None else str(unit).strip()
+    return PIXEL if text in PIXEL_NAMES else str(_unit(text))
+
+
+def symbol(name: str) -> str:
+    """The short form for tables and plots."""
+    if name == PIXEL:
+        return "px"
+    # pint shortens "micron" to a bare µ, and has two code points for that letter.
+    short = f"{_unit('micrometer' if name == 'micron' else name):~C}"
+    return short.replace("\N{GREEK SMALL LETTER MU}", "µ") or "a.u."
+
+
+def is_time(name: str) -> bool:
+    return name != PIXEL and factor(name, "second") is not None
+
+
+def factor(source: str, target: str) -> float | None:
+    """How many `target` make one `source`, or None if they measure different things."""
+    if source == target:
+        return 1.0
+    if PIXEL in (source, target) or not _unit(source).is_compatible_with(_unit(target)):
+        return None
+    return float(_registry().convert(1.0, _unit(source), _unit(target)))
+
+
+def parse_size(text: str) -> tuple[float, str]:
+    """The number and the unit's name in a typed size.
+
+    >>> parse_size("0.16 um")
+    (0.16, 'micrometer')
+    """
+    match = _SIZE.fullmatch(text)
+    if match is None or not 0 < float(match["number"]) < float("inf") or "," in text:
+        raise ValueError(
+            f"{text!r} is no pixel size. Type a positive number, with a point for decimals, "
+            "and its unit: '0.16 µm', '160 nm' or '2 s'."
+        )
+    if not match["unit"].strip():
+        raise ValueError(f"The pixel size {text!r} needs a unit, as in '{text.strip()} µm'.")
+    return float(match["number"]), unit_name(match["unit"].strip().removesuffix("/px"))
+
+
+@lru_cache(maxsize=256)
+def _unit(text: str) -> Any:
+    import pint
+
+    problem = f"{text[:60]!r} is no known unit. Use one such as 'µm', 'nm', 's' or 'pixel'."
+    if not _UNIT.fullmatch(text):
+        raise ValueError(problem)
+    try:
+        return _registry().parse_units(text)
+    except (pint.PintError, ValueError, KeyError) as error:
+        raise ValueError(problem) from error
+
+
+def _registry() -> Any:
+    import pint  # Takes half a second to start, which results in pixels never need.
+
+    return pint.get_application_registry()
