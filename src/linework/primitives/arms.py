@@ -1,0 +1,159 @@
+"""The straight arms that meet at a candidate: they place it, and tell it from a curve."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linework.planes import Bools, Floats, Ints
+from linework.primitives.chains import Contours
+from linework.primitives.classes import (
+    CROSSING,
+    LINE_END,
+    T_JUNCTION,
+    corner_label,
+    screen_angle,
+)
+from linework.primitives.votes import sum_rows
+from linework.primitives.windows import ContourBits, window_pixels
+
+#: Arms are followed this many pixels from the vertex.
+REACH = 15
+#: An arm is at least this many pixels long, beyond the rounded part.
+SHORTEST_ARM = 3.5
+#: Directions from the vertex are told apart in this many sectors.
+SECTORS = 36
+#: Of the turn between a corner's arms, the share made at the vertex. On a circle it is zero.
+LEAST_SHARPNESS = 0.5
+
+
+class Neighbours(NamedTuple):
+    """The contour pixels that are connected to each candidate, one row a pair."""
+
+    owner: Ints
+    index: Ints  # among the contour's pixels
+    position: Floats  # (m, 2)
+    normal: Floats
+
+
+class Vertices(NamedTuple):
+    """What the arms say of each candidate."""
+
+    position: Floats  # (n, 2)
+    arms: Ints  # how many; 0 if the contour there is not made of straight arms
+    label: Ints  # the built-in class of that shape, or 0
+
+
+class _Arms(NamedTuple):
+    owner: Ints
+    centre: Floats  # (k, 2)
+    direction: Floats  # (k, 2), away from the vertex
+    weight: Floats  # its pixels
+    bend: Floats  # the radians that it turns between the vertex and its centre
+
+
+def neighbours(contours: Contours, bits: ContourBits, anchors: Ints) -> Neighbours:
+    """The blob round each of these contour pixels, as far as arms are followed."""
+    owner, offsets = window_pixels(bits.blobs(anchors, 2 * REACH + 1))
+    index = contours.index_of(anchors.take(owner, axis=0) + offsets)
+    return Neighbours(
+        owner, index, contours.positions.take(index, axis=0), contours.normals.take(index, axis=0)
+    )
+
+
+def fit_vertices(near: Neighbours, guess: Floats, rounding: float) -> Vertices:
+    """Move each guess to where its arms meet, and name the shape that they make."""
+    position = guess
+    for slack in (2.0, 1.0):
+        away, radius, miss = _seen_from(near, position)
+        weight = (radius > rounding) * np.exp(-((miss / (slack + 0.12 * radius)) ** 2))
+        position = _meeting(near.owner, near.position, near.normal, weight, position)
+    for slack in (1.0, 0.5):
+        away, radius, miss = _seen_from(near, position)
+        on_ring = (radius > rounding) & (radius < REACH)
+        arms = _find_arms(near, away, radius, on_ring & (miss < slack + 0.25 * radius), rounding)
+        normals = arms.direction[:, ::-1] * [1, -1]
+        position = _meeting(arms.owner, arms.centre, normals, arms.weight, position)
+
+    count = np.bincount(arms.owner, minlength=len(guess))
+    label = np.array([0, LINE_END, 0, T_JUNCTION, CROSSING])[np.minimum(count, 4)]
+    first = (np.cumsum(count) - count)[count == 2]
+    angle = screen_angle(arms.direction)
+    turn = (angle[first + 1] - angle[first]) % 360 - 180
+    curving = np.degrees(arms.bend[first + 1] - arms.bend[first]) * np.sign(turn)
+    is_sharp = curving < (1 - LEAST_SHARPNESS) * np.abs(turn)
+    label[count == 2] = corner_label(angle[first], angle[first + 1]) * is_sharp
+
+    around = np.bincount(near.owner, on_ring, len(guess))
+    explained = np.bincount(arms.owner, arms.weight, len(guess)) / np.maximum(around, 1)
+    label[explained < np.where(count == 1, 0.9, 0.4)] = 0
+    label[np.hypot(*(position - guess).T) > rounding + 2] = 0
+    return Vertices(position, np.where(label > 0, count, 0), label)
+
+
+def _seen_from(near: Neighbours, vertices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each pixel's offset and distance from its vertex, and how far its tangent misses that."""
+    away = near.position - vertices.take(near.owner, axis=0)
+    return away, np.sqrt(_dot(away, away)), np.abs(_dot(away, near.normal))
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return first[:, 0] * second[:, 0] + first[:, 1] * second[:, 1]
+
+
+def _meeting(owner: Ints, through: Floats, normal: Floats, weight: Floats, start: Floats) -> Floats:
+    """The point nearest to each owner's lines; along lines that never meet, it stays at start."""
+    stay = 0.02
+    down, right = normal.T
+    gap = _dot(through - start.take(owner, axis=0), normal)
+    dd, dr, rr, pull_down, pull_right = (
+        np.bincount(owner, weight * term, len(start))
+        for term in (down * down, down * right, right * right, down * gap, right * gap)
+    )
+    # Noise alone makes the tangents of one straight line meet somewhere.
+    total = dd + rr + 1e-9
+    extra = np.where(dd * rr - dr**2 < 0.012 * total**2, 0.2 * total, 0) + stay
+    dd, rr = dd + extra, rr + extra
+    step = np.column_stack([rr * pull_down - dr * pull_right, dd * pull_right - dr * pull_down])
+    return start + step / (dd * rr - dr**2)[:, None]
+
+
+def _find_arms(
+    near: Neighbours, away: Floats, radius: Floats, radial: Bools, rounding: float
+) -> _Arms:
+    """Group the radial pixels by their direction from the vertex, and fit a line to each group."""
+    used = np.flatnonzero(radial)
+    owner, radius = near.owner[used], radius[used]
+    away, position, normal = (part.take(used, axis=0) for part in (away, *near[2:]))
+    sector = (screen_angle(away) * (SECTORS / 360) + SECTORS).astype(int) % SECTORS
+    filled = np.zeros((owner.max(initial=0) + 1, SECTORS), bool)
+    filled[owner, sector] = True
+    begun = np.cumsum(filled & ~np.roll(filled, 1, axis=1), axis=1)
+    groups = np.maximum(begun[:, -1], 1)
+    arm = (np.cumsum(groups) - groups)[owner] + begun[owner, sector] % groups[owner]
+    arm_owner = np.arange(len(groups)).repeat(groups)
+
+    count = np.bincount(arm, minlength=len(arm_owner))
+
+    def mean(values: Floats) -> Floats:
+        return np.bincount(arm, values, len(count)) / np.maximum(count, 1)
+
+    tangent = normal[:, ::-1] * [1, -1]
+    tangent *= np.copysign(1, _dot(tangent, away))[:, None]
+    centre = sum_rows(arm, position, len(count)) / np.maximum(count, 1)[:, None]
+    middle = mean(radius)
+    outward = radius - middle[arm]
+    spread = mean(outward**2)
+    # Positions and tangents both tell the direction; the positions count more on a long arm.
+    direction = sum_rows(arm, position * outward[:, None] + TANGENT_WEIGHT * tangent, len(count))
+    direction /= np.maximum(np.hypot(*direction.T), 1e-9)[:, None]
+    twist = _dot(tangent, direction.take(arm, axis=0)[:, ::-1] * [-1, 1])
+    bend = mean(twist * outward) / np.maximum(spread, 1e-9) * middle
+
+    half_length = np.sqrt(3 * spread)
+    nearest = np.full(len(count), np.inf)
+    np.minimum.at(nearest, arm, radius)
+    real = (2 * half_length >= SHORTEST_ARM) & (count >= half_length) & (nearest < rounding + 3)
+    return _Arms(arm_owner[real], centre[real], direction[real], count[real] * 1.0, bend[real])
+
+
+TANGENT_WEIGHT = 3.0

@@ -1,0 +1,107 @@
+"""Contour pixels as chains: which of them touch, and the closing of gaps between them."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from linework.planes import Bools, Floats, Ints
+from linework.primitives.votes import sum_rows
+from linework.primitives.windows import ContourBits, window_pixels
+from linework.ragged import run_argmax, runs
+
+#: A gap is closed only within this cosine of the way that the loose end points.
+AHEAD = 0.55
+
+
+class Contours(NamedTuple):
+    """Contour pixels in row-major order, each with a sub-pixel position and a unit normal."""
+
+    shape: tuple[int, ...]
+    pixels: Ints  # (n, 2)
+    positions: Floats
+    normals: Floats
+    rounding: float
+    """Within this many pixels of a vertex, blur or the pen bends the contour."""
+
+    def take(self, index: Ints | Bools) -> Self:
+        index = np.flatnonzero(index) if index.dtype == bool else index
+        return self._replace(
+            pixels=self.pixels.take(index, axis=0),
+            positions=self.positions.take(index, axis=0),
+            normals=self.normals.take(index, axis=0),
+        )
+
+    def index_of(self, pixels: Ints) -> Ints:
+        """The place among the contour's pixels of each of these."""
+        return _flat(self.pixels, self.shape).searchsorted(_flat(pixels, self.shape))
+
+
+def _flat(pixels: Ints, shape: tuple[int, ...]) -> Ints:
+    """Indices into the plane with a spare column, so that no neighbour wraps round."""
+    return pixels[:, 0] * (shape[1] + 1) + pixels[:, 1]
+
+
+def touching(pixels: Ints, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
+    """Each pair of 8-connected pixels, as two indices; the first rises."""
+    flat, stride = _flat(pixels, shape), shape[1] + 1
+    index = np.zeros((shape[0] + 1) * stride + 1, np.int32)
+    index[flat] = np.arange(1, len(flat) + 1)
+    later = index[flat[:, None] + [1, stride - 1, stride, stride + 1]].ravel()
+    found = np.flatnonzero(later > 0)
+    return found >> 2, later[found] - 1
+
+
+def pieces(pixels: Ints, shape: tuple[int, ...]) -> Ints:
+    """The number of the connected piece that each pixel is in."""
+    first, second = touching(pixels, shape)
+    row_starts = np.append(0, np.bincount(first, minlength=len(pixels)).cumsum()).astype(np.int32)
+    graph = sparse.csr_array((np.ones(len(first)), second, row_starts), (len(pixels),) * 2)
+    return sparse.csgraph.connected_components(graph, directed=False)[1]
+
+
+def close_gaps(contours: Contours, reach: float) -> Contours:
+    """Carry each loose end on to a contour that lies ahead of it, within reach.
+
+    An edge detector breaks the weaker contour at every junction. Without this, taking blobs one
+    at a time would cut the stem off a T. Close neighbours have no loose ends, and stay apart.
+    """
+    bits = ContourBits(contours.pixels, contours.shape)
+    above, middle, below = bits.windows(contours.pixels, 3)
+    ends = contours.pixels[_IS_END[above | middle << 3 | below << 6]]
+    size = 2 * int(reach) + 1
+    own = bits.blobs(ends, size)
+    end, behind = window_pixels(own)
+    heading = -sum_rows(end, behind / (1 + (behind**2).sum(axis=1, keepdims=True)), len(ends))
+    heading /= np.maximum(np.hypot(*heading.T), 1e-9)[:, None]
+
+    end, jump = window_pixels(bits.windows(ends, size) & ~own)
+    length = np.hypot(*jump.T)
+    cosine = np.einsum("ij,ij->i", jump, heading[end]) / length
+    allowed = (cosine > AHEAD) & (length <= reach)
+    if not allowed.any():
+        return contours
+    end, jump, cost = end[allowed], jump[allowed], (length * (3 - 2 * cosine))[allowed]
+    end, first, counts = np.unique(end, return_index=True, return_counts=True)
+    jump = jump[first + run_argmax(-cost, counts)]
+
+    steps = np.abs(jump).max(axis=1)
+    bridge, step = runs(steps - 1)
+    positions = ends[end[bridge]] + jump[bridge] * ((step + 1) / steps[bridge])[:, None]
+    normals = (jump[:, ::-1] * [1, -1] / np.hypot(*jump.T)[:, None])[bridge]
+    joined = contours._replace(
+        pixels=np.concatenate([contours.pixels, np.rint(positions).astype(np.intp)]),
+        positions=np.concatenate([contours.positions, positions]),
+        normals=np.concatenate([contours.normals, normals]),
+    )
+    return joined.take(np.unique(_flat(joined.pixels, joined.shape), return_index=True)[1])
+
+
+def _end_table() -> Bools:
+    """For each 3 x 3 pattern, whether the centre has one neighbour, or two side by side."""
+    clockwise = [0, 1, 2, 5, 8, 7, 6, 3]
+    ring = np.arange(512)[:, None] >> clockwise & 1
+    return (ring.sum(axis=1) <= 2) & ((ring > np.roll(ring, 1, axis=1)).sum(axis=1) == 1)
+
+
+_IS_END = _end_table()

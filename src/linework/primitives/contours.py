@@ -1,0 +1,170 @@
+"""Thin, connected contours from a gray plane: its edges, or the centre lines of its strokes."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from skimage import filters, morphology
+
+from linework.evidence import edge_points
+from linework.filters import NOISE_CELL, local_noise, slope_gain, smooth
+from linework.planes import Floats, Ints, Plane
+from linework.primitives.chains import Contours, close_gaps, pieces
+from linework.primitives.settings import PrimitiveSettings
+from linework.primitives.votes import sum_rows
+from linework.primitives.windows import ContourBits, window_pixels
+
+#: Passes of the [1, 2, 1] filter, of 0.5 px² each: the fewest, and the most that leave a corner
+#: smaller than the window.
+LEAST_PASSES, MOST_PASSES = 2, 10
+PASSES_PER_NOISE = 48  # times the ratio of noise to contrast
+#: An edge reaches the higher of these z-scores somewhere, and the lower all along.
+HIGH_Z, LOW_Z = 5.5, 3.0
+#: Without noise, an edge still needs this share of the image's contrast.
+FAINTEST_EDGE = 0.08
+#: Blobs of fewer pixels are too small to be a primitive.
+SMALLEST_BLOB = 5
+#: Anything wider, in pixels, is background and not a stroke.
+WIDEST_PEN = 25
+
+
+class Traced(NamedTuple):
+    """The contours of a plane, and the settings with every automatic choice filled in."""
+
+    contours: Contours
+    settings: PrimitiveSettings
+
+
+def trace(plane: Plane, settings: PrimitiveSettings) -> Traced:
+    """The contours of the kind that the settings name."""
+    tracer = {"edges": _edges, "strokes": _strokes, "threshold": _outlines}[settings.contours]
+    contours, smoothing, threshold = tracer(plane, settings.smoothing, settings.threshold)
+    if plane.valid is not None:
+        contours = contours.take(plane.valid[tuple(contours.pixels.T)])
+    return Traced(contours, replace(settings, smoothing=smoothing, threshold=threshold))
+
+
+class _Smoothed(NamedTuple):
+    values: Floats
+    variance: float
+    noise: Floats  # for each cell, as the sd of white noise before the blur
+    contrast: float
+
+
+def _denoise(values: Floats, smoothing: float | None, least_passes: int) -> _Smoothed:
+    """The plane after the given blur, or as much as its noise calls for."""
+    gentle = smooth(values, LEAST_PASSES)
+    noise = local_noise(gentle, LEAST_PASSES / 2)
+    typical = float(np.median(noise))
+    # The extremes of the noise itself, after that blur, span about twice its sd before.
+    contrast = max(float(np.ptp(gentle)) - 2 * typical, typical, 1e-6)
+    passes = int(np.clip(round(PASSES_PER_NOISE * typical / contrast), least_passes, MOST_PASSES))
+    if smoothing is not None:
+        passes = round(2 * smoothing**2)
+    if passes < LEAST_PASSES:
+        return _Smoothed(smooth(values, passes), passes / 2, noise, contrast)
+    if passes > LEAST_PASSES:
+        gentle = smooth(gentle, passes - LEAST_PASSES)
+    if passes > 2 * LEAST_PASSES:  # real noise is not white, so the first estimate does not carry
+        noise = np.maximum(noise, local_noise(gentle, passes / 2))
+    return _Smoothed(gentle, passes / 2, noise, contrast)
+
+
+def _edges(
+    plane: Plane, smoothing: float | None, threshold: float | None
+) -> tuple[Contours, float, float]:
+    """Canny's edges, with thresholds that follow the local noise."""
+    smoothed = _denoise(plane.values, smoothing, LEAST_PASSES)
+    if threshold is None:
+        threshold = FAINTEST_EDGE * smoothed.contrast * _unit(plane)
+    # The slope of a step of that height, with a pixel of blur of its own.
+    faintest = abs(threshold) / _unit(plane) / np.sqrt(2 * np.pi * (smoothed.variance + 1))
+    faintest = min(faintest, 1.0)
+    noise = np.maximum(smoothed.noise, plane.step / 2) * slope_gain(smoothed.variance)
+    points = edge_points(smoothed.values, np.maximum(LOW_Z * noise, faintest / 2))
+
+    pixels = np.column_stack(np.divmod(points.pixel, plane.values.shape[1]))
+    high = np.maximum(HIGH_Z * noise, faintest)[tuple(pixels.T // NOISE_CELL)]
+    piece = pieces(pixels, plane.values.shape)
+    kept = (np.bincount(piece) >= SMALLEST_BLOB) & (np.bincount(piece, points.strength > high) > 0)
+    kept = kept[piece]
+    blur = float(np.sqrt(smoothed.variance))
+    contours = Contours(
+        plane.values.shape,
+        pixels,
+        np.column_stack([points.row, points.col]),
+        np.column_stack([points.normal_row, points.normal_col]),
+        rounding=1 + 1.7 * max(blur, 1),
+    )
+    return close_gaps(contours.take(kept), 3 + 1.5 * blur), blur, threshold
+
+
+def _outlines(
+    plane: Plane, smoothing: float | None, threshold: float | None
+) -> tuple[Contours, float, float]:
+    """The paper's pre-processing: threshold, blur, Canny."""
+    if threshold is None:
+        threshold = plane.low + _otsu(plane.values) * _unit(plane)
+    white = plane.values > np.clip((threshold - plane.low) / _unit(plane), -2, 2)
+    binary = plane._replace(values=white.astype(np.float32), span=1.0)
+    contours, smoothing, _ = _edges(binary, smoothing, 0.5)
+    return contours, smoothing, threshold
+
+
+def _strokes(
+    plane: Plane, smoothing: float | None, threshold: float | None
+) -> tuple[Contours, float, float]:
+    """The skeleton of whatever is thin and stands out from the paper around it."""
+    smoothed = _denoise(plane.values, 0 if plane.two_valued and not smoothing else smoothing, 0)
+    sign = _ink_sign(smoothed.values) if threshold is None else np.copysign(1, threshold)
+    shades = smoothed.values * np.float32(sign)
+    ink = ndimage.white_tophat(shades, WIDEST_PEN, mode="nearest")
+    # The top-hat measures from the noise's troughs, not from its mean.
+    ink -= np.median(ink[::3, ::3])
+    if threshold is None:
+        noise = np.median(smoothed.noise) / np.sqrt(1 + 4 * np.pi * smoothed.variance)
+        least = max(0.8 * _otsu(ink), 0 if plane.two_valued else 4 * noise, 1e-3)
+        threshold = float(sign * least * _unit(plane))
+    inked = ink > min(abs(threshold) / _unit(plane), 4)
+    skeleton = morphology.skeletonize(inked)
+    pen = min(np.count_nonzero(inked) / max(np.count_nonzero(skeleton), 1), 8)
+
+    pixels = np.argwhere(skeleton)
+    piece = pieces(pixels, skeleton.shape)
+    pixels = pixels[np.bincount(piece)[piece] >= SMALLEST_BLOB]
+    normals = _skeleton_normals(ContourBits(pixels, skeleton.shape), pixels)
+    positions = _centred(pixels, normals, np.where(inked, ink, 0), reach=round(pen / 2 + 1))
+    contours = Contours(skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2)
+    return close_gaps(contours, 3.5), float(np.sqrt(smoothed.variance)), threshold
+
+
+def _ink_sign(values: Floats) -> int:
+    """1 for bright ink and -1 for dark: the side on which rare values lie, whatever the light."""
+    detail = (values - ndimage.uniform_filter(values, WIDEST_PEN)).ravel()
+    return 1 if np.dot(detail * detail, detail) >= 0 else -1
+
+
+def _skeleton_normals(bits: ContourBits, pixels: Ints) -> Floats:
+    owner, offsets = window_pixels(bits.blobs(pixels, 7))
+    centres = sum_rows(owner, offsets, len(pixels)) / np.bincount(owner)[:, None]
+    down, right = (offsets - centres[owner]).T
+    twice = np.arctan2(np.bincount(owner, 2 * down * right), np.bincount(owner, right**2 - down**2))
+    return np.column_stack([np.cos(twice / 2), -np.sin(twice / 2)])
+
+
+def _centred(pixels: Ints, normals: Floats, ink: Floats, reach: int) -> Floats:
+    """Each pixel, moved along its normal to the centre of the ink there."""
+    steps = np.arange(-reach, reach + 0.5, 0.5)
+    across = pixels.T[..., None] + normals.T[..., None] * steps
+    profile = ndimage.map_coordinates(ink, across, order=1)
+    return pixels + normals * (profile @ steps / profile.sum(axis=1))[:, None]
+
+
+def _otsu(values: Floats) -> float:
+    return float(filters.threshold_otsu(values.ravel()))
+
+
+def _unit(plane: Plane) -> float:
+    """The gray values of the image for each unit of the plane's."""
+    return min(plane.span, 1e307) or 1.0

@@ -1,0 +1,203 @@
+"""Contours -> windows -> the Bayesian program -> votes -> points."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linework.planes import Floats, Ints, Plane, planes
+from linework.primitives.arms import fit_vertices, neighbours
+from linework.primitives.chains import Contours
+from linework.primitives.classes import CLASS_NAMES, LINE_END, OTHER
+from linework.primitives.contours import trace
+from linework.primitives.default import default_model
+from linework.primitives.program import ANY_ARMS, STRETCH, PrimitiveModel
+from linework.primitives.result import Primitives
+from linework.primitives.scale import Rescaling
+from linework.primitives.settings import ContourKind, PrimitiveSettings
+from linework.primitives.votes import close_pairs, count_votes, unbeaten
+from linework.primitives.windows import ContourBits
+
+#: Windows times sub-classes in one matrix product: it stays in the cache.
+CHUNK_TERMS = 2**18
+#: Candidates whose arms are fitted at once.
+CHUNK_CANDIDATES = 2048
+#: The summed probability of votes that a point needs: with arms to confirm it, and without.
+LEAST_SUPPORT, LEAST_SUPPORT_ALONE = 1.5, 3.0
+#: Points closer than this many pixels are one.
+SAME_POINT = 3.0
+#: A point's class goes to its nearest contour pixel and those up to this much farther.
+POINT_RADIUS = 2.5
+
+
+def find_primitives(
+    image: ArrayLike,
+    *,
+    model: PrimitiveModel | None = None,
+    contours: ContourKind = "edges",
+    feature_size: float | None = None,
+    smoothing: float | None = None,
+    threshold: float | None = None,
+    rgb: bool | None = None,
+) -> Primitives:
+    """Label each contour pixel as a line or a corner, and place each corner and junction.
+
+    Parameters
+    ----------
+    image : array of shape (..., rows, columns), or with a last axis of 3 or 4 colours
+        Of any real dtype. Leading axes are planes. NaN pixels are left out.
+    model : PrimitiveModel, optional
+        From `train_primitives`. The default knows the 13 built-in classes.
+    contours : {"edges", "strokes", "threshold"}
+        The edges between areas; the centre lines of a drawing or a ready edge map; or the
+        outlines that one gray threshold leaves, as in the paper.
+    feature_size : float, optional
+        How many pixels across it takes to see a corner; by default the model's window. Raise it
+        if blurred or rounded corners are missed, and lower it for tiny shapes.
+    smoothing, threshold : float, optional
+        See `PrimitiveSettings`. Left out, they follow each plane's noise and contrast.
+    rgb : bool, optional
+        Whether the last axis is colour; by default, if it is 3 or 4 long.
+
+    Examples
+    --------
+    >>> found = find_primitives(np.pad(np.ones((30, 40)), 20))
+    >>> found.features["class"].tolist()
+    ['UL', 'UR', 'LL', 'LR']
+    """
+    settings = PrimitiveSettings(contours, feature_size, smoothing, threshold)
+    model = checked_model(model)
+    if not len(model.subclasses.label):
+        raise ValueError("The model knows no class yet; teach it with train_primitives first.")
+    shape, each_plane = planes(image, rgb=rgb)
+    rescaling = Rescaling(shape[-2:], settings.feature_size, model.window)
+    labels = np.zeros(shape, np.uint8)
+    found = [_Points(np.empty((0, len(shape))), np.empty(0, np.uint8), np.empty(0))]
+    for index, plane in each_plane:
+        if plane.span == 0:
+            continue
+        traced = trace(rescaling.plane(plane), settings).contours
+        pixel_labels, points = _classify(traced, model, ends=contours == "strokes")
+        rescaling.paint(labels[index], traced, pixel_labels)
+        leading = np.broadcast_to(index, (len(points.label), len(index)))
+        position = np.hstack([leading, rescaling.to_image(points.position)])
+        found.append(points._replace(position=position))
+    position, label, probability = map(np.concatenate, zip(*found, strict=True))
+    return Primitives(
+        labels, position, label.astype(np.uint8), probability, model.names, asdict(settings)
+    )
+
+
+def choose_contours(
+    samples: Iterable[ArrayLike],
+    *,
+    model: PrimitiveModel | None = None,
+    rgb: bool | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """The settings with the automatic ones chosen once, from some planes or tiles of an image.
+
+    Pass them to `find_primitives`, so that all of its tiles are treated alike. The sample with
+    the most contrast decides.
+    """
+    given = PrimitiveSettings(**settings)
+    each_plane = (plane for sample in samples for _, plane in planes(sample, rgb=rgb)[1])
+    plane: Plane | None = max(each_plane, key=lambda plane: plane.span, default=None)
+    if plane is None or plane.span == 0:
+        return asdict(given)
+    rescaling = Rescaling(plane.values.shape, given.feature_size, checked_model(model).window)
+    return asdict(trace(rescaling.plane(plane), given).settings)
+
+
+def checked_model(model: PrimitiveModel | None) -> PrimitiveModel:
+    """The given model, or the default one for None."""
+    if model is not None and not isinstance(model, PrimitiveModel):
+        raise TypeError(
+            f"model must be a PrimitiveModel, not {type(model).__name__}; get one from "
+            "train_primitives, or from a file with napari_linework.io.models.open_model."
+        )
+    return model or default_model()
+
+
+class _Points(NamedTuple):
+    position: Floats
+    label: Ints
+    probability: Floats
+
+
+class _Beliefs(NamedTuple):
+    """What the window of each contour pixel says."""
+
+    label: Ints
+    subclass: Ints
+    in_point: Floats  # the probability of all classes that mark a point
+
+
+def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[Ints, _Points]:
+    """The label of each contour pixel, and the points."""
+    bits = ContourBits(contours.pixels, contours.shape)
+    beliefs = _ask(model, bits, contours.pixels)
+    points, owner, claimed = _vote(contours, bits, model, beliefs, ends)
+
+    # Where no point came of a window's vote, it is asked again, given that it shows none.
+    labels = beliefs.label
+    outvoted = np.setdiff1d(np.flatnonzero(model.is_point[labels]), claimed)
+    labels[outvoted] = _ask(model.stretches, bits, contours.pixels[outvoted]).label
+    labels[claimed] = points.label[owner]
+    return labels, points
+
+
+def _ask(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> _Beliefs:
+    count, options = len(pixels), len(model.subclasses.label)
+    beliefs = _Beliefs(np.full(count, OTHER), np.zeros(count, np.intp), np.zeros(count))
+    if not options:
+        return beliefs
+    step = CHUNK_TERMS // options
+    for batch in range(0, count, 16 * step):
+        ratios = bits.ratios(pixels[batch : batch + 16 * step], model.window, model.zones)
+        for start in range(0, ratios.shape[1], step):
+            answer = model.ask(ratios[:, start : start + step])
+            part = slice(batch + start, batch + start + step)
+            beliefs.label[part] = np.where(answer.fits, answer.posterior.argmax(axis=0), OTHER)
+            beliefs.subclass[part] = answer.subclass
+            beliefs.in_point[part] = answer.posterior[model.is_point].sum(axis=0) * answer.fits
+    return beliefs
+
+
+def _vote(
+    contours: Contours, bits: ContourBits, model: PrimitiveModel, beliefs: _Beliefs, ends: bool
+) -> tuple[_Points, Ints, Ints]:
+    """The points; and pairs of a point and a contour pixel that takes its class."""
+    poses = model.subclasses
+    voters = np.flatnonzero((poses.arms[beliefs.subclass] != STRETCH) & (beliefs.in_point > 0))
+    pose = beliefs.subclass[voters]
+    kinds, kind = np.unique(poses.label * 256 + poses.arms.clip(0), return_inverse=True)
+    candidates = count_votes(
+        contours.pixels[voters],
+        poses.offset[pose],
+        beliefs.in_point[voters],
+        kind[pose],
+        LEAST_SUPPORT,
+    )
+    voted_label, voted_arms = np.divmod(kinds[candidates.choice], 256)
+    near = neighbours(contours, bits, contours.pixels[voters[candidates.anchor]])
+    vertices = fit_vertices(near, candidates.position, contours.rounding)
+
+    alone, built_in = voted_arms == ANY_ARMS, voted_label < len(CLASS_NAMES)
+    label = np.where(built_in & ~alone, vertices.label, voted_label)
+    position = np.where(alone[:, None], candidates.position, vertices.position)
+    kept = np.where(built_in, model.is_point[label], vertices.arms == voted_arms)
+    kept &= ends | (label != LINE_END)
+    kept = np.where(alone, candidates.support >= LEAST_SUPPORT_ALONE, kept)
+    kept &= ((position > -0.5) & (position < np.subtract(contours.shape, 0.5))).all(axis=1)
+    kept[kept] = unbeaten(close_pairs(position[kept], SAME_POINT), candidates.support[kept])
+
+    distance = np.hypot(*(near.position - position[near.owner]).T)
+    nearest = np.full(len(kept), np.inf)
+    np.minimum.at(nearest, near.owner, distance)
+    claims = kept[near.owner] & (distance <= nearest[near.owner] + POINT_RADIUS)
+    owner, claimed = (np.cumsum(kept) - 1)[near.owner[claims]], near.index[claims]
+    probability = np.bincount(owner, beliefs.in_point[claimed]) / np.bincount(owner)
+    return _Points(position[kept], label[kept], probability.clip(0, 1)), owner, claimed

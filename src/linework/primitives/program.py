@@ -1,0 +1,199 @@
+"""The Bayesian program of Ramel, Tapus, Aspert and Siegwart.
+
+Variables
+    ``Feat``, the class; ``X_1 .. X_n``, the share of contour pixels in each zone of a window;
+    and ``Sub``, the sub-class: one pose of a class. The paper has one sub-class a class.
+Decomposition
+    ``P(Feat, Sub, X) = P(Feat) P(Sub | Feat) prod_i P(X_i | Sub)``
+Forms
+    ``P(Feat)`` is uniform, ``P(Sub | Feat)`` a table, and each ``P(X_i | Sub)`` a Gaussian.
+Identification
+    `PrimitiveModel.identify`: means and variances from examples.
+Question
+    `PrimitiveModel.ask`: ``P(Feat | known X)``, with ``Sub`` and unknown zones summed out.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from linework.planes import Bools, Floats, Ints
+from linework.primitives.classes import CLASS_NAMES
+from linework.primitives.windows import MAX_WINDOW
+
+#: Added to each variance. About half of them are zero: zones that no example touched.
+VARIANCE_FLOOR = 0.1**2
+#: A window fits a sub-class while its mean squared z-score over the zones is below this.
+WORST_FIT = 3.0
+#: Keeps `exp` clear of denormal floats, which are slow.
+LEAST_LOG_ODDS = -40.0
+#: Time and memory grow with the sub-classes; the default model has a few hundred.
+MAX_SUBCLASSES = 5000
+KMEANS_ROUNDS = 12
+#: The ``arms`` of a sub-class that marks a stretch of contour, not a point.
+STRETCH = -1
+#: The ``arms`` of a point that is not made of straight arms, and rests on its votes alone.
+ANY_ARMS = 0
+
+
+class Subclasses(NamedTuple):
+    """The identified parameters, one row a sub-class."""
+
+    label: Ints
+    weight: Floats  # P(Sub | Feat), up to a factor for each class
+    mean: Floats  # (k, zones ** 2)
+    variance: Floats  # (k, zones ** 2)
+    offset: Floats  # (k, 2), from a window's centre to the point that it votes for
+    arms: Ints  # the straight arms that meet at that point, ANY_ARMS or STRETCH
+
+
+class Answer(NamedTuple):
+    """The answer to the question, for n windows."""
+
+    posterior: Floats  # (classes, n)
+    subclass: Ints  # the likeliest
+    fits: Bools  # whether the window is like that sub-class at all
+
+
+def _no_subclasses() -> Subclasses:
+    whole, table = np.zeros(0, np.intp), np.zeros((0, 0))
+    return Subclasses(whole, np.zeros(0), table, table, np.zeros((0, 2)), whole)
+
+
+@dataclass(frozen=True, eq=False)
+class PrimitiveModel:
+    """A classifier of contour windows. ``PrimitiveModel()`` knows nothing yet.
+
+    Attributes
+    ----------
+    window : int
+        The side of a window in pixels, 4 to 32.
+    zones : int
+        The zones along each side; it divides ``window``.
+    names : tuple of str
+        ``names[label]`` is the name of a class: the built-in ones, then any that were taught.
+    """
+
+    window: int = 12
+    zones: int = 6
+    names: tuple[str, ...] = CLASS_NAMES
+    subclasses: Subclasses = field(default_factory=_no_subclasses, repr=False)
+
+    def __post_init__(self) -> None:
+        whole = all(isinstance(n, int | np.integer) for n in (self.window, self.zones))
+        if not whole or not 4 <= self.window <= MAX_WINDOW:
+            raise ValueError(f"window must be a whole number from 4 to {MAX_WINDOW}, as zones is")
+        if self.zones < 2 or self.window % self.zones:
+            raise ValueError(f"zones must be 2 or more and divide the window of {self.window} px")
+        if len(self.subclasses.label) > MAX_SUBCLASSES:
+            raise ValueError(
+                f"A model holds at most {MAX_SUBCLASSES} sub-classes; teach it fewer classes"
+            )
+
+    @cached_property
+    def is_point(self) -> Bools:
+        """For each label, whether its class marks a point, such as a corner."""
+        voting = self.subclasses.label[self.subclasses.arms != STRETCH]
+        return np.isin(np.arange(len(self.names)), voting)
+
+    def identify(
+        self,
+        label: int,
+        ratios: Floats,
+        *,
+        subclasses: int = 1,
+        offsets: Floats | None = None,
+        arms: int = ANY_ARMS,
+        weight: float = 1.0,
+    ) -> "PrimitiveModel":
+        """This model with more examples of one class: zone ratios of shape (zones ** 2, n).
+
+        Examples with ``offsets``, (n, 2) from each window's centre, mark a point. Together they
+        have this ``weight`` within their class, beside the examples that it had before.
+        """
+        examples = ratios.T
+        member = _cluster(examples, subclasses)
+        count = member.sum(axis=1, dtype=float)
+        average = member / count[:, None]
+        mean = average @ examples
+        added = Subclasses(
+            label=np.full(len(count), label),
+            weight=weight * count / count.sum(),
+            mean=mean,
+            variance=np.maximum(average @ examples**2 - mean**2, 0) + VARIANCE_FLOOR,
+            offset=np.zeros((len(count), 2)) if offsets is None else average @ offsets,
+            arms=np.full(len(count), STRETCH if offsets is None else arms),
+        )
+        if len(self.subclasses.label):
+            added = Subclasses(*map(np.concatenate, zip(self.subclasses, added, strict=True)))
+        return replace(self, subclasses=added)
+
+    def ask(self, ratios: Floats) -> Answer:
+        """``P(Feat | X)`` for zone ratios of shape (zones ** 2, n); NaN is an unknown zone."""
+        unknown = np.isnan(ratios)
+        partial = np.flatnonzero(unknown.any(axis=0))
+        powers = np.ones((len(ratios) * 2 + 1, ratios.shape[1]), np.float32)
+        known, squares = powers[: len(ratios)], powers[len(ratios) : -1]
+        known[:] = ratios
+        known[unknown] = 0
+        np.square(known, out=squares)
+
+        terms = self._terms
+        log_joint = powers.T @ terms.of_powers
+        # A Gaussian sums to one, so an unknown zone's factor just drops out.
+        log_joint[partial] -= unknown[:, partial].T @ terms.at_zero
+        best = log_joint.argmax(axis=1)
+        greatest = log_joint[np.arange(len(best)), best]
+        at_mean = terms.at_mean_total[best]
+        at_mean[partial] -= (unknown[:, partial] * terms.at_mean[:, best[partial]]).sum(axis=0)
+
+        log_joint -= greatest[:, None]
+        np.maximum(log_joint, LEAST_LOG_ODDS, out=log_joint)
+        posterior = terms.member @ np.exp(log_joint, out=log_joint).T
+        posterior /= posterior.sum(axis=0)
+        return Answer(posterior, best, 2 * (at_mean - greatest) < WORST_FIT * len(ratios))
+
+    @cached_property
+    def stretches(self) -> "PrimitiveModel":
+        """This model given that a window shows no point."""
+        kept = self.subclasses.arms == STRETCH
+        return replace(self, subclasses=Subclasses(*(part[kept] for part in self.subclasses)))
+
+    @cached_property
+    def _terms(self) -> "_Terms":
+        label, weight, mean, variance, *_ = self.subclasses
+        log_prior = np.log(weight / np.bincount(label, weight)[label])
+        at_mean = -0.5 * np.log(2 * np.pi * variance)
+        at_zero = at_mean - 0.5 * mean**2 / variance
+        constant = log_prior + at_zero.sum(axis=1)
+        tables = (
+            np.column_stack([mean / variance, -0.5 / variance, constant]).T,
+            at_zero.T,
+            at_mean.T,
+            log_prior + at_mean.sum(axis=1),
+            np.arange(len(self.names))[:, None] == label,
+        )
+        return _Terms(*(np.ascontiguousarray(table, np.float32) for table in tables))
+
+
+class _Terms(NamedTuple):
+    """The log joint as a quadratic in the ratios, so that all windows take one matrix product."""
+
+    of_powers: Floats  # (2 zones ** 2 + 1, k): factors of x, x * x and 1
+    at_zero: Floats  # (zones ** 2, k): log P(X_i = 0 | Sub)
+    at_mean: Floats  # (zones ** 2, k): the greatest log P(X_i | Sub)
+    at_mean_total: Floats  # (k,): the greatest log joint
+    member: Floats  # (classes, k)
+
+
+def _cluster(examples: Floats, count: int) -> Floats:
+    """Seeded k-means: a row of zeros and ones over the examples for each cluster with any."""
+    chosen = np.random.default_rng(0).permutation(len(examples))[:count]
+    centres = examples[chosen]
+    for _ in range(KMEANS_ROUNDS):
+        nearest = (examples @ centres.T - 0.5 * (centres**2).sum(axis=1)).argmax(axis=1)
+        member = (np.unique(nearest)[:, None] == nearest).astype(np.float32)
+        centres = member @ examples / member.sum(axis=1, keepdims=True)
+    return member

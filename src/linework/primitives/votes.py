@@ -1,0 +1,70 @@
+"""From the windows' votes to one candidate for each point."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from linework.planes import Bools, Floats, Ints
+
+#: Votes this close, in pixels, are for one point.
+AGREEMENT = 2.5
+
+
+class Candidates(NamedTuple):
+    """Places for which several windows voted."""
+
+    position: Floats  # (n, 2)
+    support: Floats  # the summed probability of its votes
+    choice: Ints  # what most of them chose
+    anchor: Ints  # the vote whose window is nearest
+
+
+def count_votes(
+    origins: Floats,
+    offsets: Floats,
+    weights: Floats,
+    choices: Ints,
+    least_support: float,
+) -> Candidates:
+    """The peaks of the votes that windows at ``origins`` cast for ``origins + offsets``."""
+    targets = origins + offsets
+    pairs = close_pairs(targets, AGREEMENT)
+    each = np.arange(len(targets))
+    vote, backer = np.concatenate([pairs, pairs[:, ::-1], np.column_stack([each, each])]).T
+    apart = targets[backer] - targets[vote]
+    nearness = 1 - 0.5 * np.einsum("ij,ij->i", apart, apart) / AGREEMENT**2
+    density = np.bincount(vote, weights[backer] * nearness, len(targets))
+    support = np.bincount(vote, weights[backer], len(targets))
+    is_peak = unbeaten(pairs, density) & (support >= least_support)
+
+    backing = is_peak[vote]
+    peak, backer = (np.cumsum(is_peak) - 1)[vote[backing]], backer[backing]
+    support = support[is_peak]
+    position = sum_rows(peak, targets[backer] * weights[backer, None], len(support))
+    position /= support[:, None]
+    options, option = np.unique(choices[backer], return_inverse=True)
+    tally = np.zeros((len(support), max(len(options), 1)))
+    np.add.at(tally, (peak, option), weights[backer])
+    nearest = np.lexsort((np.hypot(*(origins[backer] - position[peak]).T), peak))
+    anchor = backer[nearest[np.searchsorted(peak[nearest], np.arange(len(support)))]]
+    return Candidates(position, support, options[tally.argmax(axis=1)], anchor)
+
+
+def close_pairs(points: Floats, distance: float) -> Ints:
+    """The (m, 2) pairs of points within this distance, the lower index first."""
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    return tree.query_pairs(distance, output_type="ndarray")
+
+
+def unbeaten(pairs: Ints, score: Floats) -> Bools:
+    """Whether each item wins all of its pairs; the first of a pair wins a tie."""
+    first, second = pairs.T
+    wins = np.ones(len(score), bool)
+    wins[np.where(score[first] < score[second], first, second)] = False
+    return wins
+
+
+def sum_rows(group: Ints, rows: Floats, count: int) -> Floats:
+    """The (count, 2) sums of the (n, 2) rows in each group."""
+    return np.column_stack([np.bincount(group, part, count) for part in rows.T]).astype(float)

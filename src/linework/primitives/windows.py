@@ -1,0 +1,104 @@
+"""Windows on a contour map, and the zone ratios that are the Bayesian program's variables.
+
+A window is a column of unsigned integers, one for each of its rows, whose bit ``j`` is the
+row's pixel ``j``. So one array operation acts on a whole row of every window.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linework.planes import Ints
+
+Windows = NDArray[np.unsignedinteger]
+
+#: A row of a window has to fit in a uint32.
+MAX_WINDOW = 32
+
+
+class ContourBits:
+    """A contour map at one bit a pixel, from which windows are cut."""
+
+    def __init__(self, pixels: Ints, shape: tuple[int, ...]) -> None:
+        self._shape = height, width = shape
+        on_contour = np.zeros(shape, bool)
+        on_contour[pixels[:, 0], pixels[:, 1]] = True
+        margin = MAX_WINDOW // 2
+        packed = np.zeros((height + 2 * margin, width // 8 + 2 * margin // 8 + 8), np.uint8)
+        bits = np.packbits(on_contour, axis=1, bitorder="little")
+        packed[margin:-margin, margin // 8 : margin // 8 + bits.shape[1]] = bits
+        self._row_bytes = packed.shape[1]
+        # Overlapping words: element i is the 64 pixels from byte i on.
+        self._words = np.ndarray(packed.size - 7, "<u8", packed, strides=(1,))
+
+    def windows(self, pixels: Ints, size: int) -> Windows:
+        """The (size, n) windows that have these pixels at row and column ``size // 2``."""
+        top, left = (pixels + (MAX_WINDOW // 2 - size // 2)).T
+        starts = top * self._row_bytes + (left >> 3)
+        words = self._words[starts + self._row_bytes * np.arange(size)[:, None]]
+        words >>= (left & 7).astype(np.uint64)
+        rows = words.astype(np.uint16 if size <= 16 else np.uint32)
+        rows &= (1 << size) - 1
+        return rows
+
+    def blobs(self, pixels: Ints, size: int) -> Windows:
+        """The same windows, each holding only the blob that touches its centre."""
+        windows = self.windows(pixels, size)
+        blobs = np.zeros_like(windows)
+        blobs[size // 2] = 1 << (size // 2)
+        # Most blobs are whole once they reach the window's rim; only the rest go on growing.
+        for _ in range(size // 2):
+            blobs = _grow(blobs, windows)
+        growing, part = np.arange(len(pixels)), blobs
+        while len(growing):
+            grown = _grow(_grow(part, windows), windows)
+            changed = (grown != part).any(axis=0)
+            growing, part, windows = growing[changed], grown[:, changed], windows[:, changed]
+            blobs[:, growing] = part
+        return blobs
+
+    def ratios(self, pixels: Ints, size: int, zones: int) -> NDArray[np.float32]:
+        """The zone ratios of each pixel's blob; NaN, for unknown, in zones beyond the image."""
+        ratios = zone_ratios(self.blobs(pixels, size), zones)
+        _forget_zones_outside(ratios, pixels, self._shape, size)
+        return ratios
+
+
+def _grow(blobs: Windows, within: Windows) -> Windows:
+    wide = blobs | (blobs << 1) | (blobs >> 1)
+    grown = wide.copy()
+    grown[1:] |= wide[:-1]
+    grown[:-1] |= wide[1:]
+    grown &= within
+    return grown
+
+
+def window_pixels(windows: Windows) -> tuple[Ints, Ints]:
+    """Each set pixel's window, in rising order, and its (row, column) from that one's centre."""
+    size = len(windows)
+    rows = np.ascontiguousarray(windows.T, "<u4")
+    at = np.flatnonzero(np.unpackbits(rows.view(np.uint8), bitorder="little").view(bool))
+    owner, row = np.divmod(at >> 5, size)
+    return owner, np.stack([row, at & 31], axis=1) - size // 2
+
+
+def zone_ratios(windows: Windows, zones: int) -> NDArray[np.float32]:
+    """The share of contour pixels in each square zone, shape (zones ** 2, n), row by row."""
+    side = len(windows) // zones
+    masks = np.array([((1 << side) - 1) << (side * zone) for zone in range(zones)], windows.dtype)
+    by_row = np.bitwise_count(windows[:, None] & masks[:, None])
+    counts = by_row.reshape(zones, side, *by_row.shape[1:]).sum(axis=1, dtype=np.uint16)
+    return counts.reshape(zones**2, windows.shape[1]) * np.float32(1 / side**2)
+
+
+def _forget_zones_outside(
+    ratios: NDArray[np.float32], pixels: Ints, shape: tuple[int, ...], size: int
+) -> None:
+    zones = round(len(ratios) ** 0.5)
+    side = size // zones
+    corner = pixels - size // 2
+    outside = (corner < 0) | (corner + size > shape)
+    near = np.flatnonzero(outside[:, 0] | outside[:, 1])
+    starts = corner[near] + side * np.arange(zones)[:, None, None]
+    cut = (starts < 0) | (starts + side > shape)
+    unknown = (cut[:, None, :, 0] | cut[None, :, :, 1]).reshape(zones**2, len(near))
+    ratios[:, near] = np.where(unknown, np.nan, ratios[:, near])
