@@ -1,0 +1,152 @@
+"""Hand jobs to dask, and pass their results on as they finish."""
+
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+from typing import Any, TypeVar
+
+from dask.local import get_async, synchronous_executor
+from dask.system import CPU_COUNT
+
+T = TypeVar("T")
+Graph = dict[str, tuple[Callable[[], Any]]]
+Scheduler = Any
+"""``"sync"``, ``"threads"``, ``"processes"``, or a ``distributed.Client``."""
+
+#: Seconds between signs of life, which are the caller's chances to cancel.
+HEARTBEAT = 0.2
+#: Below this, starting worker processes takes longer than they save.
+PIXELS_FOR_PROCESSES = 2**25
+#: Room for the largest plane that is worked on whole, and for Python itself.
+BYTES_PER_WORKER = 2**30
+# Each worker has a core of its own, so numpy's threads would only get in each other's way.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def best_scheduler(jobs: int, pixels: float) -> str:
+    """Processes for a long run: the detectors hold Python's lock too long for threads to scale."""
+    if jobs < 2 or _worker_count() < 2:
+        return "sync"
+    return "processes" if pixels >= PIXELS_FOR_PROCESSES else "threads"
+
+
+def as_finished(
+    jobs: Sequence[Callable[[], T]], scheduler: Scheduler
+) -> Iterator[tuple[int, T] | None]:
+    """Yield each job's number and result, and None at each heartbeat in which none finished.
+
+    Once the generator is closed, no further job starts. A job's error is raised here.
+    """
+    # Dask starts independent jobs from the greatest key down.
+    numbers = {f"linework-{len(jobs) - i:09}": i for i in range(len(jobs))}
+    graph = {key: (jobs[i],) for key, i in numbers.items()}
+    finished = _locally if isinstance(scheduler, str) else _on_cluster
+    for outcome in finished(graph, scheduler):
+        yield outcome and (numbers[outcome[0]], outcome[1])
+
+
+def stop_workers() -> None:
+    """End the worker processes now, in the middle of their jobs."""
+    _processes().shutdown(kill_workers=True)
+
+
+def _worker_count() -> int:
+    import psutil
+
+    return max(1, min(CPU_COUNT, psutil.virtual_memory().total // 2 // BYTES_PER_WORKER))
+
+
+def _processes() -> Any:
+    """Unlike the standard pool, loky's needs no main guard in scripts and leaves no orphans."""
+    import loky
+
+    return loky.get_reusable_executor(
+        _worker_count(), env=_ONE_THREAD, initializer=_leave_interrupts_to_parent
+    )
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _executor(name: str) -> tuple[Executor, int]:
+    """With the number of jobs to keep in it."""
+    if name == "sync":
+        return synchronous_executor, 1
+    if name == "threads":
+        return ThreadPoolExecutor(_worker_count()), _worker_count()
+    if name == "processes":
+        # One job waits for each that runs, so that no worker idles while results travel.
+        return _processes(), 2 * _worker_count()
+    raise ValueError(
+        f'scheduler must be "sync", "threads", "processes" or a dask Client, not {name!r}.'
+    )
+
+
+class _Cancelled(Exception):
+    pass
+
+
+def _locally(graph: Graph, scheduler: str) -> Iterator[tuple[str, Any] | None]:
+    executor, slots = _executor(scheduler)
+    outcomes: SimpleQueue[tuple[str, Any] | BaseException] = SimpleQueue()
+    closed = Event()
+
+    def before(*_: Any) -> None:
+        # Nothing more is started while nobody collects the results.
+        while outcomes.qsize() > slots and not closed.is_set():
+            closed.wait(HEARTBEAT / 10)
+        if closed.is_set():
+            raise _Cancelled
+
+    def after(key: str, value: Any, _graph: Graph, state: dict[str, Any], _worker: Any) -> None:
+        outcomes.put((key, value))
+        state["cache"][key] = None  # Or dask would hold every result to the end.
+
+    def compute() -> None:
+        callbacks = [(None, None, before, after, None)]
+        try:
+            get_async(executor.submit, slots, graph, list(graph), callbacks=callbacks, chunksize=1)
+        except BaseException as error:
+            outcomes.put(error)
+
+    Thread(target=compute, name="linework", daemon=True).start()
+    try:
+        left = len(graph)
+        while left:
+            try:
+                outcome = outcomes.get(timeout=HEARTBEAT)
+            except Empty:
+                yield None
+                continue
+            if isinstance(outcome, BaseException):
+                raise outcome
+            left -= 1
+            yield outcome
+    finally:
+        closed.set()
+
+
+def _on_cluster(graph: Graph, client: Any) -> Iterator[tuple[str, Any] | None]:
+    from uuid import uuid4
+
+    # A cluster takes equal keys for equal work, whoever sent them.
+    run = uuid4().hex
+    shared = {(run, key): task for key, task in graph.items()}
+    done: SimpleQueue[Any] = SimpleQueue()
+    waiting = {future.key: future for future in client.get(shared, list(shared), sync=False)}
+    for future in waiting.values():
+        future.add_done_callback(done.put)
+    try:
+        while waiting:
+            try:
+                future = waiting.pop(done.get(timeout=HEARTBEAT).key)
+            except Empty:
+                yield None
+                continue
+            yield future.key[1], future.result()
+            future.release()
+    finally:
+        client.cancel(list(waiting.values()))

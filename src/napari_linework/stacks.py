@@ -1,0 +1,214 @@
+"""Run the detectors over the planes and tiles of any array, with progress and cancel.
+
+Layer calls, widgets and the command all come through here.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import partial
+from threading import Event
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+import linework
+from linework import measure
+from linework.lines.result import Lines, length_and_angle
+from linework.lines.seams import TileLines, clip, join_tiles
+from linework.lines.settings import LineSettings
+from napari_linework.scheduling import Scheduler, as_finished, best_scheduler
+from napari_linework.tiles import Stack, Tile, Window, box
+
+T = TypeVar("T")
+Plane = tuple[int, ...]
+
+#: What a tile sees of its neighbours: enough of a faint line to find it on both sides of a seam.
+LINE_MARGIN = 96
+#: In widths, so that the filters for wide lines have their flanks.
+MARGIN_WIDTHS = 2
+
+
+class Progress(NamedTuple):
+    done: int
+    """Finished planes."""
+    total: int
+    fraction: float
+    """From 0 to 1; moves with every tile."""
+
+
+class Run(ABC, Generic[T]):
+    """Work that is done by iterating over it, and cancelled by stopping.
+
+    It yields at least five times a second. ``result()`` gives what is finished.
+    """
+
+    def __init__(self, stack: Stack, settings: dict[str, Any], scheduler: Scheduler | None) -> None:
+        self.stack, self.settings, self._scheduler = stack, settings, scheduler
+        self.total = len(stack.planes)
+        self.finished: list[Plane] = []
+        """The leading indices of the planes that are done."""
+        self._cancelled = Event()
+        self._steps = self._work()
+
+    def __iter__(self) -> Iterator[Progress]:
+        with closing(self._steps):
+            for progress in self._steps:
+                yield progress
+                if self._cancelled.is_set():
+                    return
+
+    def cancel(self) -> None:
+        """End the iteration; safe from any thread."""
+        self._cancelled.set()
+
+    def finish(self) -> T:
+        """Do all the work, and give the result."""
+        for _ in self:
+            pass
+        return self.result()
+
+    @abstractmethod
+    def result(self) -> T:
+        """What is finished so far, in the coordinates of the whole image."""
+
+    @abstractmethod
+    def _choose(self, samples: list[NDArray[Any]]) -> dict[str, Any]:
+        """The settings, with the automatic choices made."""
+
+    @abstractmethod
+    def _margin(self) -> int: ...
+
+    @abstractmethod
+    def _job(self, tile: Tile) -> Callable[[], Any]: ...
+
+    @abstractmethod
+    def _keep(self, tile: Tile, outcome: Any) -> None: ...
+
+    def _work(self) -> Any:
+        progress = Progress(0, self.total, 0.0)
+        if self.total and not self.stack.is_single:
+            for chosen in as_finished([lambda: self._choose(self.stack.samples())], "sync"):
+                self.settings = chosen[1] if chosen else self.settings
+                yield progress
+        tiles = list(self.stack.tiles(self._margin()))
+        left = Counter(tile.plane for tile in tiles)
+        scheduler = self._scheduler or best_scheduler(len(tiles), self.stack.pixels)
+        count = 0
+        for outcome in as_finished([self._job(tile) for tile in tiles], scheduler):
+            if outcome is not None:
+                tile, count = tiles[outcome[0]], count + 1
+                self._keep(tile, outcome[1])
+                left[tile.plane] -= 1
+                if not left[tile.plane]:
+                    self.finished.append(tile.plane)
+                progress = Progress(len(self.finished), self.total, count / len(tiles))
+            yield progress
+
+
+def line_run(
+    image: Any,
+    *,
+    rgb: bool | None = None,
+    mask: Any = None,
+    within: Sequence[int | slice] | None = None,
+    scheduler: Scheduler | None = None,
+    tile_size: int | None = None,
+    **settings: Any,
+) -> Run[Lines]:
+    """Prepare `linework.detect_lines` for an array of any size, such as a dask or zarr array.
+
+    Parameters
+    ----------
+    within : an int or a slice for each axis but colour
+        The planes and the region to work on.
+    scheduler : "sync", "threads", "processes" or a ``distributed.Client``
+        Left out, it follows the size of the work.
+    tile_size : int
+        Left out, only planes above 4096 x 4096 pixels go in tiles.
+
+    The other arguments are those of `linework.detect_lines`. The lines have one more feature,
+    ``mean_intensity``.
+    """
+    stack = Stack(image, rgb, mask, within, tile_size)
+    return _LineRun(stack, asdict(LineSettings(**settings)), scheduler)
+
+
+def primitive_run(image: Any, **options: Any) -> Run[Any]:
+    """Prepare `linework.find_primitives` for an array of any size.
+
+    ``rgb``, ``within``, ``scheduler`` and ``tile_size`` are as for `line_run`. Unless the image is
+    one ordinary plane, the labels are a dask array, which unpacks just the planes that are shown.
+    """
+    from napari_linework.stacks_primitives import PrimitiveRun
+
+    return PrimitiveRun(image, **options)
+
+
+class _LineRun(Run[Lines]):
+    def __init__(self, stack: Stack, settings: dict[str, Any], scheduler: Scheduler | None) -> None:
+        super().__init__(stack, settings, scheduler)
+        self._found: dict[Plane, list[TileLines]] = {}
+
+    def _choose(self, samples: list[NDArray[Any]]) -> dict[str, Any]:
+        return linework.choose_settings(samples, rgb=self.stack.rgb, **self.settings)
+
+    def _margin(self) -> int:
+        widest = np.max(self.settings["width"] or 0)
+        # The lines on either side of a gap at the seam must meet in one of the tiles.
+        return round(max(LINE_MARGIN, MARGIN_WIDTHS * widest, 2 * (self.settings["max_gap"] or 0)))
+
+    def _job(self, tile: Tile) -> Callable[[], Lines]:
+        settings = self.settings
+        if self.stack.is_tiled and (settings["min_length"] or 0) > LINE_MARGIN:
+            # A long line may have only a short piece in this tile.
+            settings = settings | {"min_length": LINE_MARGIN}
+        return partial(_detect, *self.stack.windows(tile), self.stack.rgb, settings)
+
+    def _keep(self, tile: Tile, outcome: Lines) -> None:
+        if self.stack.is_single:
+            self.settings = outcome.settings
+        segments = outcome.segments + tile.corner
+        found = TileLines(segments, outcome.features, box(tile.seen), box(tile.owned))
+        self._found.setdefault(tile.plane, []).append(found)
+
+    def result(self) -> Lines:
+        ndim, nothing = len(self.stack.shape), np.empty(0)
+        empty = Lines.measured(np.empty((0, 2, ndim)), nothing, nothing, nothing, {})
+        segments, features = [empty.segments], [empty.features | {"mean_intensity": nothing}]
+        for plane in sorted(self._found):
+            ends, columns = self._plane_lines(plane)
+            segments.append(np.dstack([np.broadcast_to(plane, (len(ends), 2, ndim - 2)), ends]))
+            features.append(columns)
+        joined = {
+            name: np.concatenate([columns[name] for columns in features if name in columns])
+            for name in features[-1]
+        }
+        return Lines(np.concatenate(segments), joined, self.settings)
+
+    def _plane_lines(self, plane: Plane) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
+        tiles = sorted(self._found[plane], key=lambda tile: tile.owned[0].tolist())
+        if not self.stack.is_tiled:
+            return tiles[0].segments, dict(tiles[0].features)
+        segments, features = join_tiles(tiles)
+        features["length"], features["angle"] = length_and_angle(segments)
+        keep = features["length"] >= (self.settings["min_length"] or 0)
+        if plane not in self.finished:
+            keep &= _covered(segments, tiles) >= features["length"] - 1
+        return segments[keep], {name: values[keep] for name, values in features.items()}
+
+
+def _covered(segments: NDArray[Any], tiles: list[TileLines]) -> NDArray[Any]:
+    """Each line's length within these tiles. One that leaves them may go on, unseen."""
+    return np.sum([measure.lengths(clip(segments, tile.owned)) for tile in tiles], axis=0)
+
+
+def _detect(image: Window, mask: Window | None, rgb: bool, settings: dict[str, Any]) -> Lines:
+    pixels = image.read()
+    where = None if mask is None else mask.read()
+    lines = linework.detect_lines(pixels, mask=where, rgb=rgb, **settings)
+    intensity = measure.mean_intensity(pixels, lines.segments, rgb=rgb)
+    return replace(lines, features=lines.features | {"mean_intensity": intensity})

@@ -1,0 +1,200 @@
+"""Files as people save them open with the right pixels, axes and pixel size."""
+
+import pickle
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+import tifffile
+import zarr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from napari_linework.io import tiff
+from napari_linework.io.images import file_space, open_image
+
+RNG = np.random.default_rng(0)
+GRAY = RNG.integers(0, 256, (40, 50), np.uint8)
+COLOUR = RNG.integers(0, 256, (40, 50, 3), np.uint8)
+MOVIE = RNG.integers(0, 4000, (5, 2, 40, 50), np.uint16)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "Zellen ä.TIF"
+
+
+def pixels(path):
+    return np.asarray(open_image(path).data)
+
+
+@pytest.mark.parametrize("page_limit", [10, 10**6])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"byteorder": ">"},
+        {"bigtiff": True},
+        {"compression": "lzw", "rowsperstrip": 7},
+        {"compression": "zlib", "tile": (16, 16), "byteorder": ">"},
+        {"imagej": True, "truncate": True},
+        {"ome": True, "compression": "zstd"},
+    ],
+)
+def test_every_layout_gives_the_same_pixels(path, options, page_limit, monkeypatch):
+    monkeypatch.setattr(tiff, "SMALL_PAGE_PIXELS", page_limit)
+    tifffile.imwrite(path, MOVIE, metadata={"axes": "TCYX"}, **options)
+    image = open_image(path)
+    assert (image.axes, image.rgb) == ("TCYX", False)
+    np.testing.assert_array_equal(image.data, MOVIE)
+    sent = pickle.loads(pickle.dumps(image.data))
+    np.testing.assert_array_equal(sent[3, 1, 5:33, 20:], MOVIE[3, 1, 5:33, 20:])
+
+
+@pytest.fixture(scope="module")
+def planar(tmp_path_factory):
+    path = tmp_path_factory.mktemp("planar") / "photo.tif"
+    tifffile.imwrite(path, COLOUR.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")
+    return open_image(path).data
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.tuples(*(st.slices(n) | st.integers(-n, n - 1) for n in COLOUR.shape)))
+def test_slices_are_those_of_numpy(planar, index):
+    np.testing.assert_array_equal(planar[index], COLOUR[index], strict=True)
+
+
+def test_three_planes_of_measurements_are_no_colours(path):
+    stack = MOVIE[:3, 0]
+    tifffile.imwrite(path, stack, photometric="rgb", planarconfig="separate")
+    np.testing.assert_array_equal(pixels(path), stack)
+
+
+@pytest.mark.parametrize("shown", [GRAY, GRAY.astype(np.uint16) * 257, GRAY > 99])
+def test_white_is_zero_opens_as_it_is_shown(path, shown):
+    tifffile.imwrite(path, ~shown, photometric="miniswhite")
+    np.testing.assert_array_equal(pixels(path), shown, strict=True)
+
+
+def test_palettes(path):
+    shuffled = RNG.permutation(256).astype(np.uint16)
+    tifffile.imwrite(path, GRAY, colormap=np.stack([shuffled * 257] * 3))
+    np.testing.assert_array_equal(pixels(path), shuffled[GRAY])
+
+    colours = RNG.integers(0, 256, (256, 3), np.uint16)
+    tifffile.imwrite(path, GRAY, colormap=colours.T * 257)
+    assert open_image(path).rgb
+    np.testing.assert_array_equal(pixels(path), colours[GRAY])
+
+    tifffile.imwrite(path, GRAY, colormap=colours.T * 257, imagej=True)
+    np.testing.assert_array_equal(pixels(path), GRAY)
+
+
+def test_frames_that_were_appended_one_by_one_are_a_stack(path):
+    with tifffile.TiffWriter(path) as writer:
+        for frame in MOVIE[:, 0]:
+            writer.write(frame)
+        writer.write(GRAY[:8, :8])
+    np.testing.assert_array_equal(pixels(path), MOVIE[:, 0])
+    assert "1 smaller" in open_image(path).note
+
+
+def test_a_pyramid_opens_at_full_resolution(path):
+    with tifffile.TiffWriter(path, ome=True) as writer:
+        writer.write(GRAY, subifds=1, tile=(16, 16))
+        writer.write(GRAY[::2, ::2], subfiletype=1, tile=(16, 16))
+    np.testing.assert_array_equal(pixels(path), GRAY)
+
+
+@pytest.mark.parametrize("unit", ["micron", "um", "\\u00B5m"])
+def test_imagej_calibration(path, unit):
+    metadata = {"axes": "TCYX", "unit": unit, "finterval": 2.5}
+    tifffile.imwrite(path, MOVIE, imagej=True, resolution=(8, 4), metadata=metadata)
+    space = file_space(path, MOVIE.shape)
+    assert space.scale == (2.5, 1, 0.25, 0.125)
+    assert space.units == ("second", "pixel", "micrometer", "micrometer")
+    assert space.axis_labels == ("time", "channel", "y", "x")
+    assert file_space(path, (20, 25)) is None
+
+
+def test_ome_calibration(path):
+    sizes = {"PhysicalSizeX": 160, "PhysicalSizeXUnit": "nm", "PhysicalSizeY": 0.2}
+    tifffile.imwrite(path, GRAY, ome=True, metadata=sizes)
+    space = file_space(path)
+    assert (space.scale, space.units) == ((0.2, 160), ("micrometer", "nanometer"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"resolutionunit": "CENTIMETER"},
+        {"imagej": True},
+        {"imagej": True, "metadata": {"unit": "inch"}},
+        {"imagej": True, "metadata": {"unit": "smoots per whatever"}},
+        {"description": "<?xml version= 1.0 ?><OME><Pixels PhysicalSizeX= 2 /></OME>"},
+    ],
+)
+def test_a_print_size_or_broken_metadata_is_no_pixel_size(path, options):
+    tifffile.imwrite(path, GRAY, resolution=(300, 300), **{"metadata": None} | options)
+    assert file_space(path) is None
+    assert open_image(path).space.scale == (1, 1)
+    np.testing.assert_array_equal(pixels(path), GRAY)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"imagej": True}, {"ome": True}, {"metadata": None, "compression": "lzw"}]
+)
+def test_a_movie_that_was_cut_short_is_refused(path, options):
+    tifffile.imwrite(path, MOVIE[:, 0], **options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(ValueError, match="Zellen"):
+        open_image(path)
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.png", "a.txt"])
+def test_missing_and_foreign_files_are_named(tmp_path, name):
+    with pytest.raises(ValueError, match=f"{name} does not exist"):
+        open_image(tmp_path / name)
+    (tmp_path / name).write_text("no image")
+    with pytest.raises(ValueError, match=f"{name} cannot be read"):
+        open_image(tmp_path / name)
+    assert file_space(tmp_path / name) is None
+
+
+@pytest.mark.parametrize("image", [GRAY, COLOUR, MOVIE[0, 0], GRAY > 99])
+def test_png(tmp_path, image):
+    iio.imwrite(tmp_path / "a.png", image)
+    np.testing.assert_array_equal(pixels(tmp_path / "a.png"), image, strict=True)
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.png", "P"), ("a.png", "LA"), ("a.JPG", "CMYK")])
+def test_other_picture_modes_become_colour(tmp_path, name, mode):
+    shades = np.repeat([[0, 255]], 32, axis=1).repeat(16, axis=0).astype(np.uint8)
+    Image.fromarray(shades).convert(mode).save(tmp_path / name)
+    assert open_image(tmp_path / name).rgb
+    np.testing.assert_allclose(pixels(tmp_path / name)[..., 1], shades, atol=3)
+
+
+def test_plain_zarr(tmp_path):
+    zarr.save_array(tmp_path / "a.zarr", MOVIE)
+    np.testing.assert_array_equal(pixels(tmp_path / "a.zarr"), MOVIE)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_ome_zarr(tmp_path, version):
+    axes = [{"name": "t", "type": "time", "unit": "second"}, {"name": "c", "type": "channel"}]
+    axes += [{"name": name, "type": "space", "unit": "micrometer"} for name in "yx"]
+    moves = [{"scale": [2, 1, 0.5, 0.25]}, {"translation": [0, 0, 10, 20]}]
+    described = {
+        "multiscales": [
+            {"axes": axes, "datasets": [{"path": "s0", "coordinateTransformations": moves}]}
+        ]
+    }
+    attributes = {"ome": described} if version == 3 else described
+    group = zarr.create_group(tmp_path / "a.zarr", zarr_format=version, attributes=attributes)
+    group.create_array("s0", data=MOVIE)
+    image = open_image(tmp_path / "a.zarr")
+    assert image.axes == "TCYX"
+    assert (image.space.scale, image.space.translate) == ((2, 1, 0.5, 0.25), (0, 0, 10, 20))
+    np.testing.assert_array_equal(image.layer_data()[0][2, 1], MOVIE[2, 1])
