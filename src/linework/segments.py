@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 # Items in work at once: enough to hide numpy's call overhead, few enough to stay near the cache.
 BATCH_SIZE = 1 << 17
+# Squares of greater coordinates would overflow.
+MAX_COORDINATE = 1e150
 
 
 def as_segments(segments: ArrayLike) -> NDArray:
@@ -19,8 +21,8 @@ def as_segments(segments: ArrayLike) -> NDArray:
         raise ValueError(
             f"Segments must have the shape (lines, 2 ends, 2 or more axes), not {ends.shape}."
         )
-    if not np.isfinite(ends).all():
-        raise ValueError("Some segments have NaN or infinite ends. Leave those lines out.")
+    if not (abs(ends) < MAX_COORDINATE).all():
+        raise ValueError("Some segments have NaN, infinite or vast ends. Leave those lines out.")
     return ends
 
 

@@ -12,6 +12,9 @@ from napari_linework.units import PIXEL, parse_size, unit_name
 Vector = tuple[float, ...]
 Matrix = tuple[Vector, ...]
 
+# Of coordinates and transforms. napari draws in float32, where the square of this still fits.
+MAX_MAGNITUDE = 1e18
+
 
 @dataclass(frozen=True)
 class Space:
@@ -161,8 +164,8 @@ def _matrix(name: str, values: ArrayLike | None, size: int) -> Matrix:
 
 def _finite(name: str, values: ArrayLike) -> NDArray:
     array = np.asarray(values, float)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} must hold finite numbers.")
+    if not (abs(array) <= MAX_MAGNITUDE).all():
+        raise ValueError(f"{name} must hold finite numbers, up to {MAX_MAGNITUDE:g}.")
     return array
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from napari_linework.space import Space
+from napari_linework.space import MAX_MAGNITUDE, Space
 
 # Shapes that have two ends and a length. Any other is carried along, but not measured.
 OPEN_SHAPES = ("line", "path")
@@ -66,8 +66,12 @@ class Result:
                 "Expected lines (n, 2, ndim), points (n, ndim), or one array of vertices for each "
                 "of shape_types, with two or more axes."
             )
-        if not np.isfinite(self.vertices).all():
-            raise ValueError("Some coordinates are NaN or infinite. Delete those lines or points.")
+        wrong = ~(abs(self.vertices) <= MAX_MAGNITUDE).all(axis=1)
+        if wrong.any():
+            row = np.cumsum(self.vertex_counts).searchsorted(wrong.argmax(), side="right")
+            raise ValueError(
+                f"Row {row} has a coordinate that is NaN or beyond {MAX_MAGNITUDE:g}. Delete it."
+            )
 
     @classmethod
     def from_lines(

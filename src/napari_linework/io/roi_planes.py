@@ -1,0 +1,129 @@
+"""ImageJ's stack positions (frame, slice, channel; from 1) as napari's leading axes, and back."""
+
+import warnings
+from itertools import combinations, permutations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_linework import units
+from napari_linework.space import Space
+
+# The order of a hyperstack's axes as tifffile, and so napari, reads it.
+ROLES = "tzc"
+ROLE_OF_LABEL = {
+    "t": "t",
+    "time": "t",
+    "frame": "t",
+    "z": "z",
+    "slice": "z",
+    "c": "c",
+    "channel": "c",
+}
+# Positions are rows of (t, z, c, index in a plain stack), where 0 means "not set".
+PLAIN = 3
+
+
+def to_positions(planes: NDArray, space: Space) -> NDArray:
+    """The positions (n, 4) of `planes` (n, leading axes of `space`)."""
+    count = planes.shape[1]
+    if count > len(ROLES):
+        raise ValueError(f"ImageJ has three stack axes, not {count}. Save as *.lines.json.")
+    if planes.size and not 0 <= planes.min() <= planes.max() < 2**31 - 1:
+        raise ValueError("Some planes lie outside any ImageJ stack. Save as *.lines.json.")
+    positions = np.zeros((len(planes), 4), int)
+    if count == 1:  # ImageJ applies a plain index to whichever axis the image has.
+        positions[:, PLAIN] = planes[:, 0] + 1
+    elif count:
+        choices = _assignments(space)
+        if len(choices) > 1 and planes.any():
+            _warn_of_guess(choices[0])
+        positions[:, choices[0]] = planes + 1
+    return positions
+
+
+def to_planes(
+    positions: NDArray, space: Space | None, shape: tuple[int, ...] | None
+) -> tuple[NDArray, Space, tuple[int, ...] | None]:
+    """Leading coordinates for `positions`, their space, and the shape of their image.
+
+    They go on the axes of the image with this `space` and `shape` if they fit there, and on axes
+    of their own otherwise.
+    """
+    if space is None:
+        return _own_axes(positions, Space.of())
+    plane = space.take([-2, -1])
+    if not positions.any():  # On every plane, in both programs.
+        return positions[:, :0], plane, shape and shape[-2:]
+    sizes = np.inf if shape is None else shape[:-2]
+    # An index in a plain stack stands for the slice, or for the one axis that the image has.
+    for role in map(ROLES.index, "ztc"):
+        roles = _with_plain_as(positions, role)
+        fitting = [
+            np.maximum(roles[:, axes] - 1, 0)
+            for axes in _best_assignments(roles, space)
+            if (roles[:, axes] <= sizes).all()
+        ]
+        if fitting:
+            if any((other != fitting[0]).any() for other in fitting):
+                _warn_of_guess(None)
+            return fitting[0], space, shape
+    return _own_axes(positions, plane)
+
+
+def _with_plain_as(positions: NDArray, role: int) -> NDArray:
+    roles = positions[:, :PLAIN].copy()
+    plain = ~roles.any(axis=1)
+    roles[plain, role] = positions[plain, PLAIN]
+    return roles
+
+
+def _best_assignments(roles: NDArray, space: Space) -> list[list[int]]:
+    """Those that leave out no frames or slices in use; and no channels either, if there are any.
+
+    napari often shows each channel as a layer of its own, and one plane of a stack as an image.
+    """
+    varies = roles.min(axis=0) != roles.max(axis=0)
+    needed = set(np.flatnonzero(varies[:2] if space.ndim == 2 else (roles[:, :2] > 1).any(axis=0)))
+    choices = [axes for axes in _assignments(space) if needed <= set(axes)]
+    with_channels = [axes for axes in choices if ROLES.index("c") in axes]
+    return with_channels if with_channels and (roles[:, 2] > 1).any() else choices
+
+
+def _own_axes(positions: NDArray, plane: Space) -> tuple[NDArray, Space, None]:
+    if positions[:, :PLAIN].any():
+        roles = _with_plain_as(positions, ROLES.index("z"))
+        axes = np.flatnonzero(roles.any(axis=0))
+        planes, labels = roles[:, axes], [*(ROLES[axis] for axis in axes), "y", "x"]
+    else:
+        planes, labels = positions[:, positions.any(axis=0)], None
+    space = Space.from_kwargs(planes.shape[1] + 2, plane.layer_kwargs() | {"axis_labels": labels})
+    return np.maximum(planes - 1, 0), space, None
+
+
+def _assignments(space: Space) -> list[list[int]]:
+    """The roles that the leading axes may have, by their labels and units; likeliest first."""
+    known = [
+        "t"
+        if units.is_time(unit)
+        else ROLE_OF_LABEL.get(label.lower(), "" if unit == units.PIXEL else "z")
+        for unit, label in zip(space.units[:-2], space.axis_labels[:-2], strict=True)
+    ]
+    for arrange in (combinations, permutations):
+        choices = [
+            list(axes)
+            for axes in arrange(range(len(ROLES)), len(known))
+            if all(role in ("", ROLES[axis]) for role, axis in zip(known, axes, strict=True))
+        ]
+        if choices:
+            return choices
+    return [list(axes) for axes in combinations(range(len(ROLES)), len(known))]
+
+
+def _warn_of_guess(axes: list[int] | None) -> None:
+    taken = f" They were taken as {', '.join(ROLES[axis] for axis in axes)}." if axes else ""
+    warnings.warn(
+        f"The layer does not say which axes are ImageJ's frames, slices and channels.{taken} "
+        "To be sure of the planes, set its axis_labels, as in ('t', 'c', 'y', 'x').",
+        stacklevel=2,
+    )

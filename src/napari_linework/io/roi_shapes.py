@@ -1,0 +1,94 @@
+"""One ImageJ ROI as napari vertices, and back.
+
+ImageJ counts lines and points from pixel centres, as napari does everything, but areas from the
+pixels' upper left corners (`Roi.useLineSubpixelConvention`). So only areas move by half a pixel.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
+
+AREA_OFFSET = 0.5
+# ImageJ's own ellipse tool makes a polygon of as many.
+ELLIPSE_VERTICES = 72
+SHAPE_OF_ROI = {
+    ROI_TYPE.LINE: "line",
+    ROI_TYPE.POLYLINE: "path",
+    ROI_TYPE.FREELINE: "path",
+    ROI_TYPE.ANGLE: "path",
+    ROI_TYPE.POINT: "points",
+    ROI_TYPE.RECT: "rectangle",
+    ROI_TYPE.OVAL: "ellipse",
+    ROI_TYPE.POLYGON: "polygon",
+    ROI_TYPE.FREEHAND: "polygon",
+    ROI_TYPE.TRACED: "polygon",
+}
+AREAS = ("rectangle", "ellipse", "polygon")
+
+
+class NotShownError(Exception):
+    """A valid ROI that no napari shape can stand for; the message says what it is."""
+
+
+def from_roi(roi: ImagejRoi) -> tuple[str, NDArray]:
+    """napari's shape type, or "points", and the vertices as (row, column)."""
+    if roi.subtype in (ROI_SUBTYPE.TEXT, ROI_SUBTYPE.IMAGE):
+        raise NotShownError("text" if roi.subtype == ROI_SUBTYPE.TEXT else "an image")
+    if roi.composite:
+        raise NotShownError("a composite area")
+    if roi.roitype not in SHAPE_OF_ROI:
+        raise NotShownError("an unknown type")
+    shape_type = SHAPE_OF_ROI[roi.roitype]
+    if shape_type == "line":
+        xy = np.array([[roi.x1, roi.y1], [roi.x2, roi.y2]])
+    elif shape_type in ("rectangle", "ellipse"):
+        left, top, right, bottom = map(float, (roi.left, roi.top, roi.right, roi.bottom))
+        if roi.subpixelrect:
+            left, top, right, bottom = roi.xd, roi.yd, roi.xd + roi.widthd, roi.yd + roi.heightd
+        xy = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
+    else:
+        with np.errstate(invalid="ignore"):  # Damaged bytes can spell a signalling NaN.
+            xy = np.array(roi.coordinates(), float)
+    if not np.isfinite(xy).all():
+        raise ValueError("its coordinates are not finite")
+    if len(xy) < {"points": 1, "polygon": 3}.get(shape_type, 2):
+        raise NotShownError("too few vertices")
+    return shape_type, xy[:, ::-1] - (AREA_OFFSET if shape_type in AREAS else 0)
+
+
+def simplification(roi: ImagejRoi) -> str:
+    """What `from_roi` leaves out of the outline, if anything."""
+    if roi.options & ROI_OPTIONS.SPLINE_FIT:
+        return "straight between its nodes, without the spline"
+    if roi.roitype == ROI_TYPE.RECT and roi.rounded_rect_arc_size:
+        return "without its rounded corners"
+    return ""
+
+
+def to_roi(shape_type: str, vertices: NDArray) -> ImagejRoi:
+    """A sub-pixel ROI. Every area becomes a polygon, since napari's may be turned."""
+    if shape_type == "line":
+        (y1, x1), (y2, x2) = vertices.tolist()
+        left, right, top, bottom = (
+            int(min(x1, x2)),
+            int(max(x1, x2)),
+            int(min(y1, y2)),
+            int(max(y1, y2)),
+        )
+        return ImagejRoi(
+            roitype=ROI_TYPE.LINE,
+            options=ROI_OPTIONS.SUB_PIXEL_RESOLUTION,
+            x1=x1, y1=y1, x2=x2, y2=y2,
+            left=left, top=top, right=right + 1, bottom=bottom + 1,
+        )  # fmt: skip
+    if shape_type == "ellipse":
+        turn = np.linspace(0, 2 * np.pi, ELLIPSE_VERTICES, endpoint=False)
+        half_axes = (vertices[[1, 3]] - vertices[0]) / 2
+        vertices = vertices.mean(axis=0) + np.column_stack([np.cos(turn), np.sin(turn)]) @ half_axes
+    offset = AREA_OFFSET if shape_type in AREAS else 0.0
+    roi = ImagejRoi.frompoints(vertices[:, ::-1] + offset, name="")
+    roi.roitype = {"path": ROI_TYPE.POLYLINE, "points": ROI_TYPE.POINT}.get(
+        shape_type, ROI_TYPE.POLYGON
+    )
+    roi.options = ROI_OPTIONS.SUB_PIXEL_RESOLUTION
+    return roi
