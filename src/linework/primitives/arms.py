@@ -30,7 +30,7 @@ class Neighbours(NamedTuple):
     """The contour pixels that are connected to each candidate, one row a pair."""
 
     owner: Ints
-    index: Ints  # among the contour's pixels
+    member: Ints  # among the contour's pixels
     position: Floats  # (m, 2)
     normal: Floats
 

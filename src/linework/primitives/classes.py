@@ -16,6 +16,7 @@ LINES = (VL, HL, SL, BL)
 CORNERS = (UL, UR, LL, LR, TURNED)
 #: Labels are stored as uint8.
 MAX_LABEL = 255
+MAX_NAME = 60
 #: Degrees between the arms of a corner. A wider one is a bend in a line.
 CORNER_OPENING = (15, 150)
 #: Degrees between the arms of a corner that is named as a box's.
@@ -46,3 +47,17 @@ def corner_label(first: Floats, second: Floats) -> Ints:
     label = np.array([TURNED, LL, TURNED, LR, TURNED, UR, TURNED, UL])[octant]
     label = np.where((opening < BOX_OPENING[0]) | (opening > BOX_OPENING[1]), TURNED, label)
     return np.where((opening < CORNER_OPENING[0]) | (opening > CORNER_OPENING[1]), 0, label)
+
+
+def checked_name(name: object) -> str:
+    """The name of a class as models spell it; raises if it cannot be one."""
+    if not isinstance(name, str):
+        raise TypeError(f"A class is named by text, such as 'UL', not by {name!r}.")
+    name = " ".join(name.split())
+    name = next((known for known in CLASS_NAMES if known.lower() == name.lower()), name)
+    if not 0 < len(name) <= MAX_NAME or not name.isprintable() or name == CLASS_NAMES[0]:
+        raise ValueError(
+            f"{name[:MAX_NAME]!r} cannot name a class; use 1 to {MAX_NAME} printable characters, "
+            f"and not {CLASS_NAMES[0]!r}."
+        )
+    return name

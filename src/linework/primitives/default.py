@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from linework.planes import Floats, Ints
+from linework.planes import Floats, Ints, planes
 from linework.primitives import classes
-from linework.primitives.classes import corner_label, line_label, screen_angle, screen_direction
+from linework.primitives.classes import corner_label, line_label, screen_direction
 from linework.primitives.examples import Examples, cut_examples, patch_grid
 from linework.primitives.program import PrimitiveModel, Subclasses
 from linework.primitives.settings import ContourKind, PrimitiveSettings
@@ -62,13 +62,12 @@ def synthetic_model(
             if labels[0] == classes.LINE_END and condition[0] == "edges":
                 continue
             found = draw_examples(rng, arms, *condition, window, zones)
-            along = line_label(screen_angle(found.normal) + 90)
             if labels[0] in classes.LINES:
                 lines.append((labels[found.patch], found.ratios))
                 continue
             at, off = found.at_point, found.shifted
             points.append((labels[found.patch[at]], found.ratios[at], found.offset[at]))
-            garbage.append((along[off], found.ratios[off]))
+            garbage.append((found.along[off], found.ratios[off]))
 
     # Garbage is reported as the line that it lies on.
     for group, count, weight in ((lines, LINE_SUBCLASSES, 1.0), (garbage, GARBAGE_SUBCLASSES, 0.5)):
@@ -132,4 +131,5 @@ def draw_examples(
         patches = np.einsum("naij,na->nij", cover / cover.sum(axis=1, keepdims=True), shades)
     patches = ndimage.gaussian_filter(patches, (0, blur, blur))
     patches += rng.normal(0, noise, patches.shape)
-    return cut_examples(patches, centres, PrimitiveSettings(contours), window, zones)
+    mosaic = next(planes(np.concatenate(patches), rgb=False)[1])[1]
+    return cut_examples(mosaic, centres, PrimitiveSettings(contours), window, zones)

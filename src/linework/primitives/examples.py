@@ -3,13 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from linework.planes import Floats, Ints, Plane
-from linework.primitives.chains import Contours
+from linework.primitives.arms import neighbours
+from linework.primitives.classes import line_label, screen_angle
 from linework.primitives.contours import trace
 from linework.primitives.settings import PrimitiveSettings
 from linework.primitives.windows import ContourBits
 
+#: Pixels from a point to its contour, at most: blur draws a sharp tip's contour well back.
+FARTHEST_CONTOUR = 6.0
 #: Contour pixels up to this much farther from a point than the nearest one are examples of it.
 POINT_REACH = 3.0
 #: From this much farther on, they show it shifted off the centre: the paper's garbage.
@@ -20,9 +24,8 @@ class Examples(NamedTuple):
     """The contour pixels near the centres of patches, one row a pixel."""
 
     patch: Ints
-    pixel: Ints  # (n, 2), in the mosaic
     offset: Floats  # (n, 2), to the patch's centre
-    normal: Floats
+    along: Ints  # the line class of the contour's own direction there
     beyond: Floats  # how much farther it is from the centre than the patch's nearest pixel
     ratios: Floats  # (n, zones ** 2)
 
@@ -42,22 +45,23 @@ def patch_grid(window: int) -> Floats:
 
 
 def cut_examples(
-    patches: Floats, centres: Floats, settings: PrimitiveSettings, window: int, zones: int
+    patches: Plane, centres: Floats, settings: PrimitiveSettings, window: int, zones: int
 ) -> Examples:
-    """The windows round ``centres``, which are offsets from the middles of the patches."""
-    side = patches.shape[1]
-    mosaic = np.ascontiguousarray(patches.reshape(-1, side), np.float32)
-    contours: Contours = trace(Plane(mosaic, 1.0, 0.0, None, False), settings).contours
-    patch = contours.pixels[:, 0] // side
-    offset = centres[patch] + side // 2 - contours.pixels % side
-    distance = np.hypot(*offset.T)
-    nearest = np.full(len(patches), np.inf)
-    np.minimum.at(nearest, patch, distance)
-    beyond = distance - nearest[patch]
-    kept = (beyond <= GARBAGE_REACH[1]) & (nearest[patch] <= window / 2 - 1)
-    kept &= np.abs(offset).max(axis=1) < (side - window) / 2 - 3
-    pixels = contours.pixels[kept]
-    ratios = ContourBits(contours.pixels, contours.shape).ratios(pixels, window, zones)
-    return Examples(
-        patch[kept], pixels, offset[kept], contours.normals[kept], beyond[kept], ratios.T
-    )
+    """The windows round ``centres``, which are offsets from the middles of square patches.
+
+    The patches lie one below another in one plane, so that they are all traced at once.
+    """
+    side = patches.values.shape[1]
+    contours = trace(patches, settings).contours
+    bits = ContourBits(contours.pixels, contours.shape)
+    targets = centres + side // 2 + np.outer(np.arange(len(centres)), [side, 0])
+    gap, anchor = KDTree(contours.pixels).query(targets, distance_upper_bound=FARTHEST_CONTOUR)
+    shown = np.flatnonzero(np.isfinite(gap))
+    near = neighbours(contours, bits, contours.pixels[anchor[shown]])
+    patch, pixels = shown[near.owner], contours.pixels[near.member]
+    offset = targets[patch] - pixels
+    beyond = np.hypot(*offset.T) - gap[patch]
+    kept = (beyond <= GARBAGE_REACH[1]) & (np.abs(offset).max(axis=1) < (side - window) / 2 - 3)
+    ratios = bits.ratios(pixels[kept], window, zones)
+    along = line_label(screen_angle(near.normal[kept]) + 90)
+    return Examples(patch[kept], offset[kept], along, beyond[kept], np.nan_to_num(ratios.T))

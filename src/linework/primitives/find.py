@@ -187,7 +187,8 @@ def _vote(
 
     alone, built_in = voted_arms == ANY_ARMS, voted_label < len(CLASS_NAMES)
     label = np.where(built_in & ~alone, vertices.label, voted_label)
-    position = np.where(alone[:, None], candidates.position, vertices.position)
+    by_arms = ~alone | built_in & (vertices.label > 0)
+    position = np.where(by_arms[:, None], vertices.position, candidates.position)
     kept = np.where(built_in, model.is_point[label], vertices.arms == voted_arms)
     kept &= ends | (label != LINE_END)
     kept = np.where(alone, candidates.support >= LEAST_SUPPORT_ALONE, kept)
@@ -198,6 +199,6 @@ def _vote(
     nearest = np.full(len(kept), np.inf)
     np.minimum.at(nearest, near.owner, distance)
     claims = kept[near.owner] & (distance <= nearest[near.owner] + POINT_RADIUS)
-    owner, claimed = (np.cumsum(kept) - 1)[near.owner[claims]], near.index[claims]
+    owner, claimed = (np.cumsum(kept) - 1)[near.owner[claims]], near.member[claims]
     probability = np.bincount(owner, beliefs.in_point[claimed]) / np.bincount(owner)
     return _Points(position[kept], label[kept], probability.clip(0, 1)), owner, claimed

@@ -1,0 +1,202 @@
+"""The hierarchical Bayesian program, whose variables are the answers of the first.
+
+Variables
+    ``Form``, whether the form is there in a given pose; for each part, ``Seen`` and the nearest
+    ``Point`` of its class; for each side, the ``Cover``: the share of it that lies on a contour.
+Decomposition
+    ``P(Form) prod P(Seen | Form) P(Point | Seen) prod P(Cover | Form)``
+Question
+    ``P(Form | Points, Covers)``, with ``Seen`` summed out, so that a part may be hidden.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+from scipy.spatial import KDTree
+from skimage.measure import points_in_poly
+
+from linework.planes import MAX_PIXELS, Bools, Floats, Ints
+from linework.primitives import classes
+from linework.primitives.form import ANY_CORNER, RECTANGLE, Form
+from linework.primitives.poses import ContourMap, Poses, links, poses
+from linework.primitives.result import Primitives
+
+MAX_POINTS = 50_000
+#: P(Seen | Form).
+SEEN = 0.9
+#: How much likelier a point is right at a part's place if the part is seen than by chance.
+IN_PLACE = 20.0
+#: P(Form) is set so that this share of a perfect form's log evidence gives even odds.
+EVEN_ODDS = 0.42
+#: Poses times parts that are weighed at once.
+CHUNK_PARTS = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class Forms:
+    """The instances of one form.
+
+    Attributes
+    ----------
+    vertices : (n, parts, ndim) floats
+        Where each part is; for a hidden one, where it would be.
+    seen : (n, parts) bools
+    probabilities : (n,) floats
+    """
+
+    form: Form
+    vertices: Floats
+    seen: Bools
+    probabilities: Floats
+
+    @property
+    def features(self) -> dict[str, Any]:
+        """The columns ``form``, ``probability`` and ``hidden_parts``, one row an instance."""
+        return {
+            "form": np.full(len(self.seen), self.form.name),
+            "probability": self.probabilities,
+            "hidden_parts": (~self.seen).sum(axis=1),
+        }
+
+
+class _Instances(NamedTuple):
+    vertices: Floats  # (n, parts, 2)
+    point: Ints  # (n, parts); -1 for a hidden part
+    log_odds: Floats
+
+
+def find_forms(found: Primitives, form: Form = RECTANGLE) -> Forms:
+    """The instances of a form that are likelier than not, among the primitives of an image.
+
+    Where instances overlap and share a corner, as on a grid, the most complete and then the
+    smallest is kept.
+
+    Examples
+    --------
+    >>> from linework import find_primitives
+    >>> find_forms(find_primitives(np.pad(np.ones((30, 40)), 20))).vertices.round(1).tolist()
+    [[[19.5, 19.5], [19.5, 59.5], [49.5, 59.5], [49.5, 19.5]]]
+    """
+    if not isinstance(found, Primitives) or not isinstance(form, Form):
+        raise TypeError("find_forms takes the result of find_primitives, and a Form.")
+    takes = np.array([_labels_of(part.classes, found.names, form) for part in form.parts])
+    relevant = takes.any(axis=0)[found.point_labels]
+    points, labels = found.points[relevant], found.point_labels[relevant]
+    leading = np.rint(points[:, :-2]).astype(int)
+    parts = len(form.parts)
+    results = [(np.empty((0, parts, points.shape[1])), np.empty((0, parts), bool), np.empty(0))]
+    for index in np.unique(leading, axis=0):
+        here = (leading == index).all(axis=1)
+        if here.sum() > MAX_POINTS or np.prod(found.labels.shape[-2:]) > MAX_PIXELS:
+            raise ValueError(
+                f"Forms are sought among at most {MAX_POINTS:,} points and {MAX_PIXELS:,} pixels "
+                "a plane; work on a part of the image."
+            )
+        contour = ContourMap(found.labels[tuple(index)], found.settings.get("feature_size"))
+        instances = _in_plane(form, points[here, -2:], takes[:, labels[here]], contour)
+        plane = np.broadcast_to(index, (*instances.point.shape, len(index)))
+        vertices = np.concatenate([plane, instances.vertices], axis=-1)
+        results.append((vertices, instances.point >= 0, special.expit(instances.log_odds)))
+    return Forms(form, *map(np.concatenate, zip(*results, strict=True)))
+
+
+def _labels_of(wanted: Any, names: tuple[str, ...], form: Form) -> Bools:
+    takes = np.zeros(len(names), bool)
+    for name in map(classes.checked_name, [wanted] if isinstance(wanted, str) else wanted):
+        if name in names:
+            takes[names.index(name)] = True
+        elif name == ANY_CORNER:
+            takes[[*classes.CORNERS, classes.T_JUNCTION, classes.CROSSING]] = True
+        else:
+            raise ValueError(
+                f"The form {form.name!r} has a part of class {name!r}, which the model does not "
+                f"know; use {ANY_CORNER!r} or one of {', '.join(names[classes.UL :])}."
+            )
+    return takes
+
+
+def _in_plane(form: Form, points: Floats, fits: Bools, contour: ContourMap) -> _Instances:
+    """``fits`` tells, for each part and point, whether the point is of the part's class."""
+    parts = len(form.parts)
+    likely = [_Instances(np.empty((0, parts, 2)), np.empty((0, parts), int), np.empty(0))]
+    if fits.any():
+        joined = links(points, contour if form.sides else None)
+        trees = [KDTree(points[own]) for own in fits]
+        for some in poses(form, points, fits, joined, CHUNK_PARTS // parts):
+            likely.append(_weigh(form, some, trees, fits, contour))
+    instances = _Instances(*map(np.concatenate, zip(*likely, strict=True)))
+    kept = np.fromiter(_distinct(instances), int)
+    kept = kept[np.lexsort(instances.vertices[kept].mean(axis=1).T[::-1])]
+    return _Instances(*(field[kept] for field in instances))
+
+
+def _weigh(
+    form: Form, pose: Poses, trees: list[KDTree], fits: Bools, contour: ContourMap
+) -> _Instances:
+    """Answer the question for each pose, and keep the likely ones."""
+    vertices = pose.places.copy()
+    point = np.full(vertices.shape[:2], -1)
+    closeness = np.zeros(point.shape)
+    for part, (tree, tolerance) in enumerate(zip(trees, form.tolerances, strict=True)):
+        if tree.n:
+            distance, nearest = tree.query(pose.places[:, part])
+            allowed = tolerance * pose.size + contour.reach
+            near = distance <= allowed
+            vertices[near, part] = tree.data[nearest[near]]
+            point[near, part] = np.flatnonzero(fits[part])[nearest[near]]
+            closeness[near, part] = np.exp(-2 * (distance / allowed)[near] ** 2)
+
+    log_odds = pose.log_prior - EVEN_ODDS * (
+        len(form.parts) * _part_evidence(1.0) + len(form.sides) * _side_evidence(1.0)
+    )
+    for first, second in form.sides:
+        start, end = vertices[:, first], vertices[:, second]
+        log_odds += _side_evidence(contour.cover(start, end))
+        # A corner whose arms go elsewhere belongs to some other object.
+        closeness[:, first] *= contour.leaves(start, end)
+        closeness[:, second] *= contour.leaves(end, start)
+    log_odds += _part_evidence(closeness).sum(axis=1)
+    point[closeness == 0] = -1
+    ordered = np.sort(point, axis=1)
+    doubled = ((np.diff(ordered) == 0) & (ordered[:, 1:] >= 0)).any(axis=1)
+    likely = (log_odds > 0) & ~doubled
+    vertices = np.where(point[..., None] >= 0, vertices, pose.places)
+    # Of the poses that a symmetry makes alike, the most upright is to win.
+    return _Instances(vertices[likely], point[likely], (log_odds - 1e-6 * pose.turn)[likely])
+
+
+def _part_evidence(closeness: Any) -> Any:
+    """log P(Point | Form) / P(Point | no Form), summed over seen and hidden."""
+    return np.log(SEEN * IN_PLACE * closeness + 1 - SEEN)
+
+
+def _side_evidence(cover: Any) -> Any:
+    """log P(Cover | Form) / P(Cover | no Form), both mixtures of beta densities."""
+    whole, partly_hidden, hidden = 10 * cover**9, 3 * cover**2, 1
+    on_blank, in_clutter = 4 * (1 - cover) ** 3, 1
+    there = 0.83 * whole + 0.168 * partly_hidden + 0.002 * hidden
+    return np.log(there / (0.8 * on_blank + 0.2 * in_clutter))
+
+
+def _distinct(instances: _Instances) -> Iterator[int]:
+    """Those that neither repeat nor enclose a better one with which they share a point."""
+    vertices, point, log_odds = instances
+    by_odds = np.argsort(-log_odds, kind="stable")
+    _, first = np.unique(np.sort(point[by_odds], axis=1), axis=0, return_index=True)
+    unlike = by_odds[first]
+    centres = vertices.mean(axis=1)
+    size = ((vertices - centres[:, None]) ** 2).sum(axis=(1, 2))
+    hidden = (point < 0).sum(axis=1)
+    users: dict[int, list[int]] = {}
+    for at in unlike[np.lexsort((size[unlike], hidden[unlike]))]:
+        own = [index for index in point[at].tolist() if index >= 0]
+        rivals = [rival for index in own for rival in users.get(index, ())]
+        repeats = any(rivals.count(rival) > max(2, len(own) / 2) for rival in rivals)
+        if repeats or (rivals and points_in_poly(centres[rivals], vertices[at]).any()):
+            continue
+        for index in own:
+            users.setdefault(index, []).append(at)
+        yield at

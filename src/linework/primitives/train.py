@@ -1,0 +1,231 @@
+"""Teaching by example: each click becomes many turned, sheared and noisy copies."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from linework.filters import local_noise, smooth
+from linework.planes import Floats, Plane, gray_shape, planes
+from linework.primitives.classes import LINES, MAX_LABEL, OTHER, checked_name
+from linework.primitives.clicks import Click, aligned, read_clicks, rotations
+from linework.primitives.contours import trace
+from linework.primitives.examples import FARTHEST_CONTOUR, Examples, cut_examples, patch_grid
+from linework.primitives.find import checked_model
+from linework.primitives.program import ANY_ARMS, STRETCH, PrimitiveModel
+from linework.primitives.scale import Rescaling
+from linework.primitives.settings import PrimitiveSettings
+
+MAX_CLICKS = 2000
+#: Copies of a class's clicks in all, and the fewest of each click.
+COPIES, LEAST_COPIES = 160, 8
+#: How far copies differ: degrees of turn, and shear and size as shares.
+TURN, WARP = 15.0, 0.1
+#: Sub-classes for a class's clicks, and for their garbage on each line class.
+SUBCLASSES, GARBAGE_SUBCLASSES = 24, 4
+#: A class that may have any angle needs this many times the copies and sub-classes.
+ANY_ANGLE_FACTOR = 4
+#: Planes are read this many pixels round a click, if they are larger.
+CONTEXT = 1024
+
+
+class _Site(NamedTuple):
+    """A click with the plane that it is on, at the window's scale."""
+
+    click: Click
+    plane: Plane
+    settings: PrimitiveSettings
+    noise: float
+
+
+def train_primitives(
+    image: ArrayLike,
+    examples: Mapping[str, ArrayLike],
+    *,
+    model: PrimitiveModel | None = None,
+    any_angle: Collection[str] = (),
+    stretches: Collection[str] = (),
+    rgb: bool | None = None,
+    **settings: Any,
+) -> PrimitiveModel:
+    """A model that has also learnt from clicked examples.
+
+    Parameters
+    ----------
+    image : array
+        As for `find_primitives`. Of a lazy array, only the parts round the clicks are read.
+    examples : mapping from a class name to (n, ndim) coordinates
+        Clicks, which may be 2 px off; three to five a class do. A name that the model lacks
+        starts a new class. Teach ``"other"`` where a point was found that should not be.
+    model : PrimitiveModel, optional
+        The model to add to, which stays as it is; by default the built-in one. Pass
+        ``PrimitiveModel()`` to start from nothing, or an earlier result to add another image.
+    any_angle : names
+        The classes that may appear at any angle. The rest are learnt as they were clicked,
+        give or take 15 degrees.
+    stretches : names
+        The new classes that label a stretch of contour, as a line does, and give no points.
+    **settings
+        ``contours``, ``feature_size`` and so on. Pass the same to `find_primitives`.
+
+    Examples
+    --------
+    >>> from linework import find_primitives
+    >>> box = np.pad(np.ones((30, 40)), 20)
+    >>> model = train_primitives(box, {"datum": [(21, 19)]})
+    >>> find_primitives(box, model=model).features["class"].tolist()
+    ['datum', 'UR', 'LL', 'LR']
+    """
+    model = checked_model(model)
+    array: Any = image if hasattr(image, "dtype") else np.asarray(image)
+    clicks = _checked_clicks(examples, gray_shape(array, rgb))
+    for name in (*_names(any_angle), *_names(stretches)):
+        if name not in clicks:
+            raise ValueError(f"The class {name!r} has no examples; click some, or leave it out.")
+    names = (*model.names, *(name for name in clicks if name not in model.names))
+    if len(names) > MAX_LABEL + 1:
+        raise ValueError(f"A model holds at most {MAX_LABEL} classes; teach it fewer.")
+    known_stretches = {*LINES, OTHER, *model.subclasses.label} - {*np.flatnonzero(model.is_point)}
+    model = replace(model, names=names)
+
+    sites = _locate(array, clicks, rgb, PrimitiveSettings(**settings), model.window)
+    for name, own in sites.items():
+        label, turns = names.index(name), name in _names(any_angle)
+        if label in known_stretches or name in _names(stretches):
+            groups = [(STRETCH, own, np.array([site.click.position for site in own]))]
+        else:
+            groups = list(_point_groups(own, label, turns))
+        for arms, group, centres in groups:
+            model = _learn(model, label, arms, _copies(group, centres, turns, model), turns)
+    return model
+
+
+def _names(names: Collection[str]) -> list[str]:
+    return [checked_name(name) for name in ([names] if isinstance(names, str) else names)]
+
+
+def _checked_clicks(examples: Mapping[str, ArrayLike], shape: tuple[int, ...]) -> dict[str, Floats]:
+    if not isinstance(examples, Mapping):
+        raise TypeError("examples must map class names to clicks, as {'UL': [(20, 31)]} does.")
+    if not examples:
+        raise ValueError("There are no examples; click at least one.")
+    clicks: dict[str, Floats] = {}
+    for given, places in examples.items():
+        name, points = checked_name(given), np.atleast_2d(np.asarray(places, float))
+        if not points.size:
+            raise ValueError(f"The class {name!r} has no examples; click some, or leave it out.")
+        if points.shape[1:] != (len(shape),):
+            raise ValueError(
+                f"Each click of {name!r} needs {len(shape)} coordinates, as the image has, "
+                f"but they have shape {points.shape}."
+            )
+        inside = ((points >= -0.5) & (points < np.subtract(shape, 0.5))).all(axis=1)
+        if not inside.all():
+            raise _bad_click(name, points[inside.argmin()], "is outside the image")
+        clicks[name] = np.vstack([clicks.get(name, points[:0]), points])
+    if sum(map(len, clicks.values())) > MAX_CLICKS:
+        raise ValueError(f"There are more than {MAX_CLICKS} clicks; a few for each class do.")
+    return clicks
+
+
+def _bad_click(name: str, point: Floats, fault: str) -> ValueError:
+    place = ", ".join(f"{value:.0f}" for value in point)
+    return ValueError(f"The click of {name!r} at ({place}) {fault}; move or delete it.")
+
+
+def _locate(
+    image: Any, clicks: dict[str, Floats], rgb: bool | None, given: PrimitiveSettings, window: int
+) -> dict[str, list[_Site]]:
+    """Trace each part of the image that has clicks, once, and see what they are on."""
+    shape = gray_shape(image, rgb)
+    names = [name for name, points in clicks.items() for _ in points]
+    points = np.vstack(list(clicks.values()))
+    cell = round(CONTEXT * (given.feature_size or window) / window)
+    parts = np.rint(points).astype(int) // [*[1] * (len(shape) - 2), cell, cell]
+    sites: dict[str, list[_Site]] = {name: [] for name in clicks}
+    for *index, row, col in np.unique(parts, axis=0):
+        here = np.flatnonzero((parts == [*index, row, col]).all(axis=1))
+        start = np.maximum(np.array([row, col]) * cell - cell // 8, 0)
+        region = (*index, *(slice(first, first + cell + cell // 4) for first in start))
+        part_shape, each_plane = planes(image[region], rgb=len(shape) < image.ndim)
+        rescaling = Rescaling(part_shape, given.feature_size, window)
+        plane = rescaling.plane(next(each_plane)[1])
+        contours, settings = trace(plane, given)
+        positions = rescaling.from_image(points[here, -2:] - start)
+        gaps, anchors = KDTree(contours.pixels).query(positions)
+        if gaps.max() > FARTHEST_CONTOUR:
+            far = here[gaps.argmax()]
+            raise _bad_click(names[far], points[far], "is far from any contour")
+        noise = float(np.median(local_noise(smooth(plane.values, 2), 1)))
+        for at, click in zip(here, read_clicks(contours, positions, anchors), strict=True):
+            sites[names[at]].append(_Site(click, plane, settings, noise))
+    return sites
+
+
+def _point_groups(
+    sites: list[_Site], label: int, any_angle: bool
+) -> Iterator[tuple[int, list[_Site], Floats]]:
+    """The clicks on straight arms, with their count and vertices; then those on other shapes."""
+    if label < OTHER:
+        on_arms = [site.click.label == label for site in sites]
+    else:
+        counts = np.array([site.click.arms for site in sites])
+        usual = np.bincount(counts).argmax()
+        on_arms = list((counts == usual) & (usual > 0) & (np.mean(counts == usual) > 0.6))
+    straight = [site for site, on in zip(sites, on_arms, strict=True) if on]
+    rest = [site for site, on in zip(sites, on_arms, strict=True) if not on]
+    if straight:
+        yield straight[0].click.arms, straight, np.array([site.click.vertex for site in straight])
+    if rest:
+        angles = np.arange(0.0, 360, 15) if any_angle else np.array([0, -TURN, TURN])
+        yield ANY_ARMS, rest, aligned([site.click for site in rest], angles)
+
+
+def _copies(
+    sites: list[_Site], centres: Floats, any_angle: bool, model: PrimitiveModel
+) -> Examples:
+    """The windows on turned, sheared and noisy copies of the gray patch round each centre."""
+    rng = np.random.default_rng(0)
+    count = max(COPIES * (ANY_ANGLE_FACTOR if any_angle else 1) // len(sites), LEAST_COPIES)
+    grid, found = patch_grid(model.window), []
+    for site, centre in zip(sites, centres, strict=True):
+        turns = rotations(np.linspace(-1, 1, count) * (180 if any_angle else TURN))
+        warps = turns @ (np.eye(2) + rng.uniform(-WARP, WARP, (count, 2, 2)))
+        shifts = rng.uniform(-0.5, 0.5, (count, 2))
+        sources = warps @ (grid.reshape(-1, 2).T - shifts[..., None]) + centre[:, None]
+        patches = ndimage.map_coordinates(
+            site.plane.values, sources.swapaxes(0, 1), order=1, mode="nearest"
+        ).reshape(-1, len(grid))
+        patches += rng.standard_normal(patches.shape, np.float32) * (site.noise / 2)
+        mosaic = site.plane._replace(values=patches, valid=None)
+        found.append(cut_examples(mosaic, shifts, site.settings, model.window, model.zones))
+    return Examples(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _learn(
+    model: PrimitiveModel, label: int, arms: int, found: Examples, any_angle: bool
+) -> PrimitiveModel:
+    at, factor = found.at_point, ANY_ANGLE_FACTOR if any_angle else 1
+    if not len(at):
+        raise ValueError(
+            f"The contours at the clicks of {model.names[label]!r} are too faint to learn from; "
+            "click clearer ones."
+        )
+    if arms == STRETCH:
+        return model.identify(label, found.ratios[at].T, subclasses=SUBCLASSES * factor)
+    for line in LINES:
+        garbage = found.shifted[found.along[found.shifted] == line]
+        if len(garbage) >= LEAST_COPIES * GARBAGE_SUBCLASSES:
+            ratios = found.ratios[garbage].T
+            model = model.identify(line, ratios, subclasses=GARBAGE_SUBCLASSES * factor, weight=0.2)
+    return model.identify(
+        label,
+        found.ratios[at].T,
+        subclasses=SUBCLASSES * factor,
+        offsets=found.offset[at],
+        arms=arms,
+    )
