@@ -1,0 +1,198 @@
+"""Marks become rows by harmony learning: each starts as a component, and neighbours merge."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from linework import ragged
+from linework.harmony import moves
+from linework.harmony.moments import axes, sum_by
+from linework.harmony.weights import harmony_weights
+from linework.lines.pyramid import interpolate
+from linework.lines.spans import Spans
+from linework.lines.text_marks import STEEPEST, Boxes, Marks, enclose, pixels_of
+from linework.planes import Floats, Ints
+
+#: Gaps in character heights: letters join first, then words, so that the row's direction is known
+#: by the time that a neighbour in the next row is as near as the next word.
+_GAPS = (0.7, 0.7, 1.4, 2.0, 3.5, 3.5)
+#: Only whole words reach farther than this: a lone mark there is more often dirt.
+_LONE_GAP = 2.0
+#: Capitals are up to this much taller than the small letters beside them, and this much darker.
+_HEIGHT_RATIO = 2.1
+_CONTRAST_RATIO = 2.5
+#: Paper curls and lenses bend a row by about this much of its length.
+_BEND = 0.02
+#: Of a row's marks, this share must be bent strokes. Ribs, bolts and windows are solid.
+_STROKED_SHARE = 0.25
+_SOLID_FILL = 0.72
+#: A row's contrast over the spread of the ground just above and below it.
+_LEAST_CLARITY = 2.5
+#: The margin of a rectangle, in character heights.
+_MARGIN = 0.15
+
+
+class Row(NamedTuple):
+    """A row's rectangle, by its centre line, in the pixels of its level."""
+
+    row: float
+    col: float
+    unit_row: float
+    unit_col: float
+    half: float
+    half_height: float
+    height: float
+    """Of its characters."""
+    characters: int
+    contrast: float
+
+
+def learn_rows(
+    values: Floats, marks: Marks, least_height: float, min_characters: int, max_gap: float | None
+) -> Iterator[Row]:
+    """The rows among the marks of one level."""
+    letters = np.flatnonzero(marks.boxes.height >= least_height)
+    if len(letters) == 0:
+        return
+    owner, rows = _merge(marks, letters, max_gap)
+    characters = np.bincount(owner, _characters(marks)[letters]).astype(int)
+    shape = axes(marks.moments[:, letters])
+    stroked = shape.weight < _SOLID_FILL * 12 * np.sqrt(shape.along * shape.across)
+    lettered = np.bincount(owner, stroked) >= _STROKED_SHARE * np.bincount(owner)
+    likely = np.flatnonzero(lettered & (characters >= min_characters))
+    members = np.split(letters[owner.argsort(kind="stable")], np.cumsum(np.bincount(owner))[:-1])
+    fits = {index: _level(marks, members[index], rows.spans.take(index)) for index in likely}
+    clear = [i for i in likely if _stands_clear(values, marks, members[i], *fits[i])]
+    if not clear:
+        return
+    lines = Spans(*np.transpose([fits[index][0] for index in clear]))
+    heights = np.array([fits[index][1] for index in clear])
+    contrasts = np.array([np.median(marks.contrast[members[index]]) for index in clear])
+    spare = np.setdiff1d(np.arange(len(marks.area)), np.concatenate([members[i] for i in clear]))
+    adopter = _adopters(marks, spare, lines, heights, contrasts)
+    for number, index in enumerate(clear):
+        _, row, col = pixels_of(marks, np.concatenate([members[index], spare[adopter == number]]))
+        line, height = fits[index]
+        along, across = line.frame(row, col)
+        margin = 0.5 + _MARGIN * height
+        yield Row(
+            *line.at(_middle(along), _middle(across)),
+            line.unit_row,
+            line.unit_col,
+            np.ptp(along) / 2 + margin,
+            np.ptp(across) / 2 + margin,
+            height,
+            characters[index],
+            contrasts[number],
+        )
+
+
+def _middle(values: Floats) -> float:
+    return (values.min() + values.max()) / 2
+
+
+def _characters(marks: Marks) -> Floats:
+    """About how many characters each mark holds: small print runs together."""
+    return np.maximum(2 * marks.boxes.spans.half // marks.boxes.height, 1)
+
+
+def _merge(marks: Marks, letters: Ints, max_gap: float | None) -> tuple[Ints, Boxes]:
+    """Each letter's row, and the rows' boxes."""
+    letter, row, col = pixels_of(marks, letters)
+    # Weighed in characters, not in ink, the harmony is the same for bold and light, large and small.
+    weight = _characters(marks)[letters]
+    sums = np.vstack([marks.moments[:, letters] / marks.area[letters], marks.contrast[letters]])
+    sums *= weight
+    owner = np.arange(len(letters))
+    for gap in _GAPS:
+        boxes = enclose(sums[:6], owner[letter], row, col)
+        reach = gap * boxes.height
+        if gap > _LONE_GAP:
+            reach = np.where(boxes.directed, reach, 0)
+        if max_gap is not None:
+            reach = np.full(len(reach), max_gap) if gap > _LONE_GAP else reach.clip(max=max_gap)
+        pairs = _neighbours(boxes, sums[6] / sums[0], reach)
+        # A gap of one character height costs about two of harmony.
+        charge = 2 + 2 * (reach / boxes.height).max()
+        merged = moves.merge(sums[:6], *pairs, moves.Tolerance(0.5, _BEND, charge))
+        owner, sums = merged[owner], sum_by(merged, sums, merged.max() + 1)
+    return owner, enclose(sums[:6], owner[letter], row, col)
+
+
+def _neighbours(boxes: Boxes, contrast: Floats, reach: Floats) -> tuple[Ints, Ints]:
+    """Pairs of like boxes in which the second carries on where the first ends."""
+    spans, height = boxes.spans, boxes.height
+    starts, ends = spans.segments().swapaxes(0, 1)
+    nearest = list(range(1, min(8, len(height)) + 1))
+    second = KDTree(starts).query(ends, nearest)[1].ravel()
+    first = np.arange(len(height)).repeat(len(nearest))
+    tall = np.maximum(height[first], height[second])
+    down, right = spans.row[second] - spans.row[first], spans.col[second] - spans.col[first]
+    gap = np.hypot(down, right) - spans.half[first] - spans.half[second]
+    fit = (np.abs(down) < np.tan(STEEPEST) * right) & (gap > -tall)
+    fit &= gap <= np.where(reach[first] * reach[second], np.maximum(reach[first], reach[second]), 0)
+    fit &= tall < _HEIGHT_RATIO * np.minimum(height[first], height[second])
+    fit &= np.abs(np.log(contrast[first] / contrast[second])) < np.log(_CONTRAST_RATIO)
+    longer = np.where(spans.half[first] > spans.half[second], first, second)
+    # A box without a direction has its ends on the horizontal, so its centre stands in for them.
+    centres, directed = np.column_stack([spans.row, spans.col]), boxes.directed[:, None]
+    jump = np.where(directed, starts, centres)[second] - np.where(directed, ends, centres)[first]
+    aside = jump[:, 0] * spans.unit_col[longer] - jump[:, 1] * spans.unit_row[longer]
+    fit &= ~boxes.directed[longer] | (np.abs(aside) < 0.5 * tall + 0.1 * np.abs(gap))
+    return first[fit], second[fit]
+
+
+def _level(marks: Marks, members: Ints, line: Spans) -> tuple[Spans, float]:
+    """The row's centre line along most characters' tops and feet, and their height.
+
+    The major axis of a short row leans toward its tall and its heavy letters.
+    """
+    _, row, col = pixels_of(marks, members)
+    first = ragged.starts(marks.area[members])
+    for _ in range(2):
+        along, across = line.frame(row, col)
+        rims = np.array([np.minimum.reduceat(across, first), np.maximum.reduceat(across, first)])
+        places = np.add.reduceat(along, first) / marks.area[members]
+        order, step = places.argsort(), max(len(members) // 2, 1)
+        run = places[order[step:]] - places[order[:-step]]
+        rise = rims[:, order[step:]] - rims[:, order[:-step]]
+        turn = np.median(np.arctan2(rise, run)) if len(run) else 0.0
+        unit_row, unit_col = np.subtract(line.at(np.cos(turn), np.sin(turn)), line.at(0))
+        line = Spans(*line.at(0, np.median(rims.mean(axis=0))), unit_row, unit_col, line.half)
+    return line, float(np.quantile(rims[1] - rims[0], 0.75)) + 1
+
+
+def _stands_clear(values: Floats, marks: Marks, members: Ints, line: Spans, height: float) -> bool:
+    """Whether the row is flat enough, and lies on even ground, both above and below."""
+    if abs(line.unit_row) > np.sin(STEEPEST):
+        return False
+    spans = marks.boxes.spans.take(members)._replace(unit_row=line.unit_row, unit_col=line.unit_col)
+    along = np.linspace(-1, 1, 8)[:, None] * (spans.half + height / 4)
+    across = np.array([-1, 1])[:, None, None] * (0.7 * height + 1)
+    ground = interpolate(values, *spans.at(along, across))
+    depth = (marks.ink[members] - ground) / marks.contrast[members]
+    low, high = np.quantile(depth, [0.2, 0.8], axis=(1, 2))
+    return bool((low > 0.5).all() and (high - low).mean() < 1 / _LEAST_CLARITY)
+
+
+def _adopters(marks: Marks, spare: Ints, lines: Spans, height: Floats, contrast: Floats) -> Ints:
+    """For each spare mark (a dot, an accent, a frame), the row that wins it, or -1.
+
+    Rows compete by their harmony weights, beside a background that owns what is far from all.
+    """
+    spans = marks.boxes.spans.take(spare)
+    centres = np.column_stack([spans.row, spans.col])
+    near = KDTree(centres).query_ball_point(np.transpose(lines[:2]), lines.half + 1.5 * height)
+    line = np.arange(len(near)).repeat([len(found) for found in near])
+    mark = np.concatenate(near).astype(int)
+    along, across = lines.take(line).frame(spans.row[mark], spans.col[mark])
+    beyond = np.maximum(np.abs(along) + spans.half[mark] - lines.half[line], 0)
+    log_joint = 2 - (3.5 * across**2 + 1.5 * beyond**2) / height[line] ** 2
+    alike = marks.contrast[spare[mark]] > contrast[line] / _CONTRAST_RATIO
+    alike &= marks.boxes.height[spare[mark]] < _HEIGHT_RATIO * height[line]
+    won = harmony_weights(np.where(alike, log_joint.clip(min=-30), -30), mark) > 0.5
+    adopter = np.full(len(spare), -1)
+    adopter[mark[won]] = line[won]
+    return adopter
