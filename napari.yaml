@@ -54,14 +54,19 @@ contributions:
   widgets:
     - command: napari-linework.detect_lines
       display_name: Detect lines
+      tabify: true
     - command: napari-linework.measure_lines
       display_name: Measure lines
+      tabify: true
     - command: napari-linework.find_text_rows
       display_name: Find text rows
+      tabify: true
     - command: napari-linework.find_primitives
       display_name: Find primitives
+      tabify: true
     - command: napari-linework.teach_primitives
       display_name: Teach primitives
+      tabify: true
 
   menus:
     napari/layers/segment:

@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 from linework.ragged import runs
 from linework.segments import BATCH_SIZE, as_segments
 
-# Beyond this, the pairs alone take most of a gigabyte, and no viewer could show the result.
-MAX_NEAR_PAIRS = 40_000_000
-# Bounds the pieces when a few lines are far longer than the rest.
-MAX_EXTRA_PIECES = 1_000_000
+# Beyond this, the pairs alone take half a gigabyte, and no viewer could show the result.
+MAX_NEAR_PAIRS = 30_000_000
+# Pieces of a typical line; and of the average line at most, when a few are far longer.
+USUAL_PIECES, MAX_PIECES = 3, 16
 # An end that lies on another line counts, whichever way it was rounded; a share of the length.
 TOUCH = 1e-9
 
@@ -37,7 +37,7 @@ def crossings(segments: ArrayLike) -> Crossings:
     if np.count_nonzero(lengths) < 2:
         return Crossings(np.empty((0, ends.shape[2])), np.empty((0, 2), np.intp))
 
-    piece_length = max(np.median(lengths[lengths > 0]) / 3, lengths.sum() / MAX_EXTRA_PIECES)
+    piece_length = max(np.median(lengths[lengths > 0]) / USUAL_PIECES, lengths.mean() / MAX_PIECES)
     counts = np.ceil(lengths / piece_length).astype(np.intp)
     line, rank = runs(counts)
     middles = starts[line] + ((rank + 0.5) / counts[line])[:, None] * steps[line]
@@ -65,14 +65,17 @@ def crossings(segments: ArrayLike) -> Crossings:
 
 def _near_pairs(middles: NDArray, plane: NDArray) -> NDArray:
     """Pairs of pieces, each at most one unit long, that are near enough to meet."""
-    tree = KDTree(np.column_stack([middles, 2 * plane]), balanced_tree=False)
-    reach = 1.001
-    if (tree.count_neighbors(tree, reach) - tree.n) // 2 > MAX_NEAR_PAIRS:
+    places = np.column_stack([middles, 2 * plane])
+    # Pairs that share a unit square are counted at once; a unit disc holds pi times as many.
+    squares = np.floor(places[np.lexsort(np.floor(places).T)])
+    bounds = np.flatnonzero(np.diff(squares, axis=0, prepend=np.inf, append=np.inf).any(axis=1))
+    crowds = np.diff(bounds)
+    if np.pi * (crowds * (crowds - 1) // 2).sum() > MAX_NEAR_PAIRS:
         raise ValueError(
             f"These lines pass close to one another more than {MAX_NEAR_PAIRS:,} times, too "
             "often to list their crossings. Filter them, or take a region at a time."
         )
-    return tree.query_pairs(reach, output_type="ndarray")
+    return KDTree(places, balanced_tree=False).query_pairs(1.001, output_type="ndarray")
 
 
 def _meeting_shares(starts: NDArray, steps: NDArray, lengths: NDArray, pairs: NDArray) -> NDArray:

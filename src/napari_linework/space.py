@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from napari_linework.units import PIXEL, parse_size, unit_name
+from napari_linework.units import PIXEL, factor, parse_size, unit_name
 
 Vector = tuple[float, ...]
 Matrix = tuple[Vector, ...]
@@ -97,6 +97,20 @@ class Space:
             return _apply(np.linalg.inv(self.matrix), points)
         except np.linalg.LinAlgError:
             raise ValueError("The layer's transform flattens it. Check its scale.") from None
+
+    def convert(self, points: ArrayLike, target: "Space") -> NDArray:
+        """Pixel coordinates (..., ndim) as those of `target`, which may lack leading axes."""
+        if target == self:
+            return np.asarray(points, float)
+        if target.ndim > self.ndim:
+            raise ValueError(
+                f"Coordinates on {self.ndim} axes have no place among {target.ndim}. "
+                "Choose one plane of the image."
+            )
+        shared = zip(self.units[-target.ndim :], target.units, strict=True)
+        # Like napari, take units that cannot be converted as equal.
+        factors = [factor(own, other) or 1.0 for own, other in shared]
+        return target.from_world(self.to_world(points)[..., -target.ndim :] * factors)
 
     def take(self, axes: Sequence[int]) -> Self:
         """The space of only these axes, in this order."""

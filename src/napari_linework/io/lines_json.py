@@ -10,7 +10,7 @@ from pydantic import Field
 
 from napari_linework.io.atomic import PathLike
 from napari_linework.io.features_json import Column, decode_column, encode_column
-from napari_linework.io.versioned import damaged, read_json, write_json
+from napari_linework.io.versioned import MAX_BYTES, damaged, read_json, write_json
 from napari_linework.results import Result
 from napari_linework.space import Space
 
@@ -69,11 +69,11 @@ def write_lines_json(result: Result, path: PathLike) -> None:
         "coordinates": result.data,
         "features": {str(name): encode_column(values) for name, values in result.features.items()},
     }
-    write_json(path, FORMAT, VERSION, body)
+    write_json(path, FORMAT, VERSION, body, max_bytes=MAX_BYTES)
 
 
 def read_lines_json(path: PathLike) -> Result:
-    saved = read_json(path, FORMAT, VERSION, SavedResult)
+    saved = read_json(path, FORMAT, VERSION, SavedResult, max_bytes=MAX_BYTES)
     try:
         space = _space(saved.space)
         return Result(

@@ -21,7 +21,7 @@ ROLE_OF_LABEL = {
     "channel": "c",
 }
 # Positions are rows of (t, z, c, index in a plain stack), where 0 means "not set".
-PLAIN = 3
+SLICE, CHANNEL, PLAIN = 1, 2, 3
 
 
 def to_positions(planes: NDArray, space: Space) -> NDArray:
@@ -55,19 +55,12 @@ def to_planes(
     plane = space.take([-2, -1])
     if not positions.any():  # On every plane, in both programs.
         return positions[:, :0], plane, shape and shape[-2:]
-    sizes = np.inf if shape is None else shape[:-2]
-    # An index in a plain stack stands for the slice, or for the one axis that the image has.
+    # An index in a plain stack stands for the slice, or for whichever axis the image has.
     for role in map(ROLES.index, "ztc"):
-        roles = _with_plain_as(positions, role)
-        fitting = [
-            np.maximum(roles[:, axes] - 1, 0)
-            for axes in _best_assignments(roles, space)
-            if (roles[:, axes] <= sizes).all()
-        ]
-        if fitting:
-            if any((other != fitting[0]).any() for other in fitting):
+        if placings := _placings(positions, role, space, shape):
+            if any((other != placings[0]).any() for other in placings):
                 _warn_of_guess(None)
-            return fitting[0], space, shape
+            return placings[0], space, shape
     return _own_axes(positions, plane)
 
 
@@ -78,21 +71,28 @@ def _with_plain_as(positions: NDArray, role: int) -> NDArray:
     return roles
 
 
-def _best_assignments(roles: NDArray, space: Space) -> list[list[int]]:
-    """Those that leave out no frames or slices in use; and no channels either, if there are any.
+def _placings(
+    positions: NDArray, plain_role: int, space: Space, shape: tuple[int, ...] | None
+) -> list[NDArray]:
+    """The leading coordinates under each assignment of roles that fits the image.
 
-    napari often shows each channel as a layer of its own, and one plane of a stack as an image.
+    An image may lack the channel axis, since napari often shows each channel as a layer. A 2-D
+    image may be the one plane on which all ROIs lie.
     """
-    varies = roles.min(axis=0) != roles.max(axis=0)
-    needed = set(np.flatnonzero(varies[:2] if space.ndim == 2 else (roles[:, :2] > 1).any(axis=0)))
-    choices = [axes for axes in _assignments(space) if needed <= set(axes)]
-    with_channels = [axes for axes in choices if ROLES.index("c") in axes]
-    return with_channels if with_channels and (roles[:, 2] > 1).any() else choices
+    roles = _with_plain_as(positions, plain_role)
+    first_plane = roles.min(axis=0) if space.ndim == 2 else 1
+    used = set(np.flatnonzero((roles > first_plane).any(axis=0)))
+    sizes = np.inf if shape is None else shape[:-2]
+    fitting = [axes for axes in _assignments(space) if (roles[:, axes] <= sizes).all()]
+    chosen = [axes for axes in fitting if used <= set(axes)]
+    if not chosen and plain_role != CHANNEL:
+        chosen = [axes for axes in fitting if used <= {*axes, CHANNEL}]
+    return [np.maximum(roles[:, axes] - 1, 0) for axes in chosen]
 
 
 def _own_axes(positions: NDArray, plane: Space) -> tuple[NDArray, Space, None]:
     if positions[:, :PLAIN].any():
-        roles = _with_plain_as(positions, ROLES.index("z"))
+        roles = _with_plain_as(positions, SLICE)
         axes = np.flatnonzero(roles.any(axis=0))
         planes, labels = roles[:, axes], [*(ROLES[axis] for axis in axes), "y", "x"]
     else:
@@ -102,22 +102,19 @@ def _own_axes(positions: NDArray, plane: Space) -> tuple[NDArray, Space, None]:
 
 
 def _assignments(space: Space) -> list[list[int]]:
-    """The roles that the leading axes may have, by their labels and units; likeliest first."""
-    known = [
-        "t"
-        if units.is_time(unit)
-        else ROLE_OF_LABEL.get(label.lower(), "" if unit == units.PIXEL else "z")
-        for unit, label in zip(space.units[:-2], space.axis_labels[:-2], strict=True)
-    ]
-    for arrange in (combinations, permutations):
+    """The roles that the leading axes may have, by their labels and units."""
+    leading = list(zip(space.units[:-2], space.axis_labels[:-2], strict=True))
+    known = [ROLE_OF_LABEL.get(label.lower(), "t" * units.is_time(unit)) for unit, label in leading]
+    in_order = list(combinations(range(len(ROLES)), len(known)))
+    for candidates in (in_order, permutations(range(len(ROLES)), len(known))):
         choices = [
             list(axes)
-            for axes in arrange(range(len(ROLES)), len(known))
+            for axes in candidates
             if all(role in ("", ROLES[axis]) for role, axis in zip(known, axes, strict=True))
         ]
         if choices:
             return choices
-    return [list(axes) for axes in combinations(range(len(ROLES)), len(known))]
+    return list(map(list, in_order))
 
 
 def _warn_of_guess(axes: list[int] | None) -> None:

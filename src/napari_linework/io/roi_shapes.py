@@ -35,7 +35,7 @@ def from_roi(roi: ImagejRoi) -> tuple[str, NDArray]:
     if roi.subtype in (ROI_SUBTYPE.TEXT, ROI_SUBTYPE.IMAGE):
         raise NotShownError("text" if roi.subtype == ROI_SUBTYPE.TEXT else "an image")
     if roi.composite:
-        raise NotShownError("a composite area")
+        return "polygon", _only_outline(roi)[:, ::-1] - AREA_OFFSET
     if roi.roitype not in SHAPE_OF_ROI:
         raise NotShownError("an unknown type")
     shape_type = SHAPE_OF_ROI[roi.roitype]
@@ -47,13 +47,20 @@ def from_roi(roi: ImagejRoi) -> tuple[str, NDArray]:
             left, top, right, bottom = roi.xd, roi.yd, roi.xd + roi.widthd, roi.yd + roi.heightd
         xy = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
     else:
-        with np.errstate(invalid="ignore"):  # Damaged bytes can spell a signalling NaN.
-            xy = np.array(roi.coordinates(), float)
-    if not np.isfinite(xy).all():
-        raise ValueError("its coordinates are not finite")
+        xy = np.array(roi.coordinates(), float)
     if len(xy) < {"points": 1, "polygon": 3}.get(shape_type, 2):
         raise NotShownError("too few vertices")
     return shape_type, xy[:, ::-1] - (AREA_OFFSET if shape_type in AREAS else 0)
+
+
+def _only_outline(roi: ImagejRoi) -> NDArray:
+    try:
+        outlines = roi.coordinates(multi=True)
+    except (RuntimeError, IndexError, OverflowError):
+        raise NotShownError("a composite area with curves") from None
+    if len(outlines) != 1 or len(outlines[0]) < 3:
+        raise NotShownError("an area with holes or in several parts")
+    return np.array(outlines[0], float)
 
 
 def simplification(roi: ImagejRoi) -> str:

@@ -195,14 +195,15 @@ def _decoded(data: bytes | None) -> ImagejRoi:
 
 
 def _items(roi: ImagejRoi, name: str) -> list[Item]:
-    shape_type, vertices = roi_shapes.from_roi(roi)
+    with np.errstate(invalid="ignore"):  # Damaged bytes can spell a signalling NaN.
+        shape_type, vertices = roi_shapes.from_roi(roi)
+    if not abs(vertices).max() <= MAX_COORDINATE + 1:
+        raise ValueError("its coordinates lie outside any image")
     position = tuple(
         max(p, 0) for p in (roi.t_position, roi.z_position, roi.c_position, roi.position)
     )
     if not any(position) and (match := NAME_WITH_PLANE.fullmatch(name)):
         position = (0, 0, 0, int(match[1]))
-    if abs(vertices).max() > MAX_COORDINATE + 1:
-        raise ValueError("its coordinates lie outside any image")
     if shape_type != "points":
         width = roi.float_stroke_width or roi.stroke_width
         has_width = shape_type in ("line", "path") and 0 < width < 2**15

@@ -13,11 +13,19 @@ from napari_linework.io.atomic import PathLike, atomic_write
 
 Model = TypeVar("Model", bound=pydantic.BaseModel)
 
-# About three million measured lines. The parser's own limit on nesting is 200 levels.
+# Over two million measured lines. The parser's own limit on nesting is 200 levels.
 MAX_BYTES = 1_000_000_000
+TRUNCATED = "is truncated: it ends in the middle of its data. Copy or save it again."
 
 
-def write_json(path: PathLike, format: str, version: int, body: Mapping[str, Any]) -> None:
+def write_json(
+    path: PathLike,
+    format: str,
+    version: int,
+    body: Mapping[str, Any],
+    *,
+    max_bytes: int = MAX_BYTES,
+) -> None:
     """Write `body` below its format and version, one key a line, atomically.
 
     Arrays become lists. JSON has no NaN or infinity, so those become "NaN" and "Infinity".
@@ -28,7 +36,7 @@ def write_json(path: PathLike, format: str, version: int, body: Mapping[str, Any
     except pydantic_core.PydanticSerializationError as error:
         raise ValueError(f"{Path(path).name} cannot be written as JSON: {error}") from error
     text = b"{\n" + b",\n".join(lines) + b"\n}\n"
-    _check_size(Path(path), len(text), MAX_BYTES)
+    _check_size(Path(path), len(text), max_bytes)
     with atomic_write(path) as file:
         file.write(text)
 
@@ -80,10 +88,12 @@ def _parsed(path: Path) -> Any:
         return pydantic_core.from_json(raw.decode(json.detect_encoding(raw)))
     except UnicodeDecodeError as error:
         cause = f"is not UTF-8 text (byte {error.start}). If it was edited, save it as UTF-8."
+        if error.reason == "unexpected end of data":
+            cause = TRUNCATED
     except ValueError as error:
         cause = f"is not valid JSON: {error}."
         if str(error).startswith("EOF"):
-            cause = "is truncated: it ends in the middle of its data. Copy or save it again."
+            cause = TRUNCATED
         elif str(error).startswith("recursion"):
             cause = "is nested more than 200 levels deep, which no saved file is."
     raise ValueError(f"{path.name} {cause}")

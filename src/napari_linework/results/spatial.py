@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from linework import measure
-from napari_linework import units
 from napari_linework.results.record import Result, included, numbers
 from napari_linework.space import Space
 
@@ -22,7 +21,9 @@ def intensities(
     pieces, row = result.pieces
     if rgb is None and space is not None:
         rgb = len(image.shape) > space.ndim
-    means = measure.mean_intensity(image, _moved(pieces, result.space, space), rgb=rgb)
+    means = measure.mean_intensity(
+        image, result.space.convert(pieces, space or result.space), rgb=rgb
+    )
     if result.shape_types is None and not result.is_points:
         return means
     known = ~np.isnan(means)
@@ -37,9 +38,11 @@ def regions(result: Result, labels: Any, space: Space | None = None) -> NDArray:
     `space` is that of `labels`, if they are not on the same pixels as the lines.
     """
     if result.shape_types is None:
-        return measure.region_labels(labels, _moved(result.chords, result.space, space))
+        return measure.region_labels(
+            labels, result.space.convert(result.chords, space or result.space)
+        )
     pieces, row = result.pieces
-    label = measure.region_labels(labels, _moved(pieces, result.space, space))
+    label = measure.region_labels(labels, result.space.convert(pieces, space or result.space))
     votes = pd.Series(measure.lengths(pieces)).groupby([row, label]).sum().sort_values()
     winners = np.zeros(len(result), label.dtype)
     winners[votes.index.get_level_values(0)] = votes.index.get_level_values(1)  # The last stays.
@@ -91,16 +94,3 @@ def _included_pieces(result: Result) -> tuple[NDArray, NDArray]:
     pieces, row = result.pieces
     kept = included(result.features)[row]
     return pieces[kept], row[kept]
-
-
-def _moved(ends: NDArray, source: Space, target: Space | None) -> NDArray:
-    """Pixel coordinates of one space as those of another, which may lack leading axes."""
-    if target is None or target == source:
-        return ends
-    if target.ndim > source.ndim:
-        raise ValueError(
-            f"The lines have {source.ndim} axes and the image has {target.ndim}. Choose one plane."
-        )
-    shared = source.units[-target.ndim :]
-    factors = [units.factor(*pair) or 1.0 for pair in zip(shared, target.units, strict=True)]
-    return target.from_world(source.to_world(ends)[..., -target.ndim :] * factors)
