@@ -15,13 +15,18 @@ from linework.primitives.classes import (
 )
 from linework.primitives.votes import sum_rows
 from linework.primitives.windows import ContourBits, window_pixels
+from linework.ragged import starts
 
 #: Arms are followed this many pixels from the vertex.
 REACH = 15
 #: An arm is at least this many pixels long, beyond the rounded part.
 SHORTEST_ARM = 3.5
+#: Degrees that a contour turns at a corner, and how many times as far its rounding then reaches.
+TIP_ROUNDING = (110, 150), (1, 2)
 #: Directions from the vertex are told apart in this many sectors.
 SECTORS = 36
+#: In px²: what a tangent tells of an arm's direction, beside a position's distance along it.
+TANGENT_WEIGHT = 3.0
 #: Of the turn between a corner's arms, the share made at the vertex. On a circle it is zero.
 LEAST_SHARPNESS = 0.5
 
@@ -39,7 +44,6 @@ class Vertices(NamedTuple):
     """What the arms say of each candidate."""
 
     position: Floats  # (n, 2)
-    arms: Ints  # how many; 0 if the contour there is not made of straight arms
     label: Ints  # the built-in class of that shape, or 0
 
 
@@ -60,25 +64,29 @@ def neighbours(contours: Contours, bits: ContourBits, anchors: Ints) -> Neighbou
     )
 
 
-def fit_vertices(near: Neighbours, guess: Floats, rounding: float) -> Vertices:
+def fit_vertices(near: Neighbours, guess: Floats, contours: Contours) -> Vertices:
     """Move each guess to where its arms meet, and name the shape that they make."""
-    position = guess
+    position, rounding = guess, np.full(len(guess), contours.rounding)
     for slack in (2.0, 1.0):
         away, radius, miss = _seen_from(near, position)
-        weight = (radius > rounding) * np.exp(-((miss / (slack + 0.12 * radius)) ** 2))
+        weight = (radius > contours.rounding) * np.exp(-((miss / (slack + 0.12 * radius)) ** 2))
         position = _meeting(near.owner, near.position, near.normal, weight, position)
     for slack in (1.0, 0.5):
         away, radius, miss = _seen_from(near, position)
-        on_ring = (radius > rounding) & (radius < REACH)
-        arms = _find_arms(near, away, radius, on_ring & (miss < slack + 0.25 * radius), rounding)
+        inner = rounding[near.owner]
+        on_ring = (radius > inner) & (radius < inner + REACH - contours.rounding)
+        radial = on_ring & (miss < slack + 0.25 * radius)
+        arms = _find_arms(near, away, radius, radial, rounding, contours.signed)
+        angle = screen_angle(arms.direction)
+        count = np.bincount(arms.owner, minlength=len(guess))
+        first = starts(count)[count == 2]
+        turn = (angle[first + 1] - angle[first]) % 360 - 180
+        # The sides of a sharp tip disturb one another for longer.
+        rounding[count == 2] = contours.rounding * np.interp(np.abs(turn), *TIP_ROUNDING)
         normals = arms.direction[:, ::-1] * [1, -1]
         position = _meeting(arms.owner, arms.centre, normals, arms.weight, position)
 
-    count = np.bincount(arms.owner, minlength=len(guess))
     label = np.array([0, LINE_END, 0, T_JUNCTION, CROSSING])[np.minimum(count, 4)]
-    first = (np.cumsum(count) - count)[count == 2]
-    angle = screen_angle(arms.direction)
-    turn = (angle[first + 1] - angle[first]) % 360 - 180
     curving = np.degrees(arms.bend[first + 1] - arms.bend[first]) * np.sign(turn)
     is_sharp = curving < (1 - LEAST_SHARPNESS) * np.abs(turn)
     label[count == 2] = corner_label(angle[first], angle[first + 1]) * is_sharp
@@ -87,7 +95,7 @@ def fit_vertices(near: Neighbours, guess: Floats, rounding: float) -> Vertices:
     explained = np.bincount(arms.owner, arms.weight, len(guess)) / np.maximum(around, 1)
     label[explained < np.where(count == 1, 0.9, 0.4)] = 0
     label[np.hypot(*(position - guess).T) > rounding + 2] = 0
-    return Vertices(position, np.where(label > 0, count, 0), label)
+    return Vertices(position, label)
 
 
 def _seen_from(near: Neighbours, vertices: Floats) -> tuple[Floats, Floats, Floats]:
@@ -118,18 +126,25 @@ def _meeting(owner: Ints, through: Floats, normal: Floats, weight: Floats, start
 
 
 def _find_arms(
-    near: Neighbours, away: Floats, radius: Floats, radial: Bools, rounding: float
+    near: Neighbours, away: Floats, radius: Floats, radial: Bools, rounding: Floats, signed: bool
 ) -> _Arms:
     """Group the radial pixels by their direction from the vertex, and fit a line to each group."""
     used = np.flatnonzero(radial)
     owner, radius = near.owner[used], radius[used]
     away, position, normal = (part.take(used, axis=0) for part in (away, *near[2:]))
     sector = (screen_angle(away) * (SECTORS / 360) + SECTORS).astype(int) % SECTORS
-    filled = np.zeros((owner.max(initial=0) + 1, SECTORS), bool)
+    filled = np.zeros((len(rounding), SECTORS), bool)
     filled[owner, sector] = True
     begun = np.cumsum(filled & ~np.roll(filled, 1, axis=1), axis=1)
     groups = np.maximum(begun[:, -1], 1)
-    arm = (np.cumsum(groups) - groups)[owner] + begun[owner, sector] % groups[owner]
+    group = begun[owner, sector] % groups[owner]
+    tangent = normal[:, ::-1] * [1, -1]
+    outward_sign = np.copysign(1, _dot(tangent, away))
+    tangent *= outward_sign[:, None]
+    if signed:  # the sides of a sharp tip may share their sectors, but they slope opposite ways
+        group = np.where(groups[owner] == 1, outward_sign > 0, group)
+        groups = np.maximum(groups, 2)
+    arm = starts(groups)[owner] + group
     arm_owner = np.arange(len(groups)).repeat(groups)
 
     count = np.bincount(arm, minlength=len(arm_owner))
@@ -137,8 +152,6 @@ def _find_arms(
     def mean(values: Floats) -> Floats:
         return np.bincount(arm, values, len(count)) / np.maximum(count, 1)
 
-    tangent = normal[:, ::-1] * [1, -1]
-    tangent *= np.copysign(1, _dot(tangent, away))[:, None]
     centre = sum_rows(arm, position, len(count)) / np.maximum(count, 1)[:, None]
     middle = mean(radius)
     outward = radius - middle[arm]
@@ -152,8 +165,9 @@ def _find_arms(
     half_length = np.sqrt(3 * spread)
     nearest = np.full(len(count), np.inf)
     np.minimum.at(nearest, arm, radius)
-    real = (2 * half_length >= SHORTEST_ARM) & (count >= half_length) & (nearest < rounding + 3)
+    real = (
+        (2 * half_length >= SHORTEST_ARM)
+        & (count >= half_length)
+        & (nearest < rounding[arm_owner] + 3)
+    )
     return _Arms(arm_owner[real], centre[real], direction[real], count[real] * 1.0, bend[real])
-
-
-TANGENT_WEIGHT = 3.0

@@ -12,6 +12,8 @@ from linework.ragged import run_argmax, runs
 
 #: A gap is closed only within this cosine of the way that the loose end points.
 AHEAD = 0.55
+#: Or within this one, to another loose end: the two sides of a sharp tip end side by side.
+BESIDE = -0.45
 
 
 class Contours(NamedTuple):
@@ -23,6 +25,8 @@ class Contours(NamedTuple):
     normals: Floats
     rounding: float
     """Within this many pixels of a vertex, blur or the pen bends the contour."""
+    signed: bool = True
+    """Whether the normals point uphill. On strokes their sign means nothing."""
 
     def take(self, index: Ints | Bools) -> Self:
         index = np.flatnonzero(index) if index.dtype == bool else index
@@ -68,7 +72,8 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     """
     bits = ContourBits(contours.pixels, contours.shape)
     above, middle, below = bits.windows(contours.pixels, 3)
-    ends = contours.pixels[_IS_END[above | middle << 3 | below << 6]]
+    is_end = _IS_END[above | middle << 3 | below << 6]
+    ends = contours.pixels[is_end]
     size = 2 * int(reach) + 1
     own = bits.blobs(ends, size)
     end, behind = window_pixels(own)
@@ -78,7 +83,8 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     end, jump = window_pixels(bits.windows(ends, size) & ~own)
     length = np.hypot(*jump.T)
     cosine = np.einsum("ij,ij->i", jump, heading[end]) / length
-    allowed = (cosine > AHEAD) & (length <= reach)
+    to_end = is_end[contours.index_of(ends[end] + jump)]
+    allowed = (cosine > np.where(to_end | (length < 2.5), BESIDE, AHEAD)) & (length <= reach)
     if not allowed.any():
         return contours
     end, jump, cost = end[allowed], jump[allowed], (length * (3 - 2 * cosine))[allowed]

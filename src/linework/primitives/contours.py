@@ -135,7 +135,9 @@ def _strokes(
     pixels = pixels[np.bincount(piece)[piece] >= SMALLEST_BLOB]
     normals = _skeleton_normals(ContourBits(pixels, skeleton.shape), pixels)
     positions = _centred(pixels, normals, np.where(inked, ink, 0), reach=round(pen / 2 + 1))
-    contours = Contours(skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2)
+    contours = Contours(
+        skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2, signed=False
+    )
     return close_gaps(contours, 3.5), float(np.sqrt(smoothed.variance)), threshold
 
 

@@ -26,13 +26,13 @@ CONDITIONS: tuple[tuple[ContourKind, float, float], ...] = (
     ("edges", 1.6, 0.12),
     ("strokes", 0.5, 0.02),
 )
-#: For each class of points: its arms and sub-classes.
+#: For each class of points: its sub-classes.
 POINT_CLASSES = {
-    **dict.fromkeys(classes.CORNERS[:4], (2, 10)),
-    classes.TURNED: (2, 56),
-    classes.T_JUNCTION: (3, 36),
-    classes.CROSSING: (4, 12),
-    classes.LINE_END: (1, 16),
+    **dict.fromkeys(classes.CORNERS[:4], 10),
+    classes.TURNED: 56,
+    classes.T_JUNCTION: 36,
+    classes.CROSSING: 12,
+    classes.LINE_END: 16,
 }
 LINE_SUBCLASSES, GARBAGE_SUBCLASSES = 6, 6
 
@@ -75,11 +75,9 @@ def synthetic_model(
         for line in classes.LINES:
             model = model.identify(line, ratios[label == line].T, subclasses=count, weight=weight)
     label, ratios, offsets = map(np.concatenate, zip(*points, strict=True))
-    for point, (arm_count, count) in POINT_CLASSES.items():
+    for point, count in POINT_CLASSES.items():
         own = label == point
-        model = model.identify(
-            point, ratios[own].T, subclasses=count, offsets=offsets[own], arms=arm_count
-        )
+        model = model.identify(point, ratios[own].T, subclasses=count, offsets=offsets[own])
     return model
 
 
@@ -120,6 +118,8 @@ def draw_examples(
     if contours == "strokes":
         pen = rng.uniform(1, 4, (len(arms), 1, 1))
         patches = np.clip(pen / 2 + 0.5 - np.hypot(left, along.clip(max=0)).min(axis=1), 0, 1)
+        if arms.shape[1] == 1:  # a line ends where its ink does
+            patches *= np.clip(along[:, 0] + 0.5, 0, 1)
     else:
         # A sector lies to the left of one arm and to the right of the next.
         after, before = np.clip(left + 0.5, 0, 1), np.clip(0.5 - np.roll(left, -1, axis=1), 0, 1)

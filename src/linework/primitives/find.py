@@ -2,34 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linework.planes import Floats, Ints, Plane, planes
-from linework.primitives.arms import fit_vertices, neighbours
+from linework.planes import Ints, Plane, planes
 from linework.primitives.chains import Contours
-from linework.primitives.classes import CLASS_NAMES, LINE_END, OTHER
+from linework.primitives.classes import OTHER
 from linework.primitives.contours import trace
 from linework.primitives.default import default_model
-from linework.primitives.program import ANY_ARMS, STRETCH, PrimitiveModel
+from linework.primitives.points import Beliefs, Points, locate
+from linework.primitives.program import PrimitiveModel
 from linework.primitives.result import Primitives
 from linework.primitives.scale import Rescaling
 from linework.primitives.settings import ContourKind, PrimitiveSettings
-from linework.primitives.votes import close_pairs, count_votes, unbeaten
 from linework.primitives.windows import ContourBits
 
 #: Windows times sub-classes in one matrix product: it stays in the cache.
 CHUNK_TERMS = 2**18
-#: Candidates whose arms are fitted at once.
-CHUNK_CANDIDATES = 2048
-#: The summed probability of votes that a point needs: with arms to confirm it, and without.
-LEAST_SUPPORT, LEAST_SUPPORT_ALONE = 1.5, 3.0
-#: Points closer than this many pixels are one.
-SAME_POINT = 3.0
-#: A point's class goes to its nearest contour pixel and those up to this much farther.
-POINT_RADIUS = 2.5
 
 
 def find_primitives(
@@ -74,7 +65,7 @@ def find_primitives(
     shape, each_plane = planes(image, rgb=rgb)
     rescaling = Rescaling(shape[-2:], settings.feature_size, model.window)
     labels = np.zeros(shape, np.uint8)
-    found = [_Points(np.empty((0, len(shape))), np.empty(0, np.uint8), np.empty(0))]
+    found = [Points(np.empty((0, len(shape))), np.empty(0, np.uint8), np.empty(0))]
     for index, plane in each_plane:
         if plane.span == 0:
             continue
@@ -121,25 +112,11 @@ def checked_model(model: PrimitiveModel | None) -> PrimitiveModel:
     return model or default_model()
 
 
-class _Points(NamedTuple):
-    position: Floats
-    label: Ints
-    probability: Floats
-
-
-class _Beliefs(NamedTuple):
-    """What the window of each contour pixel says."""
-
-    label: Ints
-    subclass: Ints
-    in_point: Floats  # the probability of all classes that mark a point
-
-
-def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[Ints, _Points]:
+def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[Ints, Points]:
     """The label of each contour pixel, and the points."""
     bits = ContourBits(contours.pixels, contours.shape)
     beliefs = _ask(model, bits, contours.pixels)
-    points, owner, claimed = _vote(contours, bits, model, beliefs, ends)
+    points, owner, claimed = locate(contours, bits, model, beliefs, ends)
 
     # Where no point came of a window's vote, it is asked again, given that it shows none.
     labels = beliefs.label
@@ -149,9 +126,9 @@ def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[In
     return labels, points
 
 
-def _ask(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> _Beliefs:
+def _ask(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> Beliefs:
     count, options = len(pixels), len(model.subclasses.label)
-    beliefs = _Beliefs(np.full(count, OTHER), np.zeros(count, np.intp), np.zeros(count))
+    beliefs = Beliefs(np.full(count, OTHER), np.zeros(count, np.intp), np.zeros(count))
     if not options:
         return beliefs
     step = CHUNK_TERMS // options
@@ -164,41 +141,3 @@ def _ask(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> _Beliefs:
             beliefs.subclass[part] = answer.subclass
             beliefs.in_point[part] = answer.posterior[model.is_point].sum(axis=0) * answer.fits
     return beliefs
-
-
-def _vote(
-    contours: Contours, bits: ContourBits, model: PrimitiveModel, beliefs: _Beliefs, ends: bool
-) -> tuple[_Points, Ints, Ints]:
-    """The points; and pairs of a point and a contour pixel that takes its class."""
-    poses = model.subclasses
-    voters = np.flatnonzero((poses.arms[beliefs.subclass] != STRETCH) & (beliefs.in_point > 0))
-    pose = beliefs.subclass[voters]
-    kinds, kind = np.unique(poses.label * 256 + poses.arms.clip(0), return_inverse=True)
-    candidates = count_votes(
-        contours.pixels[voters],
-        poses.offset[pose],
-        beliefs.in_point[voters],
-        kind[pose],
-        LEAST_SUPPORT,
-    )
-    voted_label, voted_arms = np.divmod(kinds[candidates.choice], 256)
-    near = neighbours(contours, bits, contours.pixels[voters[candidates.anchor]])
-    vertices = fit_vertices(near, candidates.position, contours.rounding)
-
-    alone, built_in = voted_arms == ANY_ARMS, voted_label < len(CLASS_NAMES)
-    label = np.where(built_in & ~alone, vertices.label, voted_label)
-    by_arms = ~alone | built_in & (vertices.label > 0)
-    position = np.where(by_arms[:, None], vertices.position, candidates.position)
-    kept = np.where(built_in, model.is_point[label], vertices.arms == voted_arms)
-    kept &= ends | (label != LINE_END)
-    kept = np.where(alone, candidates.support >= LEAST_SUPPORT_ALONE, kept)
-    kept &= ((position > -0.5) & (position < np.subtract(contours.shape, 0.5))).all(axis=1)
-    kept[kept] = unbeaten(close_pairs(position[kept], SAME_POINT), candidates.support[kept])
-
-    distance = np.hypot(*(near.position - position[near.owner]).T)
-    nearest = np.full(len(kept), np.inf)
-    np.minimum.at(nearest, near.owner, distance)
-    claims = kept[near.owner] & (distance <= nearest[near.owner] + POINT_RADIUS)
-    owner, claimed = (np.cumsum(kept) - 1)[near.owner[claims]], near.member[claims]
-    probability = np.bincount(owner, beliefs.in_point[claimed]) / np.bincount(owner)
-    return _Points(position[kept], label[kept], probability.clip(0, 1)), owner, claimed

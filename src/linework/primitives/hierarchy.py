@@ -175,7 +175,7 @@ def _part_evidence(closeness: Any) -> Any:
 
 def _side_evidence(cover: Any) -> Any:
     """log P(Cover | Form) / P(Cover | no Form), both mixtures of beta densities."""
-    whole, partly_hidden, hidden = 10 * cover**9, 3 * cover**2, 1
+    whole, partly_hidden, hidden = 10 * cover**9, 4 * cover**3, 1
     on_blank, in_clutter = 4 * (1 - cover) ** 3, 1
     there = 0.83 * whole + 0.168 * partly_hidden + 0.002 * hidden
     return np.log(there / (0.8 * on_blank + 0.2 * in_clutter))
@@ -191,7 +191,7 @@ def _distinct(instances: _Instances) -> Iterator[int]:
     size = ((vertices - centres[:, None]) ** 2).sum(axis=(1, 2))
     hidden = (point < 0).sum(axis=1)
     users: dict[int, list[int]] = {}
-    for at in unlike[np.lexsort((size[unlike], hidden[unlike]))]:
+    for at in unlike[np.lexsort((np.where(hidden, -log_odds, size)[unlike], hidden[unlike]))]:
         own = [index for index in point[at].tolist() if index >= 0]
         rivals = [rival for index in own for rival in users.get(index, ())]
         repeats = any(rivals.count(rival) > max(2, len(own) / 2) for rival in rivals)

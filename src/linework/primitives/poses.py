@@ -35,7 +35,7 @@ class ContourMap:
     def leaves(self, start: Floats, end: Floats) -> Bools:
         """Whether a contour leaves the start in the direction of the end."""
         length = np.maximum(np.hypot(*(end - start).T), 1e-9)
-        shares = np.minimum(np.array([[5], [7], [9]]) * self._scale / length, 1)
+        shares = np.minimum(np.array([[5], [8], [11]]) * self._scale / length, 1)
         return self._holds(start + shares[..., None] * (end - start)).sum(axis=0) >= 2
 
     def _holds(self, places: Floats) -> Bools:

@@ -21,6 +21,7 @@ import numpy as np
 
 from linework.planes import Bools, Floats, Ints
 from linework.primitives.classes import CLASS_NAMES
+from linework.primitives.patterns import Pattern
 from linework.primitives.windows import MAX_WINDOW
 
 #: Added to each variance. About half of them are zero: zones that no example touched.
@@ -30,12 +31,11 @@ WORST_FIT = 3.0
 #: Keeps `exp` clear of denormal floats, which are slow.
 LEAST_LOG_ODDS = -40.0
 #: Time and memory grow with the sub-classes; the default model has a few hundred.
-MAX_SUBCLASSES = 5000
+MAX_SUBCLASSES, MAX_PATTERNS = 5000, 500
 KMEANS_ROUNDS = 12
-#: The ``arms`` of a sub-class that marks a stretch of contour, not a point.
-STRETCH = -1
-#: The ``arms`` of a point that is not made of straight arms, and rests on its votes alone.
-ANY_ARMS = 0
+#: What a sub-class marks: a stretch of contour, a vertex of straight arms, or a point that one of
+#: the model's patterns describes.
+STRETCH, VERTEX, PATTERN = range(3)
 
 
 class Subclasses(NamedTuple):
@@ -46,7 +46,7 @@ class Subclasses(NamedTuple):
     mean: Floats  # (k, zones ** 2)
     variance: Floats  # (k, zones ** 2)
     offset: Floats  # (k, 2), from a window's centre to the point that it votes for
-    arms: Ints  # the straight arms that meet at that point, ANY_ARMS or STRETCH
+    mark: Ints  # STRETCH, VERTEX or PATTERN
 
 
 class Answer(NamedTuple):
@@ -80,6 +80,7 @@ class PrimitiveModel:
     zones: int = 6
     names: tuple[str, ...] = CLASS_NAMES
     subclasses: Subclasses = field(default_factory=_no_subclasses, repr=False)
+    patterns: tuple[Pattern, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         whole = all(isinstance(n, int | np.integer) for n in (self.window, self.zones))
@@ -87,15 +88,16 @@ class PrimitiveModel:
             raise ValueError(f"window must be a whole number from 4 to {MAX_WINDOW}, as zones is")
         if self.zones < 2 or self.window % self.zones:
             raise ValueError(f"zones must be 2 or more and divide the window of {self.window} px")
-        if len(self.subclasses.label) > MAX_SUBCLASSES:
+        if len(self.subclasses.label) > MAX_SUBCLASSES or len(self.patterns) > MAX_PATTERNS:
             raise ValueError(
-                f"A model holds at most {MAX_SUBCLASSES} sub-classes; teach it fewer classes"
+                f"A model holds at most {MAX_SUBCLASSES} sub-classes and {MAX_PATTERNS} clicked "
+                "shapes; teach it with fewer classes or clicks."
             )
 
     @cached_property
     def is_point(self) -> Bools:
         """For each label, whether its class marks a point, such as a corner."""
-        voting = self.subclasses.label[self.subclasses.arms != STRETCH]
+        voting = self.subclasses.label[self.subclasses.mark != STRETCH]
         return np.isin(np.arange(len(self.names)), voting)
 
     def identify(
@@ -105,7 +107,7 @@ class PrimitiveModel:
         *,
         subclasses: int = 1,
         offsets: Floats | None = None,
-        arms: int = ANY_ARMS,
+        mark: int = VERTEX,
         weight: float = 1.0,
     ) -> "PrimitiveModel":
         """This model with more examples of one class: zone ratios of shape (zones ** 2, n).
@@ -124,7 +126,7 @@ class PrimitiveModel:
             mean=mean,
             variance=np.maximum(average @ examples**2 - mean**2, 0) + VARIANCE_FLOOR,
             offset=np.zeros((len(count), 2)) if offsets is None else average @ offsets,
-            arms=np.full(len(count), STRETCH if offsets is None else arms),
+            mark=np.full(len(count), STRETCH if offsets is None else mark),
         )
         if len(self.subclasses.label):
             added = Subclasses(*map(np.concatenate, zip(self.subclasses, added, strict=True)))
@@ -158,7 +160,7 @@ class PrimitiveModel:
     @cached_property
     def stretches(self) -> "PrimitiveModel":
         """This model given that a window shows no point."""
-        kept = self.subclasses.arms == STRETCH
+        kept = self.subclasses.mark == STRETCH
         return replace(self, subclasses=Subclasses(*(part[kept] for part in self.subclasses)))
 
     @cached_property

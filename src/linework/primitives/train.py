@@ -1,6 +1,6 @@
 """Teaching by example: each click becomes many turned, sheared and noisy copies."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,15 +16,16 @@ from linework.primitives.clicks import Click, aligned, read_clicks, rotations
 from linework.primitives.contours import trace
 from linework.primitives.examples import FARTHEST_CONTOUR, Examples, cut_examples, patch_grid
 from linework.primitives.find import checked_model
-from linework.primitives.program import ANY_ARMS, STRETCH, PrimitiveModel
+from linework.primitives.patterns import TURN, Pattern
+from linework.primitives.program import PATTERN, STRETCH, VERTEX, PrimitiveModel
 from linework.primitives.scale import Rescaling
 from linework.primitives.settings import PrimitiveSettings
 
 MAX_CLICKS = 2000
 #: Copies of a class's clicks in all, and the fewest of each click.
 COPIES, LEAST_COPIES = 160, 8
-#: How far copies differ: degrees of turn, and shear and size as shares.
-TURN, WARP = 15.0, 0.1
+#: The share by which copies differ in shear and size.
+WARP = 0.1
 #: Sub-classes for a class's clicks, and for their garbage on each line class.
 SUBCLASSES, GARBAGE_SUBCLASSES = 24, 4
 #: A class that may have any angle needs this many times the copies and sub-classes.
@@ -96,11 +97,16 @@ def train_primitives(
     for name, own in sites.items():
         label, turns = names.index(name), name in _names(any_angle)
         if label in known_stretches or name in _names(stretches):
-            groups = [(STRETCH, own, np.array([site.click.position for site in own]))]
-        else:
-            groups = list(_point_groups(own, label, turns))
-        for arms, group, centres in groups:
-            model = _learn(model, label, arms, _copies(group, centres, turns, model), turns)
+            centres = np.array([site.click.position for site in own])
+            model = _learn(model, label, STRETCH, own, centres, turns)
+            continue
+        # A click that shows its built-in class's arms needs no pattern to confirm it.
+        if vertices := [site for site in own if site.click.label == label]:
+            centres = np.array([site.click.meant for site in vertices])
+            model = _learn(model, label, VERTEX, vertices, centres, turns)
+        if rest := [site for site in own if site.click.label != label]:
+            centres = aligned([site.click for site in rest], turns)
+            model = _learn(model, label, PATTERN, rest, centres, turns)
     return model
 
 
@@ -166,25 +172,6 @@ def _locate(
     return sites
 
 
-def _point_groups(
-    sites: list[_Site], label: int, any_angle: bool
-) -> Iterator[tuple[int, list[_Site], Floats]]:
-    """The clicks on straight arms, with their count and vertices; then those on other shapes."""
-    if label < OTHER:
-        on_arms = [site.click.label == label for site in sites]
-    else:
-        counts = np.array([site.click.arms for site in sites])
-        usual = np.bincount(counts).argmax()
-        on_arms = list((counts == usual) & (usual > 0) & (np.mean(counts == usual) > 0.6))
-    straight = [site for site, on in zip(sites, on_arms, strict=True) if on]
-    rest = [site for site, on in zip(sites, on_arms, strict=True) if not on]
-    if straight:
-        yield straight[0].click.arms, straight, np.array([site.click.vertex for site in straight])
-    if rest:
-        angles = np.arange(0.0, 360, 15) if any_angle else np.array([0, -TURN, TURN])
-        yield ANY_ARMS, rest, aligned([site.click for site in rest], angles)
-
-
 def _copies(
     sites: list[_Site], centres: Floats, any_angle: bool, model: PrimitiveModel
 ) -> Examples:
@@ -207,25 +194,35 @@ def _copies(
 
 
 def _learn(
-    model: PrimitiveModel, label: int, arms: int, found: Examples, any_angle: bool
+    model: PrimitiveModel,
+    label: int,
+    mark: int,
+    sites: list[_Site],
+    centres: Floats,
+    any_angle: bool,
 ) -> PrimitiveModel:
+    """Identify sub-classes from the copies of some clicks, and garbage from what lies beside."""
+    found = _copies(sites, centres, any_angle, model)
     at, factor = found.at_point, ANY_ANGLE_FACTOR if any_angle else 1
     if not len(at):
         raise ValueError(
             f"The contours at the clicks of {model.names[label]!r} are too faint to learn from; "
             "click clearer ones."
         )
-    if arms == STRETCH:
-        return model.identify(label, found.ratios[at].T, subclasses=SUBCLASSES * factor)
+    ratios, count = found.ratios[at].T, SUBCLASSES * factor
+    if mark == STRETCH:
+        return model.identify(label, ratios, subclasses=count)
+    model = model.identify(label, ratios, subclasses=count, offsets=found.offset[at], mark=mark)
     for line in LINES:
-        garbage = found.shifted[found.along[found.shifted] == line]
-        if len(garbage) >= LEAST_COPIES * GARBAGE_SUBCLASSES:
-            ratios = found.ratios[garbage].T
-            model = model.identify(line, ratios, subclasses=GARBAGE_SUBCLASSES * factor, weight=0.2)
-    return model.identify(
-        label,
-        found.ratios[at].T,
-        subclasses=SUBCLASSES * factor,
-        offsets=found.offset[at],
-        arms=arms,
+        garbage = found.ratios[found.shifted[found.along[found.shifted] == line]].T
+        if garbage.shape[1] >= LEAST_COPIES * GARBAGE_SUBCLASSES:
+            model = model.identify(
+                line, garbage, subclasses=GARBAGE_SUBCLASSES * factor, weight=0.2
+            )
+    if mark == VERTEX:
+        return model
+    patterns = (
+        Pattern(label, site.click.contour - centre, any_angle)
+        for site, centre in zip(sites, centres, strict=True)
     )
+    return replace(model, patterns=(*model.patterns, *patterns))

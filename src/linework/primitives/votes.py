@@ -16,7 +16,7 @@ class Candidates(NamedTuple):
 
     position: Floats  # (n, 2)
     support: Floats  # the summed probability of its votes
-    choice: Ints  # what most of them chose
+    marked: Floats  # that of the marked ones alone
     anchor: Ints  # the vote whose window is nearest
 
 
@@ -24,7 +24,7 @@ def count_votes(
     origins: Floats,
     offsets: Floats,
     weights: Floats,
-    choices: Ints,
+    marked: Bools,
     least_support: float,
 ) -> Candidates:
     """The peaks of the votes that windows at ``origins`` cast for ``origins + offsets``."""
@@ -43,12 +43,11 @@ def count_votes(
     support = support[is_peak]
     position = sum_rows(peak, targets[backer] * weights[backer, None], len(support))
     position /= support[:, None]
-    options, option = np.unique(choices[backer], return_inverse=True)
-    tally = np.zeros((len(support), max(len(options), 1)))
-    np.add.at(tally, (peak, option), weights[backer])
     nearest = np.lexsort((np.hypot(*(origins[backer] - position[peak]).T), peak))
     anchor = backer[nearest[np.searchsorted(peak[nearest], np.arange(len(support)))]]
-    return Candidates(position, support, options[tally.argmax(axis=1)], anchor)
+    return Candidates(
+        position, support, np.bincount(peak, (weights * marked)[backer], len(support)), anchor
+    )
 
 
 def close_pairs(points: Floats, distance: float) -> Ints:

@@ -1,0 +1,121 @@
+"""From the windows' beliefs to points: votes propose them, arms or patterns confirm them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linework.planes import Floats, Ints
+from linework.primitives.arms import Neighbours, fit_vertices, neighbours
+from linework.primitives.chains import Contours
+from linework.primitives.classes import LINE_END
+from linework.primitives.patterns import worst_mismatch
+from linework.primitives.program import PATTERN, STRETCH, PrimitiveModel
+from linework.primitives.votes import Candidates, close_pairs, count_votes, unbeaten
+from linework.primitives.windows import ContourBits
+
+#: The summed probability of votes that a candidate needs.
+LEAST_SUPPORT = 1.5
+#: Points closer than this many pixels are one: two vertices, and any with a matched pattern.
+SAME_POINT, SAME_PATTERN = 3.0, 6.0
+#: A point's class goes to its nearest contour pixel and to those up to this much farther.
+POINT_RADIUS = 2.5
+#: Candidates that are judged at once, by their arms and by a pattern; this bounds the memory.
+CHUNK, PATTERN_CHUNK = 1024, 16
+
+
+class Beliefs(NamedTuple):
+    """What the window of each contour pixel says."""
+
+    label: Ints
+    subclass: Ints
+    in_point: Floats  # the probability of all classes that mark a point
+
+
+class Points(NamedTuple):
+    position: Floats
+    label: Ints
+    probability: Floats
+
+
+class _Judged(NamedTuple):
+    position: Floats
+    label: Ints
+    merit: Floats  # above zero if a pattern matched
+    owner: Ints  # with `member`, pairs of a point and a contour pixel at it
+    member: Ints
+
+
+def locate(
+    contours: Contours, bits: ContourBits, model: PrimitiveModel, beliefs: Beliefs, ends: bool
+) -> tuple[Points, Ints, Ints]:
+    """The points; and pairs of a point and a contour pixel that takes its class."""
+    poses = model.subclasses
+    voters = np.flatnonzero((poses.mark[beliefs.subclass] != STRETCH) & (beliefs.in_point > 0))
+    pose = beliefs.subclass[voters]
+    candidates = count_votes(
+        contours.pixels[voters],
+        poses.offset[pose],
+        beliefs.in_point[voters],
+        poses.mark[pose] == PATTERN,
+        LEAST_SUPPORT,
+    )
+    candidates = candidates._replace(anchor=voters[candidates.anchor])
+    chunks, total = [], 0
+    for start in range(0, len(candidates.anchor) or 1, CHUNK):
+        some = Candidates(*(field[start : start + CHUNK] for field in candidates))
+        judged = _judge(contours, bits, model, some, ends)
+        chunks.append(judged._replace(owner=judged.owner + total))
+        total += len(judged.label)
+    position, label, merit, owner, member = map(np.concatenate, zip(*chunks, strict=True))
+
+    pairs = close_pairs(position, SAME_PATTERN if model.patterns else SAME_POINT)
+    apart = np.hypot(*(position[pairs[:, 0]] - position[pairs[:, 1]]).T)
+    rivals = pairs[(apart <= SAME_POINT) | (merit[pairs] > 0).any(axis=1)]
+    kept = unbeaten(rivals, merit)
+    owner, member = (np.cumsum(kept) - 1)[owner[kept[owner]]], member[kept[owner]]
+    probability = np.bincount(owner, beliefs.in_point[member]) / np.bincount(owner)
+    return Points(position[kept], label[kept], probability.clip(0, 1)), owner, member
+
+
+def _judge(
+    contours: Contours, bits: ContourBits, model: PrimitiveModel, some: Candidates, ends: bool
+) -> _Judged:
+    near = neighbours(contours, bits, contours.pixels[some.anchor])
+    vertices = fit_vertices(near, some.position, contours)
+    position, label, mismatch = _match_patterns(
+        model, near, some, worst_mismatch(contours.rounding)
+    )
+    by_pattern = label > 0
+    position[~by_pattern], label[~by_pattern] = (field[~by_pattern] for field in vertices)
+    if not ends:  # an edge does not end, it only fades
+        label[(label == LINE_END) & ~by_pattern] = 0
+    # What was taught by its pattern wins over any vertex.
+    merit = np.where(by_pattern, 1 / (1 + mismatch), -1 / some.support)
+    inside = ((position > -0.5) & (position < np.subtract(contours.shape, 0.5))).all(axis=1)
+    kept = inside & model.is_point[label]
+
+    distance = np.hypot(*(near.position - position.take(near.owner, axis=0)).T)
+    nearest = np.minimum.reduceat(distance, near.owner.searchsorted(np.arange(len(kept))))
+    claims = kept[near.owner] & (distance <= nearest[near.owner] + POINT_RADIUS)
+    owner = (np.cumsum(kept) - 1)[near.owner[claims]]
+    return _Judged(position[kept], label[kept], merit[kept], owner, near.member[claims])
+
+
+def _match_patterns(
+    model: PrimitiveModel, near: Neighbours, candidates: Candidates, worst: float
+) -> tuple[Floats, Ints, Floats]:
+    """For each candidate with a vote for a pattern, the best one's place, class and mismatch."""
+    position, label = candidates.position.copy(), np.zeros(len(candidates.anchor), int)
+    least = np.full(len(label), worst)
+    voted = np.flatnonzero(candidates.marked > 0)
+    for start in range(0, len(voted), PATTERN_CHUNK):
+        some = voted[start : start + PATTERN_CHUNK]
+        own = np.isin(near.owner, some)
+        offsets = near.position[own] - candidates.position[near.owner[own]]
+        for pattern in model.patterns:
+            match = pattern.match(some.searchsorted(near.owner[own]), offsets, len(some))
+            better = match.mismatch < least[some]
+            at = some[better]
+            position[at] = candidates.position[at] + match.shift[better]
+            label[at], least[at] = pattern.label, match.mismatch[better]
+    return position, label, least
