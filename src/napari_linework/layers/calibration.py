@@ -1,0 +1,107 @@
+"""Give layers a pixel size, typed or from their file, and keep them on top of one another."""
+
+from collections.abc import Iterable
+from dataclasses import fields, replace
+
+import numpy as np
+from napari.layers import Image, Labels, Layer
+
+from napari_linework import units
+from napari_linework.io.images import file_space
+from napari_linework.layers.source import pixels_of
+from napari_linework.space import Space
+
+
+def set_pixel_size(
+    layer: Layer, rows: str, columns: str | None = None, *, others: Iterable[Layer] = ()
+) -> None:
+    """Set a layer's scale and units from text: ``"5 nm"``, or ``"1 s", "160 nm"``.
+
+    Lines that were found in it, or measured against it, follow. ``others`` are layers that lie on
+    it, such as regions, and are to stay there. A kymograph keeps square pixels on screen.
+    """
+    before = Space.from_layer(layer)
+    _recalibrate(layer, _square_on_screen(before.with_pixel_size(rows, columns), before), others)
+
+
+def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
+    """Give a layer of bare pixels the calibration in its file, which napari's reader ignores.
+
+    Returns whether there was one. ``others`` are as for `set_pixel_size`.
+    """
+    if not (isinstance(layer, Image | Labels) and layer.source.path and is_bare(layer)):
+        return False
+    space = file_space(layer.source.path, _shape(layer))
+    if space is not None:
+        _recalibrate(layer, _square_on_screen(space, Space.from_layer(layer)), others)
+    return space is not None
+
+
+def lay_on(labels: Layer | None, image: Layer | None) -> None:
+    """Put Labels of bare pixels on an image of their size, which they were surely made from."""
+    if not (isinstance(labels, Labels) and isinstance(image, Image | Labels) and is_bare(labels)):
+        return
+    if _shape(image)[-labels.ndim :] == _shape(labels):
+        move_to(labels, Space.from_layer(image).take(range(-labels.ndim, 0)))
+
+
+def is_bare(layer: Layer) -> bool:
+    """Whether the layer has neither units nor a transform."""
+    space = Space.from_layer(layer)
+    return set(space.units) == {units.PIXEL} and (space.matrix == np.eye(layer.ndim + 1)).all()
+
+
+def move_to(layer: Layer, space: Space) -> None:
+    """Give the layer this transform and these units."""
+    now, wanted = Space.from_layer(layer), space.layer_kwargs()
+    for part in fields(Space):
+        if getattr(now, part.name) != getattr(space, part.name):
+            setattr(layer, part.name, wanted[part.name])
+
+
+def _shape(layer: Image | Labels) -> tuple[int, ...]:
+    return tuple(pixels_of(layer).shape[: layer.ndim])
+
+
+def _recalibrate(layer: Layer, space: Space, others: Iterable[Layer]) -> None:
+    before = Space.from_layer(layer)
+    # All are worked out first, since some of the layers follow others.
+    moves = [(other, _carried(Space.from_layer(other), before, space)) for other in others]
+    for each, target in [(layer, space), *moves]:
+        move_to(each, target)
+
+
+def _carried(space: Space, before: Space, after: Space) -> Space:
+    """The space that lies on ``after`` as it lay on ``before``."""
+    count = min(space.ndim, before.ndim)
+    own, old, new = (each.take(range(-count, 0)) for each in (space, before, after))
+    pairs = zip(own.units, old.units, strict=True)
+    growth = np.divide(new.scale, old.scale) * [units.factor(*pair) or 1.0 for pair in pairs]
+    offset = np.add(new.translate, growth * np.array(own.translate)) - np.multiply(
+        old.translate, np.divide(new.scale, old.scale)
+    )
+    affine = np.array(space.affine)
+    if new.affine != old.affine:
+        affine[-count - 1 :, -count - 1 :] = new.affine
+    return replace(
+        space,
+        scale=(*space.scale[:-count], *(growth * np.array(own.scale)).tolist()),
+        translate=(*space.translate[:-count], *offset.tolist()),
+        affine=tuple(map(tuple, affine.tolist())),
+        units=(*space.units[:-count], *new.units),
+    )
+
+
+def _square_on_screen(space: Space, before: Space) -> Space:
+    """napari draws a second as long as a micrometre, so a kymograph's time axis is stretched back.
+
+    The affine does that, and velocities are taken without it.
+    """
+    is_time, was_time = (list(map(units.is_time, each.units[-2:])) for each in (space, before))
+    if is_time[0] == is_time[1] and was_time[0] == was_time[1]:
+        return space
+    stretch = np.ones(space.ndim + 1)
+    if is_time[0] != is_time[1]:
+        time, length = (-2, -1) if is_time[0] else (-1, -2)
+        stretch[space.ndim + time] = abs(space.scale[length] / space.scale[time])
+    return replace(space, affine=tuple(map(tuple, np.diag(stretch).tolist())))

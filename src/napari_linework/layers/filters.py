@@ -1,0 +1,34 @@
+"""Which lines count: limits on their measurements."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from napari_linework.results.record import numbers
+
+Limits = tuple[float | None, float | None]
+#: Limits that still mean the same after a change of pixel size.
+UNITLESS = ("angle", "significance")
+
+
+def values_of(features: pd.DataFrame, name: str) -> NDArray:
+    """A column, or ``speed``, which is the velocity without its sign."""
+    return abs(numbers(features, "velocity")) if name == "speed" else numbers(features, name)
+
+
+def passes(features: pd.DataFrame, filters: Mapping[str, Limits]) -> NDArray:
+    """Which rows are within all limits. What was not measured, as on a drawn line, passes."""
+    kept = np.ones(len(features), bool)
+    for name, (least, greatest) in filters.items():
+        values = values_of(features, name)
+        below = values < (-np.inf if least is None else least)
+        above = values > (np.inf if greatest is None else greatest)
+        if least is None or greatest is None or least <= greatest:
+            kept &= ~(below | above)
+        elif name == "angle":  # from 80 through upright to -80
+            kept &= ~(below & above)
+        else:
+            raise ValueError(f"The least {name}, {least:g}, is above the greatest, {greatest:g}.")
+    return kept

@@ -1,0 +1,124 @@
+"""Measure any layer of lines, and make other layers from it."""
+
+import numpy as np
+import pandas as pd
+from napari.layers import Image, Labels, Layer, Points
+
+from napari_linework import results
+from napari_linework.layers import convert, style
+from napari_linework.layers.calibration import lay_on, use_file_pixel_size
+from napari_linework.layers.filters import Limits
+from napari_linework.layers.live import live
+from napari_linework.layers.readings import Reader
+from napari_linework.layers.source import pixels_of
+from napari_linework.results import Result
+from napari_linework.space import Space
+
+
+def measure_lines(
+    lines: Layer,
+    *,
+    image: Image | None = None,
+    regions: Labels | None = None,
+    velocity_unit: str | None = None,
+) -> pd.DataFrame:
+    """Measure a Shapes or Vectors layer, now and after every edit, and return its features.
+
+    Parameters
+    ----------
+    image : Image
+        Gives ``mean_intensity`` and ``touches_border``, and the pixel size if its file has one.
+    regions : Labels
+        Gives ``region``, the label under most of each line.
+    velocity_unit : str
+        For a kymograph, such as ``"µm/min"``.
+
+    What is left out stays as it was.
+    """
+    followed = live(lines)
+    if image is not None or regions is not None:
+        image = followed.image if image is None and isinstance(followed.image, Image) else image
+        reader = attach(lines, image, followed.regions if regions is None else regions)
+        followed.update(reader.read(convert.result_of(lines)), velocity_unit)
+    else:
+        followed.update(velocity_unit=velocity_unit)
+    return lines.features
+
+
+def attach(lines: Layer, image: Image | None, regions: Labels | None) -> Reader:
+    """Tie lines to the layers under them. Returns what reads those, which may be slow."""
+    followed = live(lines)
+    channel = followed.channel if image == followed.image else None
+    Reader.of(image, regions)  # Refuses the wrong layers before anything changes.
+    if image is not None:
+        use_file_pixel_size(image, others=[each for each in (lines, regions) if each is not None])
+        lay_on(regions, image)
+        if Space.from_layer(image) == Space.from_layer(lines):
+            stored = lines.metadata.get(convert.METADATA_KEY, {})
+            shape = tuple(pixels_of(image).shape[: image.ndim])
+            lines.metadata[convert.METADATA_KEY] = stored | {"image_shape": shape}
+    found_in = None if isinstance(followed.image, Image) else followed.image
+    followed.link(found_in if image is None else image, regions, channel)
+    return Reader.of(image, regions, channel)
+
+
+def filter_lines(lines: Layer, **limits: Limits) -> pd.DataFrame:
+    """Count only the lines within limits, such as ``length=(2, None)``, and return the features.
+
+    The others stay in the layer, faded, and false in the feature ``included``. Limits are in the
+    units of the table, and replace earlier ones; with none, all lines count again.
+    """
+    features = measure_lines(lines)
+    for name in limits:
+        if ("velocity" if name == "speed" else name) not in features:
+            raise ValueError(f"{lines.name!r} has no feature {name!r} to filter by.")
+    live(lines).set_filters(limits)
+    return lines.features
+
+
+def find_crossings(lines: Layer) -> Points:
+    """The points where lines cross, with the rows of the two lines and the angle between them."""
+    return crossings_layer(measured(lines))
+
+
+def paint_lines(lines: Layer) -> Labels:
+    """Labels in which the line in row i has the value i + 1, and is as wide as was measured."""
+    return painted_layer(measured(lines))
+
+
+def measured(lines: Layer) -> Result:
+    """The layer's lines with their features up to date."""
+    measure_lines(lines)
+    return convert.result_of(lines)
+
+
+def crossings_layer(lines: Result) -> Points:
+    found = results.crossings(lines)
+    return Points(
+        found.data,
+        ndim=found.space.ndim,
+        name=found.name,
+        features=results.table(found),
+        metadata=convert.metadata_of(found),
+        size=5 * style.line_width(lines),
+        face_color="transparent",
+        border_color="white",
+        border_width=0.2,
+        **found.space.layer_kwargs(),
+    )
+
+
+def painted_layer(lines: Result) -> Labels:
+    name = f"{lines.name} painted"
+    return Labels(results.painted(lines), name=name, **lines.space.layer_kwargs())
+
+
+def lies_on(lines: Layer, image: Layer | None) -> bool:
+    """Whether the lines are on the pixels of this image."""
+    if image is None or image.ndim > lines.ndim:
+        return False
+    shape = lines.metadata.get(convert.METADATA_KEY, {}).get("image_shape")
+    if shape is not None and tuple(shape[-image.ndim :]) != pixels_of(image).shape[: image.ndim]:
+        return False
+    space = Space.from_layer(lines).take(range(-image.ndim, 0))
+    return np.allclose(space.matrix, Space.from_layer(image).matrix)

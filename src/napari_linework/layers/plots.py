@@ -1,0 +1,91 @@
+"""A rose plot and a histogram of a table of lines."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from napari_linework.layers.style import angle_colours
+from napari_linework.results import unit_of
+from napari_linework.results.record import included, numbers
+
+ROSE_BINS = 18
+MAX_BINS = 40
+BAR_COLOUR = "#4c9be8"
+
+
+def plot_lines(
+    table: pd.DataFrame,
+    column: str | None = None,
+    *,
+    size: tuple[float, float] = (6.4, 2.8),
+    ink: str = "black",
+    paper: str = "white",
+    font_size: float = 9,
+) -> Figure:
+    """Plot the lines that pass the filters: their directions, weighted by length, and a column.
+
+    ``column`` is the length by default. On a kymograph it is the velocity, and the run length
+    takes the place of the directions. ``size`` is in inches.
+    """
+    is_kymograph = "time_unit" in table
+    column = column or ("velocity" if is_kymograph else "length")
+    if column not in table:
+        raise ValueError(f"The table has no column {column!r} to plot.")
+    lines = table[included(table)]
+    figure = Figure(size, facecolor=paper, layout="constrained")
+    left = figure.add_subplot(121, polar=not is_kymograph)
+    right = figure.add_subplot(122)
+    if is_kymograph:
+        _histogram(left, lines, "distance")
+    else:
+        _rose(left, lines)
+    _histogram(right, lines, column)
+    for axes in (left, right):
+        axes.set_facecolor(paper)
+        axes.spines[:].set_color(ink)
+        axes.tick_params(colors=ink, labelsize=font_size, pad=-2 if axes.name == "polar" else 2)
+        for label in (axes.xaxis.label, axes.yaxis.label, axes.xaxis.offsetText):
+            label.set(color=ink, fontsize=font_size, parse_math=False)
+    return figure
+
+
+def _rose(axes: Axes, lines: pd.DataFrame) -> None:
+    angle, length = numbers(lines, "angle"), numbers(lines, "length")
+    known = np.isfinite(angle) & np.isfinite(length)
+    # Level and upright lines fall in the middle of a petal, not between two.
+    step = 180 / ROSE_BINS
+    petal = np.rint(angle[known] / step).astype(int) % ROSE_BINS
+    totals = np.bincount(petal, length[known], ROSE_BINS)
+    centres = np.arange(2 * ROSE_BINS) * step
+    axes.bar(
+        np.radians(centres), np.tile(totals, 2), np.radians(step), color=angle_colours(centres)
+    )
+    axes.set_xticks(np.radians([0, 45, 90, 270, 315]), ["0°", "45°", "90°", "-90°", "-45°"])
+    axes.set(yticks=[], ylim=(0, totals.max() or 1))
+    axes.set_xlabel(f"angle; rim = {totals.max():.3g} {unit_of(lines, 'length')}")
+    axes.grid(alpha=0.3)
+
+
+def _histogram(axes: Axes, lines: pd.DataFrame, column: str) -> None:
+    values = numbers(lines, column)
+    values = values[np.isfinite(values)]
+    counts, edges = np.histogram(values, _bin_edges(values))
+    axes.stairs(counts, edges, fill=True, color=BAR_COLOUR)
+    name, unit = "run length" if column == "distance" else column, unit_of(lines, column)
+    axes.set(xlabel=f"{name} ({unit})" if unit else name, ylabel="count")
+    axes.set_ylim(0, 1.05 * max(counts.max(), 1))
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _bin_edges(values: NDArray) -> NDArray:
+    """Round steps from zero, or through it."""
+    low, high = values.min(initial=0), values.max(initial=0)
+    count = int(np.clip(2 * np.sqrt(len(values)), 10, MAX_BINS))
+    edges = np.array(MaxNLocator(count).tick_values(low, high if high > low else 1))
+    edges[[0, -1]] = min(edges[0], low), max(edges[-1], high)
+    return edges

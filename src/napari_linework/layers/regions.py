@@ -1,0 +1,122 @@
+"""A Labels or Shapes layer as the part of an image to look in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from napari.layers import Labels, Layer, Shapes
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+from scipy import ndimage
+from skimage.measure import points_in_poly
+
+from napari_linework import results
+from napari_linework.layers.source import arranged, pixels_of
+from napari_linework.results import Result
+from napari_linework.results.record import OPEN_SHAPES
+from napari_linework.space import Space
+
+ELLIPSE_CORNERS = 90
+
+
+class Region:
+    """Where to look, on the pixels of another layer, whatever the transforms of the two.
+
+    Like a boolean array of that layer's ``shape`` in ``order``, of which each window is made when
+    it is asked for. Shapes that were all drawn in one plane hold for every plane.
+    """
+
+    dtype = np.dtype(bool)
+
+    def __init__(
+        self,
+        layer: Layer,
+        space: Space,
+        order: Sequence[int],
+        shape: Sequence[int] = (),
+        *,
+        outside: bool = False,
+    ) -> None:
+        if not isinstance(layer, Labels | Shapes):
+            raise TypeError(f"A region is a Labels or Shapes layer, not {type(layer).__name__}.")
+        self.shape = tuple(shape[axis] for axis in order) if shape else ()
+        self._outside, self._space = outside, space.take(order)
+        # napari lines up the last axes of two layers.
+        offset = layer.ndim - space.ndim
+        axes = [axis + offset for axis in order if axis + offset >= 0]
+        if order[-2] + offset < 0 or (offset > 0 and isinstance(layer, Labels)):
+            raise ValueError(
+                f"The region {layer.name!r} has other axes than the image. Make a new one while "
+                "the image is selected."
+            )
+        self._own_space = Space.from_layer(layer).take(axes)
+        self._labels = arranged(pixels_of(layer), axes) if isinstance(layer, Labels) else None
+        if isinstance(layer, Shapes):
+            shared = self._space.take(range(-len(axes), 0))
+            self._outlines = [
+                self._own_space.convert(outline[:, axes], shared) for outline in _outlines(layer)
+            ]
+
+    def __getitem__(self, index: tuple[Any, ...]) -> NDArray:
+        """One window: an int for each leading axis, then a slice of rows and one of columns."""
+        *plane, rows, columns = index
+        corner = np.array([*plane, rows.start, columns.start], float)
+        size = (rows.stop - rows.start, columns.stop - columns.start)
+        draw = self._drawn_outlines if self._labels is None else self._resampled_labels
+        return draw(corner, size) != self._outside
+
+    def contains(self, points: NDArray) -> NDArray:
+        """Which of the points (n, ndim), all of one plane, are to be looked at."""
+        if self._labels is not None:
+            found = Result(points, space=self._space)
+            return (results.regions(found, self._labels, self._own_space) != 0) != self._outside
+        inside = np.zeros(len(points), bool)
+        for outline in self._outlines_in(points[0, :-2]):
+            inside |= points_in_poly(points[:, -2:], outline)
+        return inside != self._outside
+
+    def _outlines_in(self, plane: NDArray) -> list[NDArray]:
+        planes = np.rint([outline[0, :-2] for outline in self._outlines])
+        everywhere = (planes == planes[0]).all()
+        here = (planes == np.rint(plane[len(plane) - planes.shape[1] :])).all(axis=1)
+        return [self._outlines[i][:, -2:] for i in np.flatnonzero(here | everywhere)]
+
+    def _drawn_outlines(self, corner: NDArray, size: tuple[int, int]) -> NDArray:
+        # Pillow fills by rows; scikit-image tests each pixel against each side.
+        canvas = Image.new("1", size[::-1])
+        for outline in self._outlines_in(corner[:-2]):
+            ImageDraw.Draw(canvas).polygon(
+                np.rint(outline - corner[-2:])[:, ::-1].ravel().tolist(), fill=1
+            )
+        return np.asarray(canvas)
+
+    def _resampled_labels(self, corner: NDArray, size: tuple[int, int]) -> NDArray:
+        assert self._labels is not None
+        unit_steps = np.vstack([0 * corner, np.eye(len(corner))[-2:]])
+        origin, *ends = self._space.convert(corner + unit_steps, self._own_space)
+        steps = (np.array(ends) - origin)[:, -2:].T
+        spans = steps * size
+        shape, plane = self._labels.shape, np.rint(origin[:-2]).astype(int)
+        low = np.floor(origin[-2:] + spans.clip(max=0).sum(axis=1)).clip(0, shape[-2:]).astype(int)
+        high = np.ceil(origin[-2:] + spans.clip(min=0).sum(axis=1) + 1).clip(0, shape[-2:])
+        if (plane < 0).any() or (plane >= shape[:-2]).any() or (low >= high).any():
+            return np.zeros(size, bool)
+        window = map(slice, low.tolist(), high.astype(int).tolist())
+        painted = np.asarray(self._labels[(*plane.tolist(), *window)]) != 0
+        offset = origin[-2:] - low
+        return ndimage.affine_transform(painted, steps, offset, size, order=0, mode="grid-constant")
+
+
+def _outlines(layer: Shapes) -> list[NDArray]:
+    """The corners of each shape that has an inside."""
+    outlines = []
+    for vertices, shape_type in zip(layer.data, layer.shape_type, strict=True):
+        if shape_type == "ellipse":  # stored as the box around it
+            turn = np.linspace(0, 2 * np.pi, ELLIPSE_CORNERS, endpoint=False)[:, None]
+            first, second = (vertices[[1, 3]] - vertices[0]) / 2
+            outlines.append(vertices.mean(axis=0) + np.cos(turn) * first + np.sin(turn) * second)
+        elif shape_type not in OPEN_SHAPES:
+            outlines.append(np.array(vertices, float))
+    if not outlines:
+        raise ValueError(f"{layer.name!r} has no area. Draw a rectangle, ellipse or polygon in it.")
+    return outlines

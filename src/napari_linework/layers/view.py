@@ -1,0 +1,97 @@
+"""Which part of a layer the viewer shows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Layer, Points
+from numpy.typing import ArrayLike, NDArray
+
+from napari_linework import units
+from napari_linework.layers.source import axis_order, pixels_of
+
+
+def in_view(
+    layer: Layer, viewer: ViewerModel, *, visible_only: bool = False
+) -> dict[str, tuple[Any, ...]]:
+    """The ``plane``, ``axes`` and ``window`` on show, to pass on to a layer call with ``**``.
+
+    In 3D, where no one plane is on show, ``plane`` takes in all that are. ``window`` is only given
+    for ``visible_only``.
+    """
+    shown = _shown_axes(layer, viewer)
+    axes = tuple(sorted(shown[-2:]))
+    position = np.rint(_to_data(layer, viewer, viewer.dims.point)).astype(int).tolist()
+    leading = axis_order(layer.ndim, axes)[:-2]
+    if not isinstance(layer, Points):
+        shape = pixels_of(layer).shape
+        if any(not 0 <= position[axis] < shape[axis] for axis in leading if axis not in shown):
+            raise ValueError(
+                f"{layer.name!r} has no plane here. Move the slider to where it shows."
+            )
+    plane = tuple(slice(None) if axis in shown else position[axis] for axis in leading)
+    if not visible_only:
+        return {"plane": plane, "axes": axes}
+    return {"plane": plane, "axes": axes, "window": _visible_window(layer, viewer, axes)}
+
+
+def leading_axes(layer: Layer, viewer: ViewerModel) -> tuple[int, ...]:
+    """The axes of the layer that number its planes, as the viewer has them ordered."""
+    return axis_order(layer.ndim, _shown_axes(layer, viewer)[-2:])[:-2]
+
+
+@contextmanager
+def keeping_view(layer: Layer, viewer: ViewerModel) -> Iterator[None]:
+    """Go on showing the same pixels of a layer while its pixel size changes."""
+    camera, displayed = viewer.scene.camera, list(viewer.dims.displayed)
+    centre = np.array(viewer.dims.point, float)
+    centre[displayed] = camera.center[-len(displayed) :]
+    step = np.zeros_like(centre)
+    step[displayed[-1]] = 1 / camera.zoom
+    pixels = [_to_data(layer, viewer, point) for point in (centre, centre + step)]
+    before = layer.data_to_world(pixels[1]) * _world_per_unit(layer, viewer)
+    yield
+    here, beside = (layer.data_to_world(at) * _world_per_unit(layer, viewer) for at in pixels)
+    if np.array_equal(beside, before):
+        return
+    centre[-layer.ndim :] = here
+    viewer.dims.point = tuple(centre)
+    camera.center = tuple(centre[displayed])
+    camera.zoom = 1 / (np.linalg.norm(beside - here) or 1 / camera.zoom)
+
+
+def _shown_axes(layer: Layer, viewer: ViewerModel) -> list[int]:
+    """A layer that lacks one of the axes on screen is taken in its last two."""
+    offset = viewer.dims.ndim - layer.ndim
+    shown = [axis - offset for axis in viewer.dims.displayed if axis >= offset]
+    return shown if len(shown) >= 2 else [layer.ndim - 2, layer.ndim - 1]
+
+
+def _visible_window(layer: Layer, viewer: ViewerModel, axes: tuple[int, ...]) -> tuple[slice, ...]:
+    if viewer.dims.ndisplay != 2:
+        raise ValueError("There is no visible region in 3D. Switch to 2D, or take the whole image.")
+    # Not layer.corner_pixels, which napari pads to whole chunks of a coarser level.
+    camera = viewer.scene.camera
+    reach = np.divide(viewer.canvas.viewbox_size(viewer.layers), 2 * camera.zoom)
+    corners = np.tile(np.array(viewer.dims.point, float), (4, 1))
+    corners[:, viewer.dims.displayed] = camera.center[-2:] + reach * list(product((-1, 1), (-1, 1)))
+    seen = np.array([_to_data(layer, viewer, corner) for corner in corners])[:, axes]
+    shape = np.take(pixels_of(layer).shape, axes)
+    first, stop = np.rint([seen.min(axis=0), seen.max(axis=0) + 1]).clip(0, shape).astype(int)
+    if (first >= stop).any():
+        raise ValueError(f"No part of {layer.name!r} is in view. Pan to it, or take all of it.")
+    return tuple(map(slice, first.tolist(), stop.tolist()))
+
+
+def _to_data(layer: Layer, viewer: ViewerModel, point: ArrayLike) -> NDArray:
+    return layer.world_to_data(np.asarray(point)[-layer.ndim :] / _world_per_unit(layer, viewer))
+
+
+def _world_per_unit(layer: Layer, viewer: ViewerModel) -> NDArray:
+    """With layers in both µm and nm, the sliders and the camera count in nm."""
+    world = (viewer.layers.units or layer.units)[-layer.ndim :]
+    pairs = zip(map(units.unit_name, layer.units), map(units.unit_name, world), strict=True)
+    return np.array([units.factor(*pair) or 1.0 for pair in pairs])

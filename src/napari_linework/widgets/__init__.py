@@ -1,0 +1,1 @@
+"""The dock widgets: thin magicgui forms over :mod:`napari_linework.layers`."""

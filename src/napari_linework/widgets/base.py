@@ -1,0 +1,233 @@
+"""What every dock shares: layer choosers, a status line, and work in the background."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeVar
+
+from magicgui.widgets import ComboBox, Container, Label, ProgressBar, PushButton
+from napari.components import ViewerModel
+from napari.layers import Layer
+from napari.utils.notifications import notification_manager, show_error
+from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtWidgets import QComboBox, QSizePolicy
+from superqt.utils import create_worker
+
+from napari_linework.stacks import Progress
+
+T = TypeVar("T")
+
+# What bad input raises. Anything else is a fault of ours, and keeps its traceback.
+USER_ERRORS = (ValueError, TypeError, OSError, MemoryError)
+PROGRESS_STEPS = 1000
+
+
+class Run(Protocol):
+    """Work in steps, such as a `stacks.Run`."""
+
+    def __iter__(self) -> Iterator[Progress]: ...
+    def cancel(self) -> None: ...
+
+
+class Dock(Container):
+    """A form with a status line, whose slow work runs in the background.
+
+    A subclass lays out its own widgets and ``self.footer``, and calls :meth:`start`.
+    """
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(labels=False)
+        # napari hands over a proxy, which is slow and breaks `is` between layers.
+        self.viewer: ViewerModel = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.status = plain_label()
+        self.progress = ProgressBar(max=PROGRESS_STEPS)
+        self.cancel_button = PushButton(text="Cancel", tooltip="Stop, and keep what is finished.")
+        self.cancel_button.clicked.connect(self.cancel)
+        self._progress_row = row(self.progress, self.cancel_button)
+        self._progress_row.visible = False
+        self.footer = column(self._progress_row, self.status)
+        self._job: _Job | None = None
+        self._kept: set[_Job] = set()
+        self._subscriptions: list[tuple[Any, Callable[..., None]]] = []
+        self._close_watcher = _CloseWatcher(self)
+        events = self.viewer.layers.events
+        for event in (events.inserted, events.removed, events.reordered, events.renamed):
+            self.listen(event, self.reset_choices)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a result is still to come."""
+        return self._job is not None or bool(self._kept)
+
+    def layer_chooser(
+        self, accepts: Callable[[Layer], bool], *, nothing: str | None = None, **options: Any
+    ) -> ComboBox:
+        """A drop-down of the layers that pass a test. ``nothing`` names a choice of no layer."""
+
+        def choices(_: Any) -> list[tuple[str, Layer | None]]:
+            layers = [(layer.name, layer) for layer in self.viewer.layers if accepts(layer)]
+            return layers if nothing is None else [(nothing, None), *layers]
+
+        chooser = ComboBox(choices=choices, **options)
+        active = self.viewer.layers.selection.active
+        if nothing is None and active is not None and accepts(active):
+            chooser.value = active
+        # A long layer name must not widen the dock.
+        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        chooser.native.setSizeAdjustPolicy(policy)
+        return chooser
+
+    def listen(self, event: Any, callback: Callable[..., None]) -> None:
+        """Follow an event of the viewer until the dock is closed."""
+        event.connect(callback)
+        self._subscriptions.append((event, callback))
+
+    def start(
+        self,
+        work: Callable[[], T],
+        show: Callable[[T], str],
+        run: Run | None = None,
+        *,
+        keep: bool = False,
+    ) -> None:
+        """Call ``work`` in the background, then ``show`` on its result, in the main thread.
+
+        ``show`` returns the text for the status line. A ``run`` is gone through first, with
+        progress; Cancel cuts it short, and ``work`` then gets what is finished from
+        ``run.result()``. A job that is still under way is dropped, and its result never shows,
+        unless it was started with ``keep``, as a save is. Such a job drops no other.
+        """
+        job = _Job(work, show, run)
+        if keep:
+            self._kept.add(job)
+        else:
+            self.drop()
+            self._job = job
+            self.progress.max = 0  # no figure yet
+            self._progress_row.visible = True
+        worker = create_worker(job.steps, _ignore_errors=True)
+        worker.yielded.connect(lambda progress: self._on_progress(job, progress))
+        worker.returned.connect(lambda outcome: self._on_done(job, outcome))
+        worker.warned.connect(lambda warning: notification_manager.receive_warning(*warning))
+        worker.start()
+
+    def cancel(self) -> None:
+        """Stop the job, and show the part of it that is finished."""
+        if self._job is not None and self._job.run is not None:
+            self._job.run.cancel()
+        elif self._job is not None:
+            self.drop()
+            self.status.value = "Cancelled."
+
+    def drop(self) -> None:
+        """Stop the job, and show nothing of it."""
+        if self._job is not None:
+            self._job.drop()
+            self._job = None
+            self._progress_row.visible = False
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn bad input into a notification and a status line."""
+        try:
+            yield
+        except USER_ERRORS as error:
+            self.status.value = str(error)
+            show_error(str(error))
+
+    def open_dock(self, name: str, plugin: str = "napari-linework", **where: Any) -> None:
+        """Open another dock, or bring it to the front."""
+        where = where or {"tabify": True}
+        dock, _ = self.viewer.window.add_plugin_dock_widget(plugin, name, **where)
+        dock.show()
+        dock.raise_()
+
+    def on_close(self) -> None:
+        """Let go of the viewer, since the dock was closed."""
+        self.drop()
+        for event, callback in self._subscriptions:
+            event.disconnect(callback)
+        self._subscriptions.clear()
+
+    def _on_progress(self, job: "_Job", progress: Progress) -> None:
+        if job is self._job:
+            # A single plane has no steps to count, unless it goes in tiles.
+            self.progress.max = PROGRESS_STEPS if progress.fraction > 0 else 0
+            self.progress.value = round(progress.fraction * PROGRESS_STEPS)
+            if progress.total > 1:
+                self.status.value = f"{progress.done:,} of {progress.total:,} planes done"
+
+    def _on_done(self, job: "_Job", outcome: Any) -> None:
+        if job is self._job:
+            self.drop()
+        elif job in self._kept:
+            self._kept.remove(job)
+        else:
+            return
+        self.status.value = ""
+        with self.reporting():
+            if isinstance(outcome, _Failure):
+                raise outcome.error
+            self.status.value = job.show(outcome)
+
+
+class _Failure:
+    """Carries an error out of a worker, which would take a RuntimeError for its own deletion."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+class _Job:
+    def __init__(self, work: Callable[[], T], show: Callable[[T], str], run: Run | None) -> None:
+        self.work, self.show, self.run = work, show, run
+        self.dropped = False
+
+    def drop(self) -> None:
+        self.dropped = True
+        if self.run is not None:
+            self.run.cancel()
+
+    def steps(self) -> Generator[Progress, None, Any]:
+        try:
+            if self.run is not None and not self.dropped:
+                yield from self.run
+            return None if self.dropped else self.work()
+        except Exception as error:
+            return _Failure(error)
+
+
+class _CloseWatcher(QObject):
+    """napari closes a dock by taking the form out of it, and says so in no other way."""
+
+    def __init__(self, dock: Dock) -> None:
+        super().__init__(dock.native)
+        self._on_close = dock.on_close
+        dock.native.installEventFilter(self)
+
+    def eventFilter(self, watched: Any, event: Any) -> bool:
+        taken_out = event.type() == QEvent.Type.ParentChange and watched.parent() is None
+        if taken_out or event.type() == QEvent.Type.Close:
+            self._on_close()
+        return False
+
+
+def plain_label(text: str = "") -> Label:
+    """A label that wraps, can be copied from, and never reads a layer's name as HTML."""
+    label = Label(value=text)
+    label.native.setTextFormat(Qt.TextFormat.PlainText)
+    label.native.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    label.native.setWordWrap(True)
+    label.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return label
+
+
+def row(*widgets: Any, **options: Any) -> Container:
+    """Widgets side by side."""
+    return column(*widgets, layout="horizontal", **options)
+
+
+def column(*widgets: Any, labels: bool = False, **options: Any) -> Container:
+    """Widgets one above another, without margins."""
+    container = Container(widgets=widgets, labels=labels, **options)
+    container.margins = (0, 0, 0, 0)
+    return container

@@ -1,0 +1,196 @@
+"""The "Detect lines" dock."""
+
+from typing import Any
+
+from magicgui.widgets import CheckBox, ComboBox, PushButton
+from napari.components import ViewerModel
+from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
+from qtpy.QtCore import QTimer
+
+from linework import LineSettings
+from napari_linework.layers import convert
+from napari_linework.layers.lines import LineSearch, describe_found
+from napari_linework.layers.outputs import Outputs, can_refill, refill
+from napari_linework.results import Result
+from napari_linework.widgets.base import USER_ERRORS, Dock, column, row
+from napari_linework.widgets.forms import SettingsForm, SourceForm
+
+#: Long enough to type a second digit or drag a slider on, short enough to feel live.
+DEBOUNCE_MS = 150
+
+
+class DetectLines(Dock):
+    """Find the lines of a layer, in the background."""
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(napari_viewer)
+        self.source = SourceForm(
+            self,
+            lambda layer: isinstance(layer, Image | Labels | Points),
+            "An image, a mask as Labels, or Points that lie along lines.",
+        )
+        self.region = self.layer_chooser(
+            _is_region,
+            nothing="none",
+            label="Region",
+            tooltip="Labels, or Shapes with rectangles, ellipses or polygons, to confine the "
+            "search. Labels also give each line the number of its region.",
+        )
+        self.side = ComboBox(
+            label="Look",
+            choices=[("inside the region", False), ("outside the region", True)],
+            tooltip="Outside leaves the region out, as for an info bar.",
+        )
+        self.settings = SettingsForm(LineSettings)
+        self.preview = CheckBox(
+            text="Live preview",
+            tooltip="Show the lines of the current plane again whenever a setting changes.",
+        )
+        self.run_button = PushButton(
+            text="Run", tooltip="Find the lines. A layer that you edited is never overwritten."
+        )
+        self.measure_button = PushButton(text="Measure…", tooltip="Open Measure lines.")
+        form = column(
+            *self.source.widgets, self.region, self.side, *self.settings.widgets, labels=True
+        )
+        self.extend([form, self.preview, row(self.run_button, self.measure_button), self.footer])
+
+        self._outputs = Outputs(self.viewer)
+        self._asked: Any = None  # What the job under way was asked for, unless it is a preview.
+        self._debounce = QTimer(self.native)
+        self._debounce.setSingleShot(True)
+        self._debounce.setInterval(DEBOUNCE_MS)
+        self._debounce.timeout.connect(self._run_preview)
+        self._shown_inputs = self._inputs()
+        for widget in (*form, self.preview):
+            widget.changed.connect(self._on_change)
+        for event in (self.viewer.dims.events.point, self.viewer.dims.events.order):
+            self.listen(event, self._on_change)
+        for event in (self.viewer.scene.camera.events.center, self.viewer.scene.camera.events.zoom):
+            self.listen(event, self._on_change)
+        self.run_button.clicked.connect(self.run)
+        self.measure_button.clicked.connect(lambda: self.open_dock("Measure lines"))
+        self.source.refresh()
+        self._show_what_applies()
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self._debounce.isActive()
+
+    def run(self) -> None:
+        """Find the lines, as the form says."""
+        self._debounce.stop()
+        with self.reporting():
+            self._search(preview=False)
+
+    def on_close(self) -> None:
+        self._debounce.stop()
+        super().on_close()
+
+    def _inputs(self) -> tuple[Any, ...]:
+        """All that a preview depends on. Drop-downs also report changes that are none."""
+        dims, camera = self.viewer.dims, self.viewer.scene.camera
+        widgets = (*self.source.widgets, self.region, self.side, *self.settings.widgets)
+        return (
+            [widget.value for widget in (*widgets, self.preview)],
+            [(axis, dims.current_step[axis]) for axis in dims.not_displayed],
+            (camera.center, camera.zoom) if self.source.area.value else None,
+        )
+
+    def _on_change(self) -> None:
+        inputs = self._inputs()
+        if inputs == self._shown_inputs:
+            return
+        self._shown_inputs = inputs
+        self._show_what_applies()
+        # A run that the user asked for goes on, whatever they try meanwhile.
+        if self._asked is None or not super().busy:
+            self.drop()
+            if self.preview.value:
+                self._debounce.start()
+
+    def _show_what_applies(self) -> None:
+        self.side.visible = self.region.value is not None
+        self.settings["kind"].visible = not isinstance(self.source.layer.value, Points)
+
+    def _run_preview(self) -> None:
+        try:
+            if self.preview.value:
+                self._search(preview=True)
+        except USER_ERRORS as error:  # No notification: the user may be halfway through typing.
+            self.status.value = str(error)
+
+    def _search(self, *, preview: bool) -> None:
+        layer, part = self.source.chosen(current_plane=preview)
+        region, settings = self.region.value, self.settings.values()
+        if region is layer:
+            raise ValueError(f"{layer.name!r} cannot be its own region. Choose the image as Layer.")
+        if isinstance(layer, Points):
+            del settings["kind"]
+        key = (layer.unique_id, part)
+        asked = None if preview else (key, region, self.side.value, settings)
+        if asked is not None and asked == self._asked and super().busy:
+            return  # Run was pressed twice.
+        search = LineSearch(layer, region=region, outside=self.side.value, **part, **settings)
+        earlier = self._outputs.replaceable(key)
+
+        def work() -> tuple[Result, convert.LayerData, Layer | None]:
+            result = search.result()
+            data = convert.to_layer_data(result)
+            return result, data, None if can_refill(earlier, data) else Layer.create(*data)
+
+        def show(outcome: tuple[Result, convert.LayerData, Layer | None]) -> str:
+            result, data, built = outcome
+            done, total = len(search.run.finished), search.run.total
+            if done < total and not len(result):
+                return "Cancelled."
+            # A part never takes the place of the whole.
+            place = key if done == total else None
+            kept = self._outputs.edited(key)
+            lines = self._place(data, built, place, f"{layer.name} lines")
+            search.tie(lines)
+            self._outputs.remember(lines, place, provisional=preview)
+            return _report(result, lines, done, total, kept)
+
+        self._asked = asked
+        self.status.value = "Looking for lines…"
+        self.start(work, show, search.run)
+
+    def _place(self, data: convert.LayerData, built: Layer | None, key: Any, name: str) -> Layer:
+        # Asked again, since the user may have edited the layer while the job ran.
+        earlier = self._outputs.replaceable(key)
+        if built is None and earlier is not None and can_refill(earlier, data):
+            refill(earlier, data)
+            if not earlier.name.startswith(name):
+                earlier.name = name
+            return earlier
+        lines = Layer.create(*data) if built is None else built
+        lines.name = name
+        return self._outputs.put(lines, key)
+
+
+def _is_region(layer: Layer) -> bool:
+    return isinstance(layer, Labels | Shapes) and not convert.was_found(layer)
+
+
+def _report(result: Result, lines: Layer, done: int, total: int, kept: list[Layer]) -> str:
+    text = describe_found(result)
+    if done < total:
+        text = (
+            f"Cancelled after {done:,} of {total:,} planes: {text}"
+            if done
+            else f"Cancelled: {text}"
+        )
+    elif total > 1:
+        text += f", in {total:,} planes"
+    notes = [f"{text}."]
+    if not len(result):
+        notes.append("If you see some, raise the sensitivity, or set the kind and width.")
+    if isinstance(lines, Vectors):
+        notes.append(
+            f"More than {convert.MAX_SHAPES:,} lines are shown as Vectors, which can be measured, "
+            "filtered and saved, but not edited."
+        )
+    if kept:
+        notes.append(f"Your changes stay in {kept[-1].name!r}.")
+    return " ".join(notes)

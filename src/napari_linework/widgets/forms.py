@@ -1,0 +1,174 @@
+"""Parts of forms that several docks have: what to work on, and settings."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import Field, fields
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from magicgui.widgets import ComboBox, FloatSlider, LineEdit, SpinBox
+from napari.layers import Image, Layer, Points
+
+from napari_linework.layers import view
+from napari_linework.layers.calibration import use_file_pixel_size
+from napari_linework.layers.live import image_of
+from napari_linework.layers.source import CHANNELS
+from napari_linework.widgets.base import Dock
+
+CURRENT, ALL = "current", "all"
+
+
+class SourceForm:
+    """The layer to work on, and which of its planes, its colours and its area.
+
+    Put ``widgets`` in a container with labels. Only those that the layer has use for are shown.
+    """
+
+    def __init__(self, dock: Dock, accepts: Callable[[Layer], bool], tooltip: str) -> None:
+        self._viewer = dock.viewer
+        self.layer = dock.layer_chooser(accepts, label="Layer", tooltip=tooltip)
+        self.planes = ComboBox(
+            label="Planes",
+            choices=self._plane_choices,
+            tooltip="The plane that the sliders show, or many. For one channel of a movie, "
+            "move to that channel and take all planes along time.",
+        )
+        self.channel = ComboBox(
+            label="Channel",
+            choices=[("brightness", None), *zip(CHANNELS, CHANNELS, strict=True)],
+            tooltip="Work on the brightness of a colour image, or on one of its colours.",
+        )
+        self.area = ComboBox(
+            label="Area",
+            choices=[("whole image", False), ("visible region", True)],
+            tooltip="All of the image, or the part that is on screen. "
+            "Either is taken at full resolution.",
+        )
+        self.widgets: list[Any] = [self.layer, self.planes, self.channel, self.area]
+        images = [layer for layer in self.layer.choices if isinstance(layer, Image)]
+        if images and self._viewer.layers.selection.active not in images:
+            self.layer.value = images[-1]
+        self.layer.changed.connect(self.refresh)
+        dock.listen(self._viewer.layers.events.inserted, self._on_inserted)
+        dock.listen(self._viewer.dims.events.order, self.refresh)
+
+    def refresh(self) -> None:
+        """Show what the chosen layer has use for. Call it once the widgets are laid out."""
+        layer = self.layer.value
+        self.planes.reset_choices()
+        self.planes.visible = layer is not None and layer.ndim > 2
+        self.channel.visible = getattr(layer, "rgb", False)
+        self.area.visible = not isinstance(layer, Points)
+
+    def chosen(self, *, current_plane: bool = False) -> tuple[Layer, dict[str, Any]]:
+        """The layer, and the ``plane``, ``axes``, ``window`` and ``channel`` for `Source.of`.
+
+        A layer of bare pixels gets the pixel size in its file first.
+        """
+        layer = self.layer.value
+        if layer is None:
+            raise ValueError("Open an image first, or try File > Open Sample > Linework.")
+        calibrate_from_file(layer, self._viewer)
+        visible_only = self.area.value and not isinstance(layer, Points)
+        planes = CURRENT if current_plane else self.planes.value
+        part: dict[str, Any] = view.in_view(layer, self._viewer, visible_only=visible_only)
+        if planes == CURRENT and self._viewer.dims.ndisplay == 3 and layer.ndim > 2:
+            raise ValueError("In 3D there is no current plane. Switch to 2D, or take all planes.")
+        leading = view.leading_axes(layer, self._viewer)
+        part["plane"] = tuple(
+            slice(None) if planes in (ALL, axis) else index
+            for axis, index in zip(leading, part["plane"], strict=True)
+        )
+        if getattr(layer, "rgb", False) and self.channel.value is not None:
+            part["channel"] = self.channel.value
+        return layer, part
+
+    def _plane_choices(self, _: Any) -> list[tuple[str, Any]]:
+        layer = self.layer.value
+        leading = () if layer is None else view.leading_axes(layer, self._viewer)
+        along = [(f"all along axis {layer.axis_labels[axis]}", axis) for axis in leading]
+        return [("current plane", CURRENT), ("all planes", ALL), *(along if len(along) > 1 else [])]
+
+    def _on_inserted(self, event: Any) -> None:
+        if isinstance(event.value, Image) and event.value in self.layer.choices:
+            self.layer.value = event.value
+
+
+def calibrate_from_file(layer: Layer, viewer: Any) -> None:
+    """Give an image the pixel size in its file, with no change to what the screen shows."""
+    if layer.source.path:
+        with view.keeping_view(layer, viewer):
+            use_file_pixel_size(layer, others=lying_on(layer, viewer))
+
+
+def lying_on(layer: Layer, viewer: Any) -> list[Layer]:
+    """The layers that share this one's pixel size: all, unless unrelated images are open."""
+    others = [other for other in viewer.layers if other is not layer]
+    images = [other for other in others if isinstance(other, Image)]
+    same_file = [image for image in images if image.source.path == (layer.source.path or "")]
+    if len(same_file) == len(images):
+        return others
+    # napari names a new layer after the one that was selected.
+    return same_file + [
+        other
+        for other in others
+        if other not in images
+        and (image_of(other) is layer or other.name.startswith(f"{layer.name} "))
+    ]
+
+
+class SettingsForm:
+    """A widget for each field of a settings dataclass, with the field's help as its tooltip.
+
+    ``form["width"]`` is a widget. Put ``widgets`` in a container with labels.
+    """
+
+    def __init__(self, settings: type, leave_out: Collection[str] = ()) -> None:
+        hints = get_type_hints(settings)
+        self._widgets = {
+            field.name: _setting_widget(field, hints[field.name])
+            for field in fields(settings)
+            if field.name not in leave_out
+        }
+        self.widgets = list(self._widgets.values())
+
+    def __getitem__(self, name: str) -> Any:
+        return self._widgets[name]
+
+    def values(self) -> dict[str, Any]:
+        """The settings, for a function to check and use."""
+        return {
+            name: typed_numbers(widget) if isinstance(widget, LineEdit) else widget.value
+            for name, widget in self._widgets.items()
+        }
+
+
+def typed_numbers(field: LineEdit) -> float | tuple[float, float] | None:
+    """Nothing, a number, or a range such as "2-8"."""
+    text = field.value.strip().lower()
+    if text in ("", "auto"):
+        return None
+    parts = re.split(r"(?<=[\d.])\s*(?:-|to)\s*", text.removesuffix("px"), maxsplit=1)
+    try:
+        numbers = [float(part) for part in parts]
+    except ValueError:
+        raise ValueError(
+            f"{field.label}: {field.value!r} is no number. Type one such as 2.5, or nothing."
+        ) from None
+    return numbers[0] if len(numbers) == 1 else (numbers[0], numbers[1])
+
+
+def _setting_widget(field: Field[Any], hint: Any) -> Any:
+    label, about = field.name.replace("_", " ").capitalize(), field.metadata
+    default: Any = field.default
+    common = {"label": label, "tooltip": about["help"]}
+    if get_origin(hint) is Literal:
+        return ComboBox(choices=get_args(hint), value=default, **common)
+    if hint is int:
+        return SpinBox(value=default, min=about.get("min", 0), **common)
+    if default is not None:
+        limits = {"min": about["min"], "max": about["max"]}
+        return FloatSlider(value=default, step=0.01, **limits, **common)
+    widget = LineEdit(**common)
+    takes_range = any(get_origin(part) is tuple for part in get_args(hint))
+    widget.native.setPlaceholderText("auto; or 3, or 2-8" if takes_range else "auto")
+    return widget

@@ -1,0 +1,247 @@
+"""The "Measure lines" dock."""
+
+from typing import Any
+
+import pandas as pd
+from magicgui.widgets import ComboBox
+from napari.components import ViewerModel
+from napari.layers import Image, Labels, Layer, Shapes, Vectors
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QTabWidget
+
+from napari_linework import results
+from napari_linework.layers import convert, measure, view
+from napari_linework.layers.calibration import set_pixel_size
+from napari_linework.layers.live import live
+from napari_linework.results.record import OPEN_SHAPES, included
+from napari_linework.space import Space
+from napari_linework.widgets.base import Dock, column, plain_label
+from napari_linework.widgets.forms import calibrate_from_file, lying_on
+from napari_linework.widgets.measure_actions import MeasureActions
+from napari_linework.widgets.measure_forms import FilterForm, GroupForm, PixelSizeForm
+from napari_linework.widgets.plot_view import PlotView
+
+VELOCITY_UNITS = ("µm/min", "µm/s", "nm/s", "µm/h")
+PLOTTED = ("length", "velocity", "duration", "width", "contrast", "mean_intensity", "significance")
+
+
+class MeasureLines(Dock):
+    """Sum up, plot, filter and save any layer of lines, as it is edited."""
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(napari_viewer)
+        self._layer: Any = None
+        self._is_syncing = self._needs_image = False
+        self.lines = self.layer_chooser(
+            lambda layer: isinstance(layer, Shapes | Vectors),
+            nothing="none",
+            label="Lines",
+            tooltip="Lines that were found, drawn or opened. Their features follow every edit.",
+        )
+        self.image = self.layer_chooser(
+            lambda layer: isinstance(layer, Image),
+            nothing="none",
+            label="Image",
+            tooltip="The image under the lines, for their mean intensity.",
+        )
+        self.regions = self.layer_chooser(
+            lambda layer: isinstance(layer, Labels),
+            nothing="none",
+            label="Regions",
+            tooltip="Labels, such as cells. Each line belongs to the one under most of it.",
+        )
+        self.pixel_size = PixelSizeForm(self._set_pixel_size)
+        self.velocity_unit = ComboBox(
+            label="Velocity in",
+            choices=[("the axes' units", ""), *zip(VELOCITY_UNITS, VELOCITY_UNITS, strict=True)],
+            tooltip="The unit of velocities, in the table too.",
+        )
+        self.plotted = ComboBox(
+            label="Histogram",
+            choices=lambda _: [name for name in PLOTTED if name in self.table],
+            tooltip="What the right-hand plot shows.",
+        )
+        self.summary = plain_label()
+        self.plot = PlotView()
+        self.filters = FilterForm(self._set_filters)
+        self.groups = GroupForm(self._refresh, self._plot)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.filters.widget.native, "Filters")
+        self.tabs.addTab(self.groups.widget.native, "Summary")
+        self.actions = MeasureActions(self)
+        self._lay_out()
+
+        # The features change at once; all that shows them waits until the edit is on screen.
+        self._later = QTimer(self.native)
+        self._later.setSingleShot(True)
+        self._later.setInterval(10)
+        self._later.timeout.connect(self._refresh)
+        self.lines.changed.connect(self._follow)
+        self.image.changed.connect(self._read_layers)
+        self.regions.changed.connect(self._read_layers)
+        self.velocity_unit.changed.connect(self._set_velocity_unit)
+        self.plotted.changed.connect(self._plot)
+        self.listen(self.viewer.events.theme, self._plot)
+        self.listen(self.viewer.layers.events.inserted, self._on_inserted)
+        candidates = [*self.viewer.layers, self.viewer.layers.selection.active]
+        self.lines.value = next(filter(_has_lines, reversed(candidates)), None)
+        self._refresh()
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self._later.isActive() or self.plot.busy
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The features of the chosen lines."""
+        return pd.DataFrame() if self._layer is None else self._layer.features
+
+    def on_close(self) -> None:
+        self._later.stop()
+        if self._layer is not None:
+            self._layer.events.features.disconnect(self._on_features)
+        super().on_close()
+
+    def _lay_out(self) -> None:
+        choices = (self.lines, self.image, self.regions, self.pixel_size.widget)
+        form = column(*choices, self.velocity_unit, self.plotted, labels=True)
+        self.extend([form, self.summary, self.actions.widget, self.footer])
+        for layout in (form.native.layout(), self.native.layout()):
+            layout.setSpacing(3)
+        self.native.layout().insertWidget(2, self.plot)
+        self.native.layout().insertWidget(3, self.tabs)
+
+    def _on_inserted(self, event: Any) -> None:
+        if _has_lines(event.value) or convert.was_found(event.value):
+            self.lines.value = event.value
+
+    def _on_features(self) -> None:
+        self._later.start()
+
+    def _follow(self) -> None:
+        layer = self.lines.value
+        if layer is self._layer:
+            return
+        self.drop()
+        self.status.value = ""
+        if self._layer is not None:
+            self._layer.events.features.disconnect(self._on_features)
+        self._layer = layer
+        if layer is not None:
+            layer.events.features.connect(self._on_features)
+            with self.reporting():
+                live(layer).update()
+        # Not at once: a new layer is told of its image just after it is added.
+        self._needs_image = True
+        self._later.start()
+
+    def _find_image(self) -> None:
+        """Lines that were drawn or opened lie on the topmost image of their size and place."""
+        lines, known = self._layer, self.table.columns
+        images = [image for image in self.image.choices if measure.lies_on(lines, image)]
+        if live(lines).image is None and images and "mean_intensity" not in known:
+            self.image.value = images[-1]
+        elif live(lines).image is None and images:
+            with view.keeping_view(images[-1], self.viewer):
+                measure.attach(lines, images[-1], live(lines).regions)
+
+    def _read_layers(self) -> None:
+        layer, image, regions = self._layer, self.image.value, self.regions.value
+        if layer is None or self._is_syncing:
+            return
+        followed = live(layer)
+        linked = [followed.image if isinstance(followed.image, Image) else None, followed.regions]
+        if [image, regions] == linked:
+            return
+        # Readings outlive a layer that was deleted, but not a choice of none.
+        dropped = regions is None and linked[1] in self.viewer.layers
+        with self.reporting():
+            if image is not None:
+                calibrate_from_file(image, self.viewer)
+            reader = measure.attach(layer, image, regions)
+            if dropped:
+                followed.update({"region": None})
+            self._read(layer, reader)
+
+    def _read(self, layer: Layer, reader: measure.Reader) -> None:
+        lines = convert.result_of(layer)
+
+        def show(columns: dict[str, Any]) -> str:
+            if convert.result_of(layer).vertices.tobytes() == lines.vertices.tobytes():
+                live(layer).update(columns)
+            else:  # edited in the meantime
+                self._read(layer, reader)
+            return ""
+
+        self.start(lambda: reader.read(lines), show)
+
+    def _set_pixel_size(self, rows: str, columns: str) -> None:
+        if self._layer is None:
+            return
+        followed = live(self._layer)
+        base = self._layer if followed.image is None else followed.image
+        others = {*lying_on(base, self.viewer), self._layer, followed.regions} - {base, None}
+        with self.reporting(), view.keeping_view(base, self.viewer):
+            set_pixel_size(base, rows, columns, others=others)
+            self.status.value = ""
+
+    def _set_velocity_unit(self) -> None:
+        if self._layer is not None and not self._is_syncing:
+            with self.reporting():
+                live(self._layer).update(velocity_unit=self.velocity_unit.value)
+
+    def _set_filters(self) -> None:
+        if self._layer is not None:
+            with self.reporting():
+                live(self._layer).set_filters(self.filters.values())
+                self.status.value = ""
+
+    def _refresh(self) -> None:
+        """Show the layer as it is now."""
+        has_table = self._layer is not None and "angle" in self.table
+        for part in (self.actions.widget.native, self.tabs, self.pixel_size.widget.native):
+            part.setEnabled(has_table)
+        self.velocity_unit.visible = "time_unit" in self.table
+        self.plotted.reset_choices()
+        if not has_table:
+            self.summary.value = "Find lines with Detect lines, or draw some in a Shapes layer."
+            self.filters.show(pd.DataFrame(), {})
+            self.groups.show(pd.DataFrame())
+            self._plot()
+            return
+        if self._needs_image:
+            self._needs_image = False
+            self._show_links()
+            self._find_image()
+        self._show_links()
+        table = self.table
+        left_out = int((~included(table)).sum())
+        first, *rest = results.describe(table).split("\n")
+        self.summary.value = "\n".join(
+            [first + f" ({left_out:,} left out)" * bool(left_out), *rest]
+        )
+        self.pixel_size.show(Space.from_layer(self._layer))
+        self.filters.show(table, live(self._layer).filters)
+        self.groups.offer(table)
+        self.groups.show(results.summary(table, self.groups.by.value))
+        self._plot()
+
+    def _show_links(self) -> None:
+        followed = live(self._layer)
+        unit = results.unit_of(self.table, "velocity")
+        self._is_syncing = True
+        self.image.value = followed.image if followed.image in self.image.choices else None
+        self.regions.value = followed.regions if followed.regions in self.regions.choices else None
+        self.velocity_unit.value = unit if unit in VELOCITY_UNITS else ""
+        self._is_syncing = False
+
+    def _plot(self) -> None:
+        plotted, table = self.plotted.value, self.table
+        shown = self.groups.selected(table) if plotted in table else None
+        self.plot.show_table(shown, plotted, self.viewer.theme)
+
+
+def _has_lines(layer: Layer | None) -> bool:
+    if isinstance(layer, Vectors):
+        return convert.METADATA_KEY in layer.metadata
+    return isinstance(layer, Shapes) and not set(layer.shape_type).isdisjoint(OPEN_SHAPES)

@@ -1,0 +1,122 @@
+"""The buttons of the "Measure lines" dock: napari's table, new layers, and files."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from magicgui.widgets import PushButton
+from napari.layers import Layer
+from qtpy.QtWidgets import QFileDialog, QMenu
+
+from napari_linework import results
+from napari_linework.io import save_result
+from napari_linework.io.atomic import atomic_write
+from napari_linework.io.tables import write_csv
+from napari_linework.layers import measure
+from napari_linework.layers.live import image_of
+from napari_linework.results import Result
+from napari_linework.results.record import included
+from napari_linework.widgets.base import row
+
+if TYPE_CHECKING:
+    from napari_linework.widgets.measure import MeasureLines
+
+
+class MeasureActions:
+    """Each works in the background, on the lines as they are when it is called."""
+
+    def __init__(self, dock: "MeasureLines") -> None:
+        self._dock = dock
+        self.table_button = PushButton(text="Table", tooltip="Open napari's table of all lines.")
+        self.table_button.clicked.connect(self._open_table)
+        self.add_button = _menu_button(
+            "Add",
+            "Make a new layer from the lines that pass the filters.",
+            {"Crossings, as Points": self.add_crossings, "Lines, as Labels": self.add_painted},
+        )
+        ask = self._ask_and_save
+        self.save_button = _menu_button(
+            "Save",
+            "Write a file. Only the last kind holds the lines that the filters leave out.",
+            {
+                "Table of lines…": partial(ask, self.save_table, ".lines", "csv"),
+                "Summary…": partial(ask, self.save_summary, ".summary", "csv"),
+                "Plots…": partial(ask, self.save_plots, ".plots", "png", "svg", "pdf"),
+                "ImageJ ROIs…": partial(ask, self.save_table, ".RoiSet", "zip"),
+                "Everything, to open again…": partial(ask, self.save_lines, ".lines", "json"),
+            },
+        )
+        self.widget = row(self.table_button, self.add_button, self.save_button)
+
+    def save_table(self, path: str | Path) -> None:
+        """Write the lines that pass the filters, as CSV or as ImageJ ROIs."""
+        self._save(path, lambda lines: save_result(lines.select(included(lines.features)), path))
+
+    def save_summary(self, path: str | Path) -> None:
+        """Write the rows of the Summary tab."""
+        by = self._dock.groups.by.value
+        self._save(path, lambda lines: write_csv(results.summary(lines.features, by), path))
+
+    def save_plots(self, path: str | Path) -> None:
+        """Write the plots in black on white, in the format of the path's suffix."""
+        table = self._dock.groups.selected(self._dock.table).copy()
+        plotted = self._dock.plotted.value
+
+        def write(_: Result) -> None:
+            from napari_linework.layers.plots import plot_lines
+
+            with atomic_write(path) as file:
+                plot_lines(table, plotted).savefig(file, format=Path(path).suffix[1:], dpi=300)
+
+        self._save(path, write)
+
+    def save_lines(self, path: str | Path) -> None:
+        """Write all lines, with all that is needed to open them again."""
+        self._save(path, lambda lines: save_result(lines, path))
+
+    def add_crossings(self) -> None:
+        self._add(measure.crossings_layer, lambda layer: f"{len(layer.data):,} crossings.")
+
+    def add_painted(self) -> None:
+        self._add(measure.painted_layer, lambda _: "Row 0 of the table is label 1, and so on.")
+
+    def _open_table(self) -> None:
+        self._dock.viewer.layers.selection.active = self._dock.lines.value
+        self._dock.open_dock("Features table widget", "napari", area="bottom")
+
+    def _add(self, make: Callable[[Result], Layer], say: Callable[[Layer], str]) -> None:
+        self._start(make, lambda layer: say(self._dock.viewer.add_layer(layer)))
+
+    def _save(self, path: str | Path, write: Callable[[Result], Any]) -> None:
+        self._start(write, lambda _: f"Saved {Path(path).name}.")
+
+    def _start(self, work: Callable[[Result], Any], show: Callable[[Any], str]) -> None:
+        with self._dock.reporting():
+            lines = measure.measured(self._dock.lines.value)
+            self._dock.start(partial(work, lines), show, keep=True)
+
+    def _ask_and_save(self, save: Callable[[str], None], ending: str, *suffixes: str) -> None:
+        lines = self._dock.lines.value
+        image = image_of(lines)
+        source = (lines if image is None else image).source.path
+        folder = Path(source).parent if source else Path()
+        name = lines.name.removesuffix(" lines").replace("/", " ")
+        suggested = folder / f"{name}{ending}.{suffixes[0]}"
+        patterns = " ".join(f"*.{suffix}" for suffix in suffixes)
+        path, _ = QFileDialog.getSaveFileName(self._dock.native, "Save", str(suggested), patterns)
+        if path and not Path(path).suffix:
+            # The dialog has asked about overwriting the name as typed, and about no other.
+            completed = Path(f"{path}{ending}.{suffixes[0]}")
+            path = path if completed.exists() else str(completed)
+        if path:
+            save(path)
+
+
+def _menu_button(text: str, tooltip: str, actions: dict[str, Callable[[], None]]) -> PushButton:
+    button = PushButton(text=text, tooltip=tooltip)
+    menu: Any = QMenu(button.native)
+    for title, action in actions.items():
+        menu.addAction(title).triggered.connect(lambda _=False, action=action: action())
+    button.native.setMenu(menu)
+    return button

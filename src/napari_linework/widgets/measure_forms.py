@@ -1,0 +1,166 @@
+"""The parts of the "Measure lines" dock: pixel size, filters, and summaries by plane or region."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+from magicgui.widgets import ComboBox, LineEdit, Table
+from qtpy.QtWidgets import QAbstractItemView
+
+from napari_linework import results, units
+from napari_linework.layers.filters import Limits, values_of
+from napari_linework.results.columns import PLANE_COLUMN
+from napari_linework.space import Space
+from napari_linework.widgets.base import column, row
+from napari_linework.widgets.forms import typed_numbers
+
+LINE_FILTERS = ("length", "angle", "width", "significance")
+TRACK_FILTERS = ("velocity", "speed", "duration", "distance", "significance")
+#: Filling more rows would stall the viewer; a saved summary has them all.
+MAX_ROWS_SHOWN = 200
+FIRST_COLUMNS = ("count", "mean_angle", "order")
+HEADINGS = {"mean_angle": "direction", "distance": "run length", "median_distance": "run length"}
+
+
+class PixelSizeForm:
+    """Two texts, across and down, that show a layer's pixel size and set it."""
+
+    def __init__(self, apply: Callable[[str, str], None]) -> None:
+        self._apply = apply
+        self.across = LineEdit(tooltip="The width of a pixel, such as 160 nm. Press Enter.")
+        self.down = LineEdit(
+            tooltip="The height of a pixel, if it differs. For a kymograph, the time from one "
+            "row to the next, such as 2 s. Press Enter."
+        )
+        self.across.native.setPlaceholderText("x: 160 nm")
+        self.down.native.setPlaceholderText("y: same, or 2 s")
+        self.widget = row(self.across, self.down, label="Pixel size")
+        self._shown = ("", "")
+        for field in (self.across, self.down):
+            field.min_width = 60
+            field.native.editingFinished.connect(self._on_typed)
+
+    def show(self, space: Space) -> None:
+        down, across = (
+            "" if unit == units.PIXEL and size == 1 else f"{abs(size):.7g} {units.symbol(unit)}"
+            for size, unit in zip(space.scale[-2:], space.units[-2:], strict=True)
+        )
+        texts = (across, "" if down == across else down)
+        if texts != self._shown:  # or what is being typed would be wiped
+            self.across.value, self.down.value = self._shown = texts
+
+    def _on_typed(self) -> None:
+        across, down = self.across.value.strip(), self.down.value.strip()
+        if (across, down) != self._shown:
+            self._apply(down or across or "1 px", across or "1 px")
+
+
+class FilterForm:
+    """The least and the greatest value to count, for each measurement. ``form["length"]``."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self._rows = {}
+        for name in dict.fromkeys((*LINE_FILTERS[:-1], *TRACK_FILTERS)):
+            about = f"{HEADINGS.get(name, name)} that counts. Other lines fade, and stay."
+            fields = [
+                LineEdit(label=f"{end} {name}", tooltip=f"The {end.lower()} {about}")
+                for end in ("Least", "Greatest")
+            ]
+            for field in fields:
+                field.min_width = 50
+                field.native.editingFinished.connect(on_change)
+            self._rows[name] = row(*fields, label=name)
+        self.widget = column(*self._rows.values(), labels=True)
+        self.widget.native.layout().setSpacing(2)
+        self._shown: Mapping[str, Limits] | None = None
+
+    def __getitem__(self, name: str) -> tuple[LineEdit, LineEdit]:
+        return self._rows[name][0], self._rows[name][1]
+
+    def show(self, table: pd.DataFrame, filters: Mapping[str, Limits]) -> None:
+        """Offer the table's measurements, with their ranges as hints."""
+        offered = TRACK_FILTERS if "time_unit" in table else LINE_FILTERS
+        for name, fields in self._rows.items():
+            fields.visible = name in offered
+            unit = results.unit_of(table, name)
+            fields.label = HEADINGS.get(name, name).capitalize() + (f" ({unit})" if unit else "")
+            values = values_of(table, name)
+            values = values[np.isfinite(values)]
+            hints = [f"from {values.min():.3g}", f"to {values.max():.3g}"] if len(values) else []
+            limits = filters.get(name, (None, None))
+            for field, hint, limit in zip(self[name], hints or ["from", "to"], limits, strict=True):
+                field.native.setPlaceholderText(hint)
+                if filters != self._shown:
+                    field.value = "" if limit is None else f"{limit:g}"
+        self._shown = dict(filters)
+
+    def values(self) -> dict[str, Limits]:
+        return {name: (_limit(self[name][0]), _limit(self[name][1])) for name in self._rows}
+
+
+def _limit(field: LineEdit) -> float | None:
+    limit = typed_numbers(field)
+    if isinstance(limit, tuple):
+        raise ValueError(f"{field.label}: type one number here, and the other beside it.")
+    return limit
+
+
+class GroupForm:
+    """The summary of each plane or region."""
+
+    def __init__(self, on_change: Callable[[], None], on_select: Callable[[], None]) -> None:
+        self._choices: list[tuple[str, tuple[str, ...]]] = [("layer", ())]
+        self.by = ComboBox(
+            label="One row per",
+            choices=lambda _: self._choices,
+            tooltip="What to sum up. For regions, choose a Labels layer above.",
+        )
+        self.table = Table(tooltip="Select rows to plot only their lines.")
+        self.table.native.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.table.native.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.table.native.verticalHeader().hide()
+        self.table.native.verticalHeader().setDefaultSectionSize(20)
+        self.table.native.itemSelectionChanged.connect(on_select)
+        self.by.changed.connect(on_change)
+        self.widget = column(column(self.by, labels=True), self.table)
+        self.summary = pd.DataFrame()
+        self._keys: list[str] = []
+
+    def offer(self, table: pd.DataFrame) -> None:
+        """Offer the groups that the table has, and take the finest if they are new."""
+        planes = [name for name in table if PLANE_COLUMN.fullmatch(str(name))]
+        groups = ["plane"] * bool(planes) + ["region"] * ("region" in table)
+        choices = [("layer", ()), *((name, (name,)) for name in groups)]
+        if len(groups) == 2:
+            choices.append(("plane and region", tuple(groups)))
+        if choices != self._choices:
+            self._choices = choices
+            with self.by.changed.blocked():
+                self.by.reset_choices()
+                self.by.value = choices[-1][1]
+        self._keys = [key for by in self.by.value for key in (planes if by == "plane" else [by])]
+
+    def show(self, summary: pd.DataFrame) -> None:
+        self.summary = summary
+        names = dict.fromkeys([*self._keys, *FIRST_COLUMNS, *summary.columns])
+        self.table.value = {
+            _heading(summary, name): [
+                f"{value:z.4g}" if isinstance(value, float) else str(value)
+                for value in summary[name].head(MAX_ROWS_SHOWN)
+            ]
+            for name in names
+            if name in summary and not name.endswith("unit")
+        }
+        self.table.native.resizeColumnsToContents()
+
+    def selected(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The lines of the selected rows, or all."""
+        rows = [index.row() for index in self.table.native.selectionModel().selectedRows()]
+        if not rows or not self._keys or not set(self._keys) <= set(self.summary):
+            return table
+        return table.merge(self.summary.iloc[rows][self._keys], on=self._keys)
+
+
+def _heading(summary: pd.DataFrame, name: str) -> str:
+    unit = results.unit_of(summary, name)
+    return HEADINGS.get(name, name.replace("_", " ")) + (f" ({unit})" if unit else "")
