@@ -62,4 +62,4 @@ def exactly_right(segments: Any, scene: Door) -> bool:
     """Whether there are just these rows, in order, each end within 0.6 heights of the truth."""
     if segments.shape != scene.truth.shape:
         return False
-    return bool((np.linalg.norm(segments - scene.truth, axis=-1).T < 0.6 * scene.heights).all())
+    return bool((0.6 * scene.heights > np.linalg.norm(segments - scene.truth, axis=-1).T).all())

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from linework.lines.result import length_and_angle
-from linework.lines.spans import Spans
 from linework.lines.text_learning import Row, learn_rows
 from linework.lines.text_marks import find_marks
 from linework.planes import Bools, Floats, Plane, planes
@@ -174,16 +173,20 @@ def _sightings(plane: Plane, settings: TextSettings) -> Iterator[Row]:
         max_gap = settings.max_gap and settings.max_gap / size
         for sign in signs:
             signed = sign * values
-            marks = find_marks(signed, valid, least_contrast)
-            for row in learn_rows(signed, marks, least_height, settings.min_characters, max_gap):
-                yield row._replace(
-                    row=(row.row + 0.5) * size - 0.5,
-                    col=(row.col + 0.5) * size - 0.5,
-                    half=row.half * size,
-                    half_height=row.half_height * size,
-                    height=row.height * size,
-                    contrast=row.contrast * sign,
-                )
+            for marks in find_marks(signed, valid, least_contrast):
+                rows = learn_rows(signed, marks, least_height, settings.min_characters, max_gap)
+                yield from (_in_image(row, size, sign) for row in rows)
+
+
+def _in_image(row: Row, size: int, sign: int) -> Row:
+    return row._replace(
+        row=(row.row + 0.5) * size - 0.5,
+        col=(row.col + 0.5) * size - 0.5,
+        half=row.half * size,
+        half_height=row.half_height * size,
+        height=row.height * size,
+        contrast=row.contrast * sign,
+    )
 
 
 def _levels(plane: Plane) -> Iterator[tuple[int, Floats, Bools | None]]:
@@ -206,7 +209,7 @@ def _distinct(rows: list[Row]) -> list[Row]:
     if not rows:
         return []
     every = Row(*np.transpose(rows))
-    spans = Spans(*every[:5])
+    spans = every.spans
     probes = _places(
         every, *np.reshape(np.meshgrid(np.linspace(-0.9, 0.9, 9), [-0.4, 0, 0.4]), (2, -1))
     )
@@ -230,7 +233,7 @@ def _distinct(rows: list[Row]) -> list[Row]:
 
 def _places(rows: Row, rightward: ArrayLike, upward: ArrayLike) -> tuple[Floats, Floats]:
     """Places in each rectangle, whose sides are at -1 and 1; the last axis is the rectangle."""
-    return Spans(*rows[:5]).at(
+    return rows.spans.at(
         np.multiply.outer(rightward, rows.half), np.multiply.outer(upward, rows.half_height)
     )
 
@@ -239,7 +242,7 @@ def _crop(pixels: NDArray[Any], row: Row) -> NDArray[Any]:
     along, across = (
         np.arange(n) - (n - 1) / 2 for n in map(round, (2 * row.half, 2 * row.half_height))
     )
-    places = np.array(Spans(*row[:5]).at(along, -across[:, None]))
+    places = np.array(row.spans.at(along, -across[:, None]))
     top, left = np.clip(places.min(axis=(1, 2)), 0, None).astype(int)
     bottom, right = places.max(axis=(1, 2)).astype(int) + 2
     window = np.atleast_3d(pixels[top:bottom, left:right]).astype(float)

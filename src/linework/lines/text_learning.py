@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from linework import ragged
 from linework.harmony import moves
-from linework.harmony.moments import axes, sum_by
+from linework.harmony.moments import sum_by
 from linework.harmony.weights import harmony_weights
 from linework.lines.pyramid import interpolate
 from linework.lines.spans import Spans
@@ -25,13 +25,27 @@ _HEIGHT_RATIO = 2.1
 _CONTRAST_RATIO = 2.5
 #: Paper curls and lenses bend a row by about this much of its length.
 _BEND = 0.02
-#: Of a row's marks, this share must be bent strokes. Ribs, bolts and windows are solid.
-_STROKED_SHARE = 0.25
-_SOLID_FILL = 0.72
-#: A row's contrast over the spread of the ground just above and below it.
-_LEAST_CLARITY = 2.5
+#: Mean windings of a row's marks. Ribs, bolts and windows have fewer; ornaments have more.
+_WINDINGS = (1.1, 2.2)
+#: Neighbours share a top or a foot, on average to within this share of their height.
+_RAGGEDNESS = 0.12
+#: How much the ground may differ above and below a row, as a share of its contrast: for each mark,
+#: because a few marks line up by chance in any texture, and in all.
+_SPREAD_PER_MARK, _SPREAD = 0.05, 0.2
+#: Most of the ground beside a row, and some within it, lies this far below the ink, in contrasts.
+_DEPTH = 0.65
+#: A row wins spare marks up to this many heights from its centre line, and from its ends.
+_OWN_ACROSS, _OWN_BEYOND = 0.65, 1.2
 #: The margin of a rectangle, in character heights.
 _MARGIN = 0.15
+
+
+class _Fit(NamedTuple):
+    """A row's centre line, the height of its characters, and how ragged their rims are."""
+
+    line: Spans
+    height: float
+    raggedness: float
 
 
 class Row(NamedTuple):
@@ -48,6 +62,10 @@ class Row(NamedTuple):
     characters: int
     contrast: float
 
+    @property
+    def spans(self) -> Spans:
+        return Spans._make(np.asarray(part) for part in self[:5])
+
 
 def learn_rows(
     values: Floats, marks: Marks, least_height: float, min_characters: int, max_gap: float | None
@@ -58,23 +76,23 @@ def learn_rows(
         return
     owner, rows = _merge(marks, letters, max_gap)
     characters = np.bincount(owner, _characters(marks)[letters]).astype(int)
-    shape = axes(marks.moments[:, letters])
-    stroked = shape.weight < _SOLID_FILL * 12 * np.sqrt(shape.along * shape.across)
-    lettered = np.bincount(owner, stroked) >= _STROKED_SHARE * np.bincount(owner)
-    likely = np.flatnonzero(lettered & (characters >= min_characters))
+    windings = np.bincount(owner, marks.windings[letters]) / np.bincount(owner)
+    lettered = (windings > _WINDINGS[0]) & (windings < _WINDINGS[1])
+    enough = (characters >= min_characters) & (np.bincount(owner) >= min(min_characters, 2))
+    likely = np.flatnonzero(lettered & enough)
     members = np.split(letters[owner.argsort(kind="stable")], np.cumsum(np.bincount(owner))[:-1])
     fits = {index: _level(marks, members[index], rows.spans.take(index)) for index in likely}
-    clear = [i for i in likely if _stands_clear(values, marks, members[i], *fits[i])]
+    clear = [i for i in likely if _stands_clear(values, marks, members[i], fits[i])]
     if not clear:
         return
-    lines = Spans(*np.transpose([fits[index][0] for index in clear]))
-    heights = np.array([fits[index][1] for index in clear])
+    lines = Spans(*np.transpose([fits[index].line for index in clear]))
+    heights = np.array([fits[index].height for index in clear])
     contrasts = np.array([np.median(marks.contrast[members[index]]) for index in clear])
     spare = np.setdiff1d(np.arange(len(marks.area)), np.concatenate([members[i] for i in clear]))
     adopter = _adopters(marks, spare, lines, heights, contrasts)
     for number, index in enumerate(clear):
         _, row, col = pixels_of(marks, np.concatenate([members[index], spare[adopter == number]]))
-        line, height = fits[index]
+        line, height, _ = fits[index]
         along, across = line.frame(row, col)
         margin = 0.5 + _MARGIN * height
         yield Row(
@@ -101,7 +119,7 @@ def _characters(marks: Marks) -> Floats:
 def _merge(marks: Marks, letters: Ints, max_gap: float | None) -> tuple[Ints, Boxes]:
     """Each letter's row, and the rows' boxes."""
     letter, row, col = pixels_of(marks, letters)
-    # Weighed in characters, not in ink, the harmony is the same for bold and light, large and small.
+    # Weighed in characters, not in ink, bold and light or large and small have the same harmony.
     weight = _characters(marks)[letters]
     sums = np.vstack([marks.moments[:, letters] / marks.area[letters], marks.contrast[letters]])
     sums *= weight
@@ -135,16 +153,17 @@ def _neighbours(boxes: Boxes, contrast: Floats, reach: Floats) -> tuple[Ints, In
     fit &= gap <= np.where(reach[first] * reach[second], np.maximum(reach[first], reach[second]), 0)
     fit &= tall < _HEIGHT_RATIO * np.minimum(height[first], height[second])
     fit &= np.abs(np.log(contrast[first] / contrast[second])) < np.log(_CONTRAST_RATIO)
-    longer = np.where(spans.half[first] > spans.half[second], first, second)
     # A box without a direction has its ends on the horizontal, so its centre stands in for them.
     centres, directed = np.column_stack([spans.row, spans.col]), boxes.directed[:, None]
     jump = np.where(directed, starts, centres)[second] - np.where(directed, ends, centres)[first]
-    aside = jump[:, 0] * spans.unit_col[longer] - jump[:, 1] * spans.unit_row[longer]
-    fit &= ~boxes.directed[longer] | (np.abs(aside) < 0.5 * tall + 0.1 * np.abs(gap))
+    both = np.array([first, second])
+    aside = jump[:, 0] * spans.unit_col[both] - jump[:, 1] * spans.unit_row[both]
+    in_line = np.abs(aside) < 0.6 * tall + 0.1 * gap
+    fit &= (in_line & boxes.directed[both]).any(axis=0) | ~boxes.directed[both].any(axis=0)
     return first[fit], second[fit]
 
 
-def _level(marks: Marks, members: Ints, line: Spans) -> tuple[Spans, float]:
+def _level(marks: Marks, members: Ints, line: Spans) -> _Fit:
     """The row's centre line along most characters' tops and feet, and their height.
 
     The major axis of a short row leans toward its tall and its heavy letters.
@@ -161,20 +180,27 @@ def _level(marks: Marks, members: Ints, line: Spans) -> tuple[Spans, float]:
         turn = np.median(np.arctan2(rise, run)) if len(run) else 0.0
         unit_row, unit_col = np.subtract(line.at(np.cos(turn), np.sin(turn)), line.at(0))
         line = Spans(*line.at(0, np.median(rims.mean(axis=0))), unit_row, unit_col, line.half)
-    return line, float(np.quantile(rims[1] - rims[0], 0.75)) + 1
+    height = float(np.quantile(rims[1] - rims[0], 0.75)) + 1
+    steps = np.abs(np.diff(rims[:, order])).min(axis=0) / height
+    return _Fit(line, height, steps.clip(max=3 * _RAGGEDNESS).sum() / max(len(steps), 1))
 
 
-def _stands_clear(values: Floats, marks: Marks, members: Ints, line: Spans, height: float) -> bool:
-    """Whether the row is flat enough, and lies on even ground, both above and below."""
-    if abs(line.unit_row) > np.sin(STEEPEST):
+def _stands_clear(values: Floats, marks: Marks, members: Ints, fit: _Fit) -> bool:
+    """Whether the row is flat and neat enough, and lies on even ground, above and below."""
+    line, height, raggedness = fit
+    if abs(line.unit_row) > np.sin(STEEPEST) or raggedness > _RAGGEDNESS:
         return False
     spans = marks.boxes.spans.take(members)._replace(unit_row=line.unit_row, unit_col=line.unit_col)
     along = np.linspace(-1, 1, 8)[:, None] * (spans.half + height / 4)
-    across = np.array([-1, 1])[:, None, None] * (0.7 * height + 1)
-    ground = interpolate(values, *spans.at(along, across))
-    depth = (marks.ink[members] - ground) / marks.contrast[members]
-    low, high = np.quantile(depth, [0.2, 0.8], axis=(1, 2))
-    return bool((low > 0.5).all() and (high - low).mean() < 1 / _LEAST_CLARITY)
+    # The darker of two distances: descenders reach the first, and the next row the second.
+    across = np.outer([-1, 1], [0.5 * height + 1.5, 0.75 * height + 1.5])[..., None, None]
+    ground = interpolate(values, *spans.at(along, across)).min(axis=1)
+    within = interpolate(values, *spans.at(0.8 * along, height / 4 * np.c_[-1:2][..., None]))
+    beside, inside = ((marks.ink[members] - v) / marks.contrast[members] for v in (ground, within))
+    depth = min(np.quantile(beside, 0.2, axis=(1, 2)).min(), np.quantile(inside, 0.8))
+    # Corrugation crosses a row, so it is the same on both sides.
+    spread = np.quantile(np.abs(beside[0] - beside[1]), 0.7)
+    return bool(depth > _DEPTH and spread < min(_SPREAD_PER_MARK * len(members), _SPREAD))
 
 
 def _adopters(marks: Marks, spare: Ints, lines: Spans, height: Floats, contrast: Floats) -> Ints:
@@ -189,7 +215,9 @@ def _adopters(marks: Marks, spare: Ints, lines: Spans, height: Floats, contrast:
     mark = np.concatenate(near).astype(int)
     along, across = lines.take(line).frame(spans.row[mark], spans.col[mark])
     beyond = np.maximum(np.abs(along) + spans.half[mark] - lines.half[line], 0)
-    log_joint = 2 - (3.5 * across**2 + 1.5 * beyond**2) / height[line] ** 2
+    log_joint = (
+        2 - ((across / _OWN_ACROSS) ** 2 + (beyond / _OWN_BEYOND) ** 2) * 2 / height[line] ** 2
+    )
     alike = marks.contrast[spare[mark]] > contrast[line] / _CONTRAST_RATIO
     alike &= marks.boxes.height[spare[mark]] < _HEIGHT_RATIO * height[line]
     won = harmony_weights(np.where(alike, log_joint.clip(min=-30), -30), mark) > 0.5

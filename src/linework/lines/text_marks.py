@@ -1,5 +1,6 @@
 """The evidence for text: connected marks of ink that stand clear of the ground around them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from linework.planes import Bools, Floats, Ints
 
 #: Strokes are thinner than this many pixels; bolder ones show at a coarser level.
 _STROKE = 11
-#: Ink is brighter than this share of the strongest stroke within ``_PEAK_WINDOW`` pixels.
-_INK_SHARE = 0.45
+#: Ink is brighter than a share of the strongest stroke within ``_PEAK_WINDOW`` pixels. The first
+#: share keeps characters apart, and the second keeps their hairlines whole.
+_INK_SHARES = (0.5, 0.3)
 _PEAK_WINDOW = 11
 #: Characters of one level are at most this tall. The next level sees them at half the size.
 _TALLEST = 48
-#: A mark's contrast over the median deviation of the ground around it.
-_LEAST_CLARITY = 4
+#: A mark's contrast over the roughness of the ground around it.
+_LEAST_CLARITY = 2.5
 #: A component is read as pointing along its row if it is this much longer than tall,
 _ELONGATED = 1.7
 #: and no steeper than this. Rows of 30 degrees need a margin.
@@ -46,15 +48,20 @@ class Marks(NamedTuple):
     ink: Floats
     """The mean gray value."""
     contrast: Floats
+    windings: Floats
+    """How often a row or column of pixels enters the mark, on average: 1 if it is convex."""
 
 
-def find_marks(values: Floats, valid: Bools | None, least_contrast: float) -> Marks:
-    """The bright marks of one level."""
+def find_marks(values: Floats, valid: Bools | None, least_contrast: float) -> Iterator[Marks]:
+    """The bright marks of one level, once for each threshold."""
     relief = values - _running(np.maximum, _running(np.minimum, values, _STROKE), _STROKE)
     peak = _running(np.maximum, relief, _PEAK_WINDOW)
-    inked = (relief > _INK_SHARE * peak) & (peak > least_contrast)
-    if valid is not None:
-        inked &= valid
+    near_stroke = peak > least_contrast if valid is None else (peak > least_contrast) & valid
+    for share in _INK_SHARES:
+        yield _marks(values, (relief > share * peak) & near_stroke, least_contrast)
+
+
+def _marks(values: Floats, inked: Bools, least_contrast: float) -> Marks:
     labels, count = ndimage.label(inked, np.ones((3, 3)))
     pixels = np.flatnonzero(inked)
     mark = labels.ravel()[pixels] - 1
@@ -69,7 +76,7 @@ def find_marks(values: Floats, valid: Bools | None, least_contrast: float) -> Ma
     boxes = enclose(moments, mark, row, col)
     ink = np.bincount(mark, values.ravel()[pixels], count) / area
     contrast = np.zeros(count)
-    sized = np.flatnonzero((area >= 3) & (boxes.height <= _TALLEST))
+    sized = np.flatnonzero((area >= 2) & (boxes.height <= _TALLEST))
     contrast[sized] = _clear_contrast(
         values, boxes.spans.take(sized), boxes.height[sized], ink[sized]
     )
@@ -82,6 +89,7 @@ def find_marks(values: Floats, valid: Bools | None, least_contrast: float) -> Ma
         Boxes(boxes.spans.take(kept), boxes.height[kept], boxes.directed[kept]),
         ink[kept],
         contrast[kept],
+        _windings(inked, pixels, area)[kept],
     )
 
 
@@ -115,6 +123,15 @@ def pixels_of(marks: Marks, chosen: Ints) -> tuple[Ints, Floats, Floats]:
     return owner, marks.row[pixels], marks.col[pixels]
 
 
+def _windings(inked: Bools, pixels: Ints, area: Ints) -> Floats:
+    first, flat, stride = ragged.starts(area), inked.ravel(), inked.shape[1]
+    entries = sum(np.add.reduceat(~flat[pixels - back], first, dtype=int) for back in (1, stride))
+    return entries / sum(
+        np.maximum.reduceat(place, first) - np.minimum.reduceat(place, first) + 1
+        for place in np.divmod(pixels, stride)
+    )
+
+
 def _clear_contrast(values: Floats, spans: Spans, height: Floats, ink: Floats) -> Floats:
     """Each mark's contrast with a frame around it, or 0 if that frame is no even ground."""
     side = np.linspace(-1, 1, 7)[:-1]
@@ -122,8 +139,9 @@ def _clear_contrast(values: Floats, spans: Spans, height: Floats, ink: Floats) -
     along = np.concatenate([side, ones, -side, -ones])[:, None] * (spans.half + 2)
     across = np.concatenate([ones, -side, -ones, side])[:, None] * (0.55 * height + 1.5)
     frame = interpolate(values, *spans.at(along, across))
-    ground = np.median(frame, axis=0)
-    roughness = np.median(np.abs(frame - ground), axis=0)
+    # The brighter half of the frame may run through neighbouring characters.
+    low, ground, high = np.sort(frame, axis=0)[[3, 8, 13]]
+    roughness = (high - low) / 2
     return np.where(ink - ground > _LEAST_CLARITY * roughness, ink - ground, 0)
 
 
