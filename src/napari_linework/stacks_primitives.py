@@ -52,10 +52,12 @@ class PrimitiveRun(Run[Primitives]):
         self._labels: dict[Plane, list[_Packed]] = {}
 
     def _choose(self, samples: list[NDArray[Any]]) -> dict[str, Any]:
-        return linework.choose_contours(samples, rgb=self.stack.rgb, **self._given)
+        return linework.choose_contours(
+            samples, rgb=self.stack.rgb, model=self._model, **self._given
+        )
 
     def _margin(self) -> int:
-        return round(MARGIN_WINDOWS * max(WINDOW, self._given["feature_size"] or 0))
+        return round(MARGIN_WINDOWS * max(WINDOW, self.settings["feature_size"] or 0))
 
     def _job(self, tile: Tile) -> Callable[[], tuple[Primitives, _Packed]]:
         options = {"rgb": self.stack.rgb, "model": self._model, **self.settings}

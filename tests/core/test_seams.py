@@ -31,7 +31,9 @@ def assert_same_lines(found, expected, tolerance):
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
-@given(st.tuples(*[st.integers(1, 299)] * 4).filter(lambda e: np.hypot(e[0] - e[2], e[1] - e[3]) > 12))
+@given(
+    st.tuples(*[st.integers(1, 299)] * 4).filter(lambda e: np.hypot(e[0] - e[2], e[1] - e[3]) > 12)
+)
 def test_any_line_comes_back_once(ends):
     line = np.reshape(ends, (1, 2, 2))
     segments, features = join_tiles(tiles_of(line, jitter=0.2))

@@ -1,8 +1,9 @@
 """What every image format is read into: pixels that stay in their file, and their calibration."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,11 +39,24 @@ class FileArray:
         self.shape = tuple(stored.shape[i] for i in self._order)
         self.dtype = stored.dtype
         self.ndim = len(self.shape)
+        self._colour: tuple[int, ...] = ()
+
+    @property
+    def is_one_colour(self) -> bool:
+        return bool(self._colour)
+
+    def one_colour(self, colour: int) -> Self:
+        """Without the last axis, of which only this index is read."""
+        gray = copy(self)
+        gray.axes, gray.shape, gray.ndim = self.axes[:-1], self.shape[:-1], self.ndim - 1
+        gray._colour = (colour,)
+        return gray
 
     def __getitem__(self, index: int | slice | tuple[int | slice, ...]) -> NDArray[Any]:
         index = index if isinstance(index, tuple) else (index,)
         index += (slice(None),) * (self.ndim - len(index))
         picks = [range(size)[key] for key, size in zip(index, self.shape, strict=True)]
+        picks += self._colour
         spans = [pick if isinstance(pick, range) else range(pick, pick + 1) for pick in picks]
         if not all(spans):
             return np.empty([len(pick) for pick in picks if isinstance(pick, range)], self.dtype)

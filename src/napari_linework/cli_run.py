@@ -1,0 +1,117 @@
+"""The command at work: a batch with a progress bar, its messages and its exit status."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tifffile
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from napari_linework import cli_show
+from napari_linework.batch import Batch, Recipe, Tick
+from napari_linework.batch.analysis import quieten_decoders
+from napari_linework.io.atomic import atomic_write
+from napari_linework.scheduling import stop_workers
+
+CONNECT_SECONDS = 10
+
+
+def run(
+    images: Sequence[Path],
+    folder: Path,
+    recipe: Recipe,
+    *,
+    overwrite: bool,
+    show: bool,
+    address: str | None = None,
+) -> None:
+    """Exits with 1 if any image failed."""
+    quieten_decoders()
+    if show and (obstacle := cli_show.why_no_viewer()):
+        raise ValueError(f"napari cannot open: {obstacle}. Leave out --show.")
+    batch = Batch(images, folder, recipe, overwrite=overwrite)
+    try:
+        with _cluster(address) as client:
+            failed = _work(batch, client)
+    except KeyboardInterrupt:
+        stop_workers()
+        typer.echo("Stopped. The same command continues from here.", err=True)
+        raise
+    except BrokenExecutor:
+        raise OSError("A worker died, perhaps for lack of memory. Run again to continue.") from None
+    if batch.written:
+        typer.echo("\n  ".join(["Wrote", *map(typer.format_filename, batch.written)]))
+    if failed and len(batch.sources) > 1:
+        typer.echo(f"{failed} of {len(batch.sources)} images failed.", err=True)
+    if show:
+        cli_show.show(batch)
+    if failed:
+        raise typer.Exit(1)
+
+
+def write_sample(folder: Path) -> Path:
+    """The demo's image as a calibrated file, so that the other commands can be tried on it."""
+    from napari_linework.samples import filaments
+
+    path = folder / "demo.tif"
+    if not path.exists():
+        pixels, attributes, _ = filaments()[0]
+        density = 1 / attributes["scale"][1], 1 / attributes["scale"][0]
+        folder.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            tifffile.imwrite(file, pixels, imagej=True, resolution=density, metadata={"unit": "um"})
+    return path
+
+
+def _work(batch: Batch, client: Any) -> int:
+    """The number of images that failed."""
+    console, failed = Console(stderr=True), 0
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(
+        *columns,
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=Console().is_terminal,
+        disable=not console.is_terminal,
+    )
+    task = bar.add_task("", total=len(batch.sources))
+    bar.start()
+    try:
+        for event in batch.run(client):
+            if isinstance(event, Tick):
+                bar.update(task, completed=event.images, description=event.text)
+            elif event.failed:
+                failed += 1
+                _say(f"Error: {event.text}", to_errors=True)
+            else:
+                _say(f"{event.source.path}: {event.text}".replace("\n", "\n  "))
+    finally:
+        if not bar.disable:
+            bar.stop()
+    return failed
+
+
+def _say(text: str, to_errors: bool = False) -> None:
+    """Above the bar, and in whatever letters the terminal has."""
+    stream = sys.stderr if to_errors else sys.stdout
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--scheduler needs: pip install 'napari-linework[cluster]'") from None
+    with Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
+        yield client
