@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import primitive_scenes
+from PIL import Image, ImageDraw
 from rows import Row, report
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
-from skimage import data, draw
+from skimage import data
 
 import linework
 
@@ -44,7 +45,8 @@ Maker = Callable[[np.random.Generator], Figure]
 def render(seed: int, level: str, makers: Sequence[Maker], turn: float = 180) -> Scene:
     """One figure a cell, each turned by up to ``turn`` degrees. Odd seeds are dark on light."""
     rng = np.random.default_rng(seed)
-    fine = np.full((CELL * CELLS * FINE,) * 2, 0.15, np.float32)
+    fine = Image.new("F", (CELL * CELLS * FINE,) * 2, 0.15)
+    canvas = ImageDraw.Draw(fine)
     marks: dict[str, list[Any]] = {}
     for count, cell in enumerate(np.ndindex(CELLS, CELLS)):
         figure = makers[count % len(makers)](rng)
@@ -53,11 +55,11 @@ def render(seed: int, level: str, makers: Sequence[Maker], turn: float = 180) ->
         centre = (np.array(cell) + 0.5) * CELL + rng.uniform(-2, 2, 2)
         pen = rng.uniform(1.5, 4)
         for polygon, shade in [*figure.polygons, *((_band(s, pen), 0.8) for s in figure.strokes)]:
-            outline = (np.asarray(polygon) @ rotation + centre + 0.5) * FINE - 0.5
-            fine[draw.polygon(*outline.T, fine.shape)] = shade
+            outline = (np.asarray(polygon) @ rotation + centre + 0.5) * FINE
+            canvas.polygon(outline[:, ::-1].ravel().tolist(), shade)
         for name, place in figure.marks:
             marks.setdefault(name, []).append(np.asarray(place) @ rotation + centre)
-    image = fine.reshape(-1, FINE, CELL * CELLS, FINE).mean(axis=(1, 3))
+    image = np.array(fine.reduce(FINE), float)
     blur, noise = LEVELS[level]
     image = ndimage.gaussian_filter(1 - image if seed % 2 else image, blur)
     image += rng.normal(0, noise, image.shape)
@@ -101,7 +103,7 @@ def drawn_junctions(rng: np.random.Generator) -> Figure:
     lean = rng.uniform(-25, 25)
     stem, crossing = [[-30, 0], [45, lean]], np.array([7.5, lean / 2])
     slant = np.array([rng.uniform(-8, 8), 30])
-    strokes = [[[-30, -35], [-30, 35]], stem, [crossing - slant, crossing + slant]]
+    strokes: Any = [[[-30, -35], [-30, 35]], stem, [crossing - slant, crossing + slant]]
     ends = [("line end", end) for end in (*strokes[0], stem[1], *strokes[2])]
     return Figure(strokes=strokes, marks=[("T-junction", stem[0]), ("crossing", crossing), *ends])
 
@@ -114,7 +116,8 @@ def rectangle(rng: np.random.Generator) -> Figure:
 
 def hidden_corner(rng: np.random.Generator) -> Figure:
     """A rectangle with a disc over one corner."""
-    box = _box(*(half := -rng.uniform(20, 34, 2)), *-half)
+    h, w = rng.uniform(20, 34, 2)
+    box = _box(-h, -w, h, w)
     around = np.linspace(0, 2 * np.pi, 40)
     disc = box[0] + rng.uniform(8, 14) * np.column_stack([np.cos(around), np.sin(around)])
     return Figure([(box, 0.55), (disc, rng.choice([0.15, 0.9]))], marks=[("rectangle", box)])
@@ -173,7 +176,8 @@ def clicked(rng: np.random.Generator, places: Any, count: int) -> Any:
 
 
 def junctions(first: int) -> Iterator[Row]:
-    for contours, makers in (("edges", [two_tones, four_tones]), ("strokes", [drawn_junctions])):
+    kinds: dict[Any, list[Maker]] = {"edges": [two_tones, four_tones], "strokes": [drawn_junctions]}
+    for contours, makers in kinds.items():
         for level in LEVELS:
             scenes = [render(seed, level, makers) for seed in range(first, first + SCENES)]
             found = [linework.find_primitives(s.image, contours=contours) for s in scenes]
@@ -219,8 +223,8 @@ def teaching(first: int) -> Iterator[Row]:
                 start = time.process_time()
                 model = linework.train_primitives(image, examples, any_angle=any_angle)
                 seconds.append(time.process_time() - start)
-                found = [linework.find_primitives(s.image, model=model) for s in scenes]
-                scores.append(point_f1(scenes, found, name))
+                each = [linework.find_primitives(s.image, model=model) for s in scenes]
+                scores.append(point_f1(scenes, each, name))
             title = f"new class from three clicks, {name} turned up to {turn} degrees"
             yield Row(f"{title}: F1", np.mean(scores), 0.95, beside=f"worst {min(scores):.3f}")
             yield Row(f"{title}: s", np.median(seconds), 0.5, True)

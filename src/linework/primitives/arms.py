@@ -13,7 +13,7 @@ from linework.primitives.classes import (
     corner_label,
     screen_angle,
 )
-from linework.primitives.votes import sum_rows
+from linework.primitives.votes import sum_by, sum_rows
 from linework.primitives.windows import ContourBits, window_pixels
 from linework.ragged import starts
 
@@ -69,7 +69,8 @@ def fit_vertices(near: Neighbours, guess: Floats, contours: Contours) -> Vertice
     position, rounding = guess, np.full(len(guess), contours.rounding)
     for slack in (2.0, 1.0):
         away, radius, miss = _seen_from(near, position)
-        weight = (radius > contours.rounding) * np.exp(-((miss / (slack + 0.12 * radius)) ** 2))
+        weight = np.exp(-((miss / (slack + 0.12 * radius)) ** 2))
+        weight[radius <= contours.rounding] = 0
         position = _meeting(near.owner, near.position, near.normal, weight, position)
     for slack in (1.0, 0.5):
         away, radius, miss = _seen_from(near, position)
@@ -114,7 +115,7 @@ def _meeting(owner: Ints, through: Floats, normal: Floats, weight: Floats, start
     down, right = normal.T
     gap = _dot(through - start.take(owner, axis=0), normal)
     dd, dr, rr, pull_down, pull_right = (
-        np.bincount(owner, weight * term, len(start))
+        sum_by(owner, weight * term, len(start))
         for term in (down * down, down * right, right * right, down * gap, right * gap)
     )
     # Noise alone makes the tangents of one straight line meet somewhere.

@@ -51,7 +51,7 @@ def touching(pixels: Ints, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
     flat, stride = _flat(pixels, shape), shape[1] + 1
     index = np.zeros((shape[0] + 1) * stride + 1, np.int32)
     index[flat] = np.arange(1, len(flat) + 1)
-    later = index[flat[:, None] + [1, stride - 1, stride, stride + 1]].ravel()
+    later = index[np.add.outer(flat, [1, stride - 1, stride, stride + 1])].ravel()
     found = np.flatnonzero(later > 0)
     return found >> 2, later[found] - 1
 

@@ -105,8 +105,8 @@ def _outlines(
 ) -> tuple[Contours, float, float]:
     """The paper's pre-processing: threshold, blur, Canny."""
     if threshold is None:
-        threshold = plane.low + _otsu(plane.values) * _unit(plane)
-    white = plane.values > np.clip((threshold - plane.low) / _unit(plane), -2, 2)
+        threshold = getattr(plane, "low", 0) + _otsu(plane.values) * _unit(plane)
+    white = plane.values > np.clip((threshold - getattr(plane, "low", 0)) / _unit(plane), -2, 2)
     binary = plane._replace(values=white.astype(np.float32), span=1.0)
     contours, smoothing, _ = _edges(binary, smoothing, 0.5)
     return contours, smoothing, threshold
@@ -118,8 +118,10 @@ def _strokes(
     """The skeleton of whatever is thin and stands out from the paper around it."""
     smoothed = _denoise(plane.values, 0 if plane.two_valued and not smoothing else smoothing, 0)
     sign = _ink_sign(smoothed.values) if threshold is None else np.copysign(1, threshold)
-    shades = smoothed.values * np.float32(sign)
-    ink = ndimage.white_tophat(shades, WIDEST_PEN, mode="nearest")
+    # Without a margin, paper that brightens toward the border would count as ink there.
+    margin = WIDEST_PEN // 2
+    shades = np.pad(smoothed.values * np.float32(sign), margin, mode="edge")
+    ink = ndimage.white_tophat(shades, WIDEST_PEN)[margin:-margin, margin:-margin]
     # The top-hat measures from the noise's troughs, not from its mean.
     ink -= np.median(ink[::3, ::3])
     if threshold is None:
@@ -128,7 +130,7 @@ def _strokes(
         threshold = float(sign * least * _unit(plane))
     inked = ink > min(abs(threshold) / _unit(plane), 4)
     skeleton = morphology.skeletonize(inked)
-    pen = min(np.count_nonzero(inked) / max(np.count_nonzero(skeleton), 1), 8)
+    pen = min(float(inked.sum()) / max(int(skeleton.sum()), 1), 8)
 
     pixels = np.argwhere(skeleton)
     piece = pieces(pixels, skeleton.shape)
@@ -164,7 +166,11 @@ def _centred(pixels: Ints, normals: Floats, ink: Floats, reach: int) -> Floats:
 
 
 def _otsu(values: Floats) -> float:
-    return float(filters.threshold_otsu(values.ravel()))
+    """Halfway between Otsu's two classes; his own threshold hugs the lower if none lie between."""
+    high = values > filters.threshold_otsu(values.ravel())
+    if not high.any():
+        return float(values.max())
+    return float(values.mean(where=high, dtype=float) + values.mean(where=~high, dtype=float)) / 2
 
 
 def _unit(plane: Plane) -> float:

@@ -1,7 +1,7 @@
 """Contours -> windows -> the Bayesian program -> votes -> points."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -45,8 +45,9 @@ def find_primitives(
         The edges between areas; the centre lines of a drawing or a ready edge map; or the
         outlines that one gray threshold leaves, as in the paper.
     feature_size : float, optional
-        How many pixels across it takes to see a corner; by default the model's window. Raise it
-        if blurred or rounded corners are missed, and lower it for tiny shapes.
+        How many pixels across it takes to see a corner; by default what the model was taught
+        with, or its window. Raise it if blurred or rounded corners are missed, and
+        lower it for tiny shapes.
     smoothing, threshold : float, optional
         See `PrimitiveSettings`. Left out, they follow each plane's noise and contrast.
     rgb : bool, optional
@@ -58,8 +59,8 @@ def find_primitives(
     >>> found.features["class"].tolist()
     ['UL', 'UR', 'LL', 'LR']
     """
-    settings = PrimitiveSettings(contours, feature_size, smoothing, threshold)
     model = checked_model(model)
+    settings = for_model(PrimitiveSettings(contours, feature_size, smoothing, threshold), model)
     if not len(model.subclasses.label):
         raise ValueError("The model knows no class yet; teach it with train_primitives first.")
     shape, each_plane = planes(image, rgb=rgb)
@@ -93,12 +94,13 @@ def choose_contours(
     Pass them to `find_primitives`, so that all of its tiles are treated alike. The sample with
     the most contrast decides.
     """
-    given = PrimitiveSettings(**settings)
+    model = checked_model(model)
+    given = for_model(PrimitiveSettings(**settings), model)
     each_plane = (plane for sample in samples for _, plane in planes(sample, rgb=rgb)[1])
     plane: Plane | None = max(each_plane, key=lambda plane: plane.span, default=None)
     if plane is None or plane.span == 0:
         return asdict(given)
-    rescaling = Rescaling(plane.values.shape, given.feature_size, checked_model(model).window)
+    rescaling = Rescaling(plane.values.shape, given.feature_size, model.window)
     return asdict(trace(rescaling.plane(plane), given).settings)
 
 
@@ -110,6 +112,11 @@ def checked_model(model: PrimitiveModel | None) -> PrimitiveModel:
             "train_primitives, or from a file with napari_linework.io.models.open_model."
         )
     return model or default_model()
+
+
+def for_model(settings: PrimitiveSettings, model: PrimitiveModel) -> PrimitiveSettings:
+    """The settings, with the feature size that the model was taught with if none is given."""
+    return replace(settings, feature_size=settings.feature_size or model.feature_size)
 
 
 def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[Ints, Points]:

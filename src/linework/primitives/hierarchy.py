@@ -83,7 +83,7 @@ def find_forms(found: Primitives, form: Form = RECTANGLE) -> Forms:
     if not isinstance(found, Primitives) or not isinstance(form, Form):
         raise TypeError("find_forms takes the result of find_primitives, and a Form.")
     takes = np.array([_labels_of(part.classes, found.names, form) for part in form.parts])
-    relevant = takes.any(axis=0)[found.point_labels]
+    relevant = takes[:, found.point_labels].any(axis=0)
     points, labels = found.points[relevant], found.point_labels[relevant]
     leading = np.rint(points[:, :-2]).astype(int)
     parts = len(form.parts)

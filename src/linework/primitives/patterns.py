@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from linework.planes import Floats, Ints
 from linework.primitives.votes import close_pairs
 from linework.ragged import runs
+
+#: Positions as row + i column, so that a turn is one product.
+Complex = NDArray[Any]
 
 #: Contours are compared within this many pixels of a point.
 RADIUS = 12.0
@@ -72,7 +76,7 @@ class Pattern:
         mismatch = np.sqrt(np.maximum(missing, self._squared_mismatch(seen, shift, angle)[:, 0]))
         return Match(np.hstack([shift.real, shift.imag]), angle[:, 0], mismatch)
 
-    def _squared_mismatch(self, seen: Floats, shift: Floats, angle: Floats) -> Floats:
+    def _squared_mismatch(self, seen: Complex, shift: Complex, angle: Floats) -> Floats:
         """For each candidate and pose, the mean over its pixels that the pattern covers."""
         turned = (seen[:, None] - shift[..., None]) * np.exp(-1j * np.radians(angle))[..., None]
         last = 2 * _MAP_REACH * _MAP_STEPS
@@ -85,8 +89,8 @@ class Pattern:
         return (sums.real + 0.1 * MOST_MISMATCH**2) / (sums.imag + 0.1)
 
     @cached_property
-    def _costs(self) -> Floats:
-        """A flat map round the point: the squared distance to the contour, and i where it counts."""
+    def _costs(self) -> Complex:
+        """A map round the point: the squared distance to the contour, plus i if it counts."""
         steps = np.arange(-_MAP_REACH * _MAP_STEPS, _MAP_REACH * _MAP_STEPS + 1) / _MAP_STEPS
         grid = np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=-1).reshape(-1, 2)
         covered = np.hypot(*grid.T) < RADIUS
@@ -102,5 +106,5 @@ def worst_mismatch(rounding: float) -> float:
     return 0.23 + 0.1 * rounding
 
 
-def _complex(offsets: Floats) -> Floats:
+def _complex(offsets: Floats) -> Complex:
     return (offsets[:, 0] + 1j * offsets[:, 1]).astype(np.complex64)

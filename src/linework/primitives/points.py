@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework.planes import Floats, Ints
+from linework.planes import Bools, Floats, Ints
 from linework.primitives.arms import Neighbours, fit_vertices, neighbours
 from linework.primitives.chains import Contours
 from linework.primitives.classes import LINE_END
@@ -16,7 +16,7 @@ from linework.primitives.windows import ContourBits
 #: The summed probability of votes that a candidate needs.
 LEAST_SUPPORT = 1.5
 #: Points closer than this many pixels are one: two vertices, and any with a matched pattern.
-SAME_POINT, SAME_PATTERN = 3.0, 6.0
+SAME_POINT, SAME_PATTERN = 3.0, 8.0
 #: A point's class goes to its nearest contour pixel and to those up to this much farther.
 POINT_RADIUS = 2.5
 #: Candidates that are judged at once, by their arms and by a pattern; this bounds the memory.
@@ -62,7 +62,7 @@ def locate(
     candidates = candidates._replace(anchor=voters[candidates.anchor])
     chunks, total = [], 0
     for start in range(0, len(candidates.anchor) or 1, CHUNK):
-        some = Candidates(*(field[start : start + CHUNK] for field in candidates))
+        some = Candidates._make(field[start : start + CHUNK] for field in candidates)
         judged = _judge(contours, bits, model, some, ends)
         chunks.append(judged._replace(owner=judged.owner + total))
         total += len(judged.label)
@@ -83,7 +83,11 @@ def _judge(
     near = neighbours(contours, bits, contours.pixels[some.anchor])
     vertices = fit_vertices(near, some.position, contours)
     position, label, mismatch = _match_patterns(
-        model, near, some, worst_mismatch(contours.rounding)
+        model,
+        near,
+        some,
+        (some.marked > 0) | (vertices.label > 0),
+        worst_mismatch(contours.rounding),
     )
     by_pattern = label > 0
     position[~by_pattern], label[~by_pattern] = (field[~by_pattern] for field in vertices)
@@ -102,12 +106,12 @@ def _judge(
 
 
 def _match_patterns(
-    model: PrimitiveModel, near: Neighbours, candidates: Candidates, worst: float
+    model: PrimitiveModel, near: Neighbours, candidates: Candidates, tried: Bools, worst: float
 ) -> tuple[Floats, Ints, Floats]:
-    """For each candidate with a vote for a pattern, the best one's place, class and mismatch."""
+    """For each candidate that is tried, the best pattern's place, class and mismatch."""
     position, label = candidates.position.copy(), np.zeros(len(candidates.anchor), int)
     least = np.full(len(label), worst)
-    voted = np.flatnonzero(candidates.marked > 0)
+    voted = np.flatnonzero(tried & bool(model.patterns))
     for start in range(0, len(voted), PATTERN_CHUNK):
         some = voted[start : start + PATTERN_CHUNK]
         own = np.isin(near.owner, some)

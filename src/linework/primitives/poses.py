@@ -63,7 +63,8 @@ def links(points: Floats, contour: ContourMap | None) -> Ints:
         pairs = np.array([block.repeat(len(ranks)), tree.query(points[block], ranks)[1].ravel()])
         if contour:
             for samples, least in ((3, 0.6), (SIDE_SAMPLES, LEAST_COVER)):
-                pairs = pairs[:, contour.cover(*points[pairs], samples) >= least]
+                start, end = points[pairs]
+                pairs = pairs.compress(contour.cover(start, end, samples) >= least, axis=1)
         found.append(pairs[:, runs(np.bincount(pairs[0]))[1] < MOST_LINKS])
     return np.hstack(found)
 

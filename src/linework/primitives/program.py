@@ -22,6 +22,7 @@ import numpy as np
 from linework.planes import Bools, Floats, Ints
 from linework.primitives.classes import CLASS_NAMES
 from linework.primitives.patterns import Pattern
+from linework.primitives.settings import ContourKind
 from linework.primitives.windows import MAX_WINDOW
 
 #: Added to each variance. About half of them are zero: zones that no example touched.
@@ -74,11 +75,15 @@ class PrimitiveModel:
         The zones along each side; it divides ``window``.
     names : tuple of str
         ``names[label]`` is the name of a class: the built-in ones, then any that were taught.
+    contours, feature_size
+        The settings that it was last taught with.
     """
 
     window: int = 12
     zones: int = 6
     names: tuple[str, ...] = CLASS_NAMES
+    contours: ContourKind = "edges"
+    feature_size: float | None = None
     subclasses: Subclasses = field(default_factory=_no_subclasses, repr=False)
     patterns: tuple[Pattern, ...] = field(default=(), repr=False)
 
@@ -129,7 +134,7 @@ class PrimitiveModel:
             mark=np.full(len(count), STRETCH if offsets is None else mark),
         )
         if len(self.subclasses.label):
-            added = Subclasses(*map(np.concatenate, zip(self.subclasses, added, strict=True)))
+            added = Subclasses._make(map(np.concatenate, zip(self.subclasses, added, strict=True)))
         return replace(self, subclasses=added)
 
     def ask(self, ratios: Floats) -> Answer:

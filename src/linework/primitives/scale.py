@@ -52,6 +52,7 @@ class Rescaling:
         steps = np.ceil(np.abs(end - start).max(axis=1)).astype(int).clip(1)
         link, step = runs(steps + 1)
         share = step / steps[link]
-        pixels = np.rint(start[link] + share[:, None] * (end - start)[link]).astype(int)
+        # Just past a half, so that an edge between two rows does not flicker between them.
+        pixels = (start[link] + share[:, None] * (end - start)[link] + 0.51).astype(int)
         rows, cols = pixels.clip(0, np.subtract(labels.shape, 1)).T
         labels[rows, cols] = pixel_labels[np.where(share < 0.5, first[link], second[link])]

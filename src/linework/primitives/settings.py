@@ -23,7 +23,7 @@ class PrimitiveSettings:
         default=None,
         metadata={
             "help": "How many pixels across it takes to see a corner. Raise it for blurred or "
-            "rounded corners and thick pens. Left out, it is the model's window: 12 by default.",
+            "rounded corners and thick pens. Left out, it is the model's: 12 for the built-in one.",
             "min": 6,
             "max": 1000,
         },

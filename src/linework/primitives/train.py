@@ -1,6 +1,6 @@
 """Teaching by example: each click becomes many turned, sheared and noisy copies."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from linework.primitives.classes import LINES, MAX_LABEL, OTHER, checked_name
 from linework.primitives.clicks import Click, aligned, read_clicks, rotations
 from linework.primitives.contours import trace
 from linework.primitives.examples import FARTHEST_CONTOUR, Examples, cut_examples, patch_grid
-from linework.primitives.find import checked_model
+from linework.primitives.find import checked_model, for_model
 from linework.primitives.patterns import TURN, Pattern
 from linework.primitives.program import PATTERN, STRETCH, VERTEX, PrimitiveModel
 from linework.primitives.scale import Rescaling
@@ -32,6 +32,12 @@ SUBCLASSES, GARBAGE_SUBCLASSES = 24, 4
 ANY_ANGLE_FACTOR = 4
 #: Planes are read this many pixels round a click, if they are larger.
 CONTEXT = 1024
+
+
+class BadClick(ValueError):
+    """A click that cannot be learnt from, at ``point``."""
+
+    point: Floats
 
 
 class _Site(NamedTuple):
@@ -71,7 +77,7 @@ def train_primitives(
     stretches : names
         The new classes that label a stretch of contour, as a line does, and give no points.
     **settings
-        ``contours``, ``feature_size`` and so on. Pass the same to `find_primitives`.
+        ``contours``, ``feature_size`` and so on. Give `find_primitives` the same ``contours``.
 
     Examples
     --------
@@ -91,14 +97,18 @@ def train_primitives(
     if len(names) > MAX_LABEL + 1:
         raise ValueError(f"A model holds at most {MAX_LABEL} classes; teach it fewer.")
     known_stretches = {*LINES, OTHER, *model.subclasses.label} - {*np.flatnonzero(model.is_point)}
-    model = replace(model, names=names)
+    given = for_model(PrimitiveSettings(**settings), model)
+    model = replace(model, names=names, contours=given.contours, feature_size=given.feature_size)
 
-    sites = _locate(array, clicks, rgb, PrimitiveSettings(**settings), model.window)
+    sites = _locate(array, clicks, rgb, given, model.window)
     for name, own in sites.items():
         label, turns = names.index(name), name in _names(any_angle)
         if label in known_stretches or name in _names(stretches):
             centres = np.array([site.click.position for site in own])
             model = _learn(model, label, STRETCH, own, centres, turns)
+            # Such a click also says that what looks like a point there is none.
+            denied = [site for site in own if label == OTHER or site.click.label]
+            model = _with_patterns(model, label, denied, [s.click.meant for s in denied], turns)
             continue
         # A click that shows its built-in class's arms needs no pattern to confirm it.
         if vertices := [site for site in own if site.click.label == label]:
@@ -138,9 +148,11 @@ def _checked_clicks(examples: Mapping[str, ArrayLike], shape: tuple[int, ...]) -
     return clicks
 
 
-def _bad_click(name: str, point: Floats, fault: str) -> ValueError:
+def _bad_click(name: str, point: Floats, fault: str) -> BadClick:
     place = ", ".join(f"{value:.0f}" for value in point)
-    return ValueError(f"The click of {name!r} at ({place}) {fault}; move or delete it.")
+    error = BadClick(f"The click of {name!r} at ({place}) {fault}; move or delete it.")
+    error.point = point
+    return error
 
 
 def _locate(
@@ -219,8 +231,16 @@ def _learn(
             model = model.identify(
                 line, garbage, subclasses=GARBAGE_SUBCLASSES * factor, weight=0.2
             )
-    if mark == VERTEX:
-        return model
+    return model if mark == VERTEX else _with_patterns(model, label, sites, centres, any_angle)
+
+
+def _with_patterns(
+    model: PrimitiveModel,
+    label: int,
+    sites: list[_Site],
+    centres: Iterable[Floats],
+    any_angle: bool,
+) -> PrimitiveModel:
     patterns = (
         Pattern(label, site.click.contour - centre, any_angle)
         for site, centre in zip(sites, centres, strict=True)

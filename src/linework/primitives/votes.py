@@ -21,7 +21,7 @@ class Candidates(NamedTuple):
 
 
 def count_votes(
-    origins: Floats,
+    origins: Ints,
     offsets: Floats,
     weights: Floats,
     marked: Bools,
@@ -34,8 +34,8 @@ def count_votes(
     vote, backer = np.concatenate([pairs, pairs[:, ::-1], np.column_stack([each, each])]).T
     apart = targets[backer] - targets[vote]
     nearness = 1 - 0.5 * np.einsum("ij,ij->i", apart, apart) / AGREEMENT**2
-    density = np.bincount(vote, weights[backer] * nearness, len(targets))
-    support = np.bincount(vote, weights[backer], len(targets))
+    density = sum_by(vote, weights[backer] * nearness, len(targets))
+    support = sum_by(vote, weights[backer], len(targets))
     is_peak = unbeaten(pairs, density) & (support >= least_support)
 
     backing = is_peak[vote]
@@ -46,7 +46,7 @@ def count_votes(
     nearest = np.lexsort((np.hypot(*(origins[backer] - position[peak]).T), peak))
     anchor = backer[nearest[np.searchsorted(peak[nearest], np.arange(len(support)))]]
     return Candidates(
-        position, support, np.bincount(peak, (weights * marked)[backer], len(support)), anchor
+        position, support, sum_by(peak, (weights * marked)[backer], len(support)), anchor
     )
 
 
@@ -64,6 +64,11 @@ def unbeaten(pairs: Ints, score: Floats) -> Bools:
     return wins
 
 
-def sum_rows(group: Ints, rows: Floats, count: int) -> Floats:
+def sum_by(group: Ints, values: Floats, count: int) -> Floats:
+    """The sum of the values in each of ``count`` groups."""
+    return np.bincount(group, values, count).astype(float, copy=False)
+
+
+def sum_rows(group: Ints, rows: Floats | Ints, count: int) -> Floats:
     """The (count, 2) sums of the (n, 2) rows in each group."""
-    return np.column_stack([np.bincount(group, part, count) for part in rows.T]).astype(float)
+    return np.column_stack([sum_by(group, part, count) for part in rows.T])

@@ -4,12 +4,14 @@ A window is a column of unsigned integers, one for each of its rows, whose bit `
 row's pixel ``j``. So one array operation acts on a whole row of every window.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from linework.planes import Ints
 
-Windows = NDArray[np.unsignedinteger]
+Windows = NDArray[Any]
 
 #: A row of a window has to fit in a uint32.
 MAX_WINDOW = 32

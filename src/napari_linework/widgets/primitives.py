@@ -1,0 +1,221 @@
+"""The "Find primitives" dock, and what it shares with "Teach primitives"."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from magicgui.widgets import CheckBox, FileEdit, PushButton
+from napari.components import ViewerModel
+from napari.layers import Image, Labels, Layer, Points, Shapes
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QColor, QPixmap
+from qtpy.QtWidgets import QListWidget, QListWidgetItem
+
+import linework
+from linework import PrimitiveModel, PrimitiveSettings
+from napari_linework import stacks
+from napari_linework.io.models import SUFFIX, open_model
+from napari_linework.layers import primitives
+from napari_linework.layers.outputs import Outputs
+from napari_linework.layers.primitives_style import class_colours
+from napari_linework.layers.source import Source
+from napari_linework.widgets.base import Dock, column, row
+from napari_linework.widgets.forms import SettingsForm, SourceForm
+
+MODEL_FILES = f"Models (*{SUFFIX})"
+#: What the paper's abbreviations stand for.
+MEANINGS = {
+    "VL": "vertical line",
+    "HL": "horizontal line",
+    "SL": "slash /",
+    "BL": "backslash \\",
+    "UL": "upper left",
+    "UR": "upper right",
+    "LL": "lower left",
+    "LR": "lower right",
+}
+
+
+class Built(NamedTuple):
+    """New layers, not yet in the viewer."""
+
+    labels: Labels
+    points: Points
+    forms: Shapes | None
+    text: str
+
+
+class PrimitivesDock(Dock):
+    """An image, the settings and a model file to choose; and a place for the results."""
+
+    def __init__(self, napari_viewer: ViewerModel, model_label: str, model_tooltip: str) -> None:
+        super().__init__(napari_viewer)
+        self.source = SourceForm(self, _is_source, "An image or a drawing, or a mask as Labels.")
+        self.settings = SettingsForm(PrimitiveSettings)
+        self.model_file = FileEdit(label=model_label, filter=MODEL_FILES, tooltip=model_tooltip)
+        self.model_file.line_edit.native.setPlaceholderText("built-in")
+        self.model_file.choose_btn.text = "…"
+        self.model_file.changed.connect(self._adopt_taught_settings)
+        #: The classes of the model that is chosen.
+        self.known_names: tuple[str, ...] = linework.CLASS_NAMES
+        self._outputs = Outputs(self.viewer)
+        self._unpainted: WeakKeyDictionary[Labels, tuple[Any, str]] = WeakKeyDictionary()
+
+    def model_in_file(self) -> PrimitiveModel | None:
+        """The model in the chosen file, if one is chosen."""
+        path = self._model_path()
+        return None if path is None else open_model(path)
+
+    def _model_path(self) -> Path | None:
+        text = self.model_file.line_edit.value.strip().strip('"')
+        return Path(os.path.expanduser(text)) if text else None  # noqa: PTH111 (never raises)
+
+    def search(
+        self,
+        layer: Layer,
+        part: dict[str, Any],
+        model: PrimitiveModel | None,
+        settings: dict[str, Any],
+        then: Callable[[str], str],
+        *,
+        rectangles: bool = False,
+    ) -> None:
+        """Find primitives in the background and show them; ``then`` has the last word."""
+        source = Source.of(layer, **part)
+        run = primitives.primitive_run(source, model, **settings)
+
+        def show(built: Built) -> str:
+            done, total = len(run.finished), run.total
+            if done < total and not len(built.points.data):
+                return "Cancelled."
+            # A part never takes the place of the whole.
+            self._place(built, layer, (layer.unique_id, part) if done == total else None)
+            if done < total:
+                return then(f"Cancelled after {done:,} of {total:,} planes. {built.text}")
+            return then(built.text)
+
+        self.status.value = "Looking for primitives…"
+        self.start(lambda: _build(run, source, rectangles), show, run)
+
+    def _place(self, built: Built, image: Layer, key: Any) -> None:
+        layers, labels, name = self.viewer.layers, built.labels, built.labels.name
+        index = len(layers)
+        for old, made in list(self._unpainted.items()):
+            if key is not None and made == (key, old.name) and old in layers and not old.locked:
+                index = layers.index(old)
+                layers.remove(old)
+        layers.insert(index, labels)
+        labels.name = name
+        self._unpainted[labels] = (key, labels.name)
+        for edit in (labels.events.paint, labels.events.data):
+            self.listen(edit, self._on_painted)
+        primitives.follow(image, labels)
+        for role, layer in (("forms", built.forms), ("points", built.points)):
+            place = key and (role, key)
+            if layer is not None:
+                primitives.follow(image, layer)
+                self._outputs.put(layer, place)
+            elif key and (outdated := self._outputs.replaceable(place)) is not None:
+                layers.remove(outdated)
+
+    def _on_painted(self, event: Any) -> None:
+        self._unpainted.pop(event.source, None)
+
+    def _adopt_taught_settings(self) -> None:
+        self.known_names = linework.CLASS_NAMES
+        with self.reporting():
+            path = self._model_path()
+            if path is not None and path.is_file():  # Otherwise it is still being typed.
+                model = open_model(path)
+                self.known_names = model.names
+                self.settings["contours"].value = model.contours
+                self.settings["feature_size"].value = f"{model.feature_size or ''}"
+
+
+class FindPrimitives(PrimitivesDock):
+    """Label the contours of a layer as lines and corners, in the background."""
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(
+            napari_viewer, "Model", "A model that was saved from Teach primitives, or nothing."
+        )
+        self.rectangles = CheckBox(
+            text="Also find rectangles",
+            tooltip="Four corners and four sides, at any angle. One corner may be hidden.",
+        )
+        self.run_button = PushButton(
+            text="Run", tooltip="Find the primitives. A layer that you edited is never overwritten."
+        )
+        self.teach_button = PushButton(text="Teach…", tooltip="Open Teach primitives.")
+        self.legend = ClassList()
+        self.legend.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.legend.show_classes(linework.CLASS_NAMES)
+        form = column(*self.source.widgets, *self.settings.widgets, self.model_file, labels=True)
+        self.extend([form, self.rectangles, row(self.run_button, self.teach_button), self.footer])
+        self.native.layout().addWidget(self.legend)
+        self.run_button.clicked.connect(self.run)
+        self.teach_button.clicked.connect(lambda: self.open_dock("Teach primitives"))
+        self.source.refresh()
+
+    def run(self) -> None:
+        """Find the primitives, as the form says."""
+        with self.reporting():
+            model = self.model_in_file()
+
+            def then(text: str) -> str:
+                self.legend.show_classes(model.names if model else linework.CLASS_NAMES)
+                return text
+
+            settings, rectangles = self.settings.values(), self.rectangles.value
+            self.search(*self.source.chosen(), model, settings, then, rectangles=rectangles)
+
+
+class ClassList(QListWidget):
+    """The classes in two columns, each with its colour."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: list[str] = []
+        self.setWrapping(True)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setFixedHeight(7 * self.fontMetrics().height() + 44)
+        self.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.setStyleSheet(
+            "QListWidget { margin: 0; } QListWidget::item { margin: 0; padding: 1px; }"
+        )
+
+    def show_classes(self, names: tuple[str, ...], counts: dict[str, int] | None = None) -> None:
+        """List ``names[1:]``, with any counts of examples."""
+        self.names = list(names[1:])
+        while self.count() > len(self.names):
+            self.takeItem(self.count() - 1)
+        while self.count() < len(self.names):
+            self.addItem(QListWidgetItem())
+        for index, colour in enumerate(class_colours(len(names))[1:]):
+            name, swatch = self.names[index], QPixmap(10, 10)
+            swatch.fill(QColor.fromRgbF(*colour))
+            count = (counts or {}).get(name)
+            item: Any = self.item(index)
+            item.setText(
+                f"{name} {MEANINGS.get(name, '')}".strip() + (f" ({count})" if count else "")
+            )
+            item.setData(Qt.ItemDataRole.DecorationRole, swatch)
+
+
+def _is_source(layer: Layer) -> bool:
+    is_result = isinstance(layer, Labels) and "VL" in set(layer.features.get("name", ()))
+    return isinstance(layer, Image | Labels) and not is_result
+
+
+def _build(run: stacks.Run[linework.Primitives], source: Source, rectangles: bool) -> Built:
+    found = run.result()
+    text, shapes = f"{primitives.describe_found(found)}.", None
+    if not len(found.points):
+        text += " For a line drawing, take strokes; for soft corners, raise the feature size."
+    if rectangles:
+        forms = linework.find_forms(found)
+        shapes = primitives.forms_layer(forms, source)
+        text += f" {len(forms.vertices):,} rectangle{'' if len(forms.vertices) == 1 else 's'}."
+    return Built(*primitives.layers_of(found, source), shapes, text)

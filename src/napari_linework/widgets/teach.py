@@ -1,0 +1,236 @@
+"""The "Teach primitives" dock."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from magicgui.widgets import CheckBox, LineEdit, PushButton
+from napari.components import ViewerModel
+from napari.layers import Points
+from qtpy.QtWidgets import QFileDialog
+
+from linework import PrimitiveModel
+from linework.primitives.classes import checked_name
+from linework.primitives.train import BadClick
+from napari_linework.io.models import SUFFIX, save_model
+from napari_linework.layers.primitives_teach import (
+    Lesson,
+    examples_layer,
+    is_examples,
+    ready_for_clicks,
+)
+from napari_linework.layers.source import Source
+from napari_linework.widgets.base import column, row
+from napari_linework.widgets.primitives import MODEL_FILES, ClassList, PrimitivesDock
+
+HOW_TO_CORRECT = "To correct it, click what was missed, or false points as 'other'."
+
+
+class TeachPrimitives(PrimitivesDock):
+    """Pick or name a class, click examples, train, correct, and save the model."""
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(
+            napari_viewer, "Add to", "A saved model to go on teaching, or nothing for the built-in."
+        )
+        #: The model from the last training.
+        self.model: PrimitiveModel | None = None
+        self._taught: tuple[Points, Any, Any] | None = None
+        self._named: list[str] = []
+        self._options: dict[str, dict[str, bool]] = {}
+        self._watched: Points | None = None
+
+        self.examples = self.layer_chooser(
+            is_examples,
+            nothing="new layer",
+            label="Examples",
+            tooltip="The Points layer with your clicks. Save it to go on another day.",
+        )
+        self.classes = ClassList()
+        self.classes.setToolTip("Pick a class, then click examples of it in the image.")
+        self.new_name = LineEdit(tooltip="The name of a class of your own.")
+        self.new_name.native.setPlaceholderText("new class")
+        self.add_button = PushButton(text="Add class")
+        self.any_angle = CheckBox(
+            text="At any angle", tooltip="Otherwise this class is learnt as clicked, within 15°."
+        )
+        self.stretch = CheckBox(
+            text="A stretch", tooltip="This class labels a stretch of contour, and gives no points."
+        )
+        self.train_button = PushButton(text="Train", tooltip="Learn, and show the result.")
+        self.save_button = PushButton(text="Save model…", enabled=False)
+        form = column(
+            *self.source.widgets,
+            *self.settings.widgets,
+            self.model_file,
+            self.examples,
+            labels=True,
+        )
+        self.extend([form, row(self.new_name, self.add_button), row(self.any_angle, self.stretch)])
+        self.extend([row(self.train_button, self.save_button), self.footer])
+        self.native.layout().insertWidget(1, self.classes)
+
+        self.classes.itemClicked.connect(lambda _: self.pick(self._picked()))
+        self.classes.currentRowChanged.connect(lambda _: self.pick(self._picked()))
+        self.examples.changed.connect(self._on_examples)
+        self.model_file.changed.connect(self._list_classes)
+        self.add_button.clicked.connect(self._add_class)
+        self.new_name.native.returnPressed.connect(self._add_class)
+        self.any_angle.changed.connect(self._on_options)
+        self.stretch.changed.connect(self._on_options)
+        self.train_button.clicked.connect(self.train)
+        self.save_button.clicked.connect(self._ask_where_to_save)
+        self.source.refresh()
+        if len(self.examples.choices) > 1:
+            self.examples.value = self.examples.choices[-1]
+        self._on_examples()
+        self.status.value = "Pick or add a class, then click three to five examples of it."
+
+    def pick(self, name: str) -> None:
+        """Have the next clicks in the image be examples of this class, which may be new."""
+        with self.reporting():
+            name = checked_name(name)
+            if self.examples.value is None:
+                layer = self.viewer.add_layer(examples_layer(self.source.chosen()[0]))
+                self.examples.reset_choices()
+                self.examples.value = layer
+            if name not in self.classes.names:
+                self._named.append(name)
+                self._list_classes()
+            self.classes.blockSignals(True)
+            self.classes.setCurrentRow(self.classes.names.index(name))
+            self.classes.blockSignals(False)
+            options = self._options_of(name)
+            for option, value in options.items():
+                with getattr(self, option).changed.blocked():
+                    getattr(self, option).value = value
+            self.stretch.enabled = name not in self.known_names
+            ready_for_clicks(self.examples.value, {"class": name, **options})
+            self.viewer.layers.selection.active = self.examples.value
+            self.examples.value.mode = "add"
+            self.status.value = f"Click examples of {name!r}, then press Train."
+
+    def train(self) -> None:
+        """Learn from all the clicks, and show what the model then finds."""
+        with self.reporting():
+            layer, part = self.source.chosen()
+            examples, settings = self.examples.value, self.settings.values()
+            if examples is None or not len(examples.data):
+                which = f"The class {self._picked()!r} has" if self._picked() else "There are"
+                raise ValueError(f"{which} no examples. Pick a class, and click some in the image.")
+            source, base = Source.of(layer, **part), self.model_in_file()
+            lesson = Lesson.of(examples, source)
+            clicked = (examples, examples.data.copy(), examples.features["class"].copy())
+            empty = [name for name in self._named if name not in set(lesson.features["class"])]
+
+            def work() -> PrimitiveModel | list[BadClick]:
+                try:
+                    return lesson.teach(source, base, **settings)
+                except BadClick as error:
+                    return [error]  # A worker raises an error that is returned bare.
+
+            def then(found: str) -> str:
+                if examples is self.examples.value and self._picked():
+                    self.pick(self._picked())
+                left_out = "".join(
+                    f" {name!r} has no examples, and was left out." for name in empty
+                )
+                return f"Trained.{left_out} {found} {HOW_TO_CORRECT}"
+
+            def show(outcome: PrimitiveModel | list[BadClick]) -> str:
+                if isinstance(outcome, list):
+                    self._select(examples, (lesson.points == outcome[0].point).all(axis=1))
+                    raise outcome[0]
+                self.model, self._taught = outcome, clicked
+                self.save_button.enabled = True
+                self.search(layer, part, outcome, settings, then)
+                return self.status.value
+
+            self.status.value = "Training…"
+            self.start(work, show)
+
+    def save(self, path: str | Path) -> None:
+        """Write the trained model; the name is made to end in `.primitives.json`."""
+        with self.reporting():
+            model, path = self._current_model(), Path(path)
+            if not path.name.lower().endswith(SUFFIX):
+                path = path.with_name(path.name.removesuffix(".json") + SUFFIX)
+                if path.exists():  # The dialog asked about another name.
+                    raise ValueError(f"{path.name} exists. To replace it, choose it by that name.")
+            save_model(path, model)
+            self.status.value = f"Saved {path.name}. Choose it as the Model in Find primitives."
+
+    def _current_model(self) -> PrimitiveModel:
+        if self.model is None or self._taught is None:
+            raise ValueError("There is no model yet. Click examples, and press Train.")
+        examples, clicks, names = self._taught
+        if not np.array_equal(examples.data, clicks) or not examples.features["class"].equals(
+            names
+        ):
+            raise ValueError("The examples have changed. Press Train, and then save.")
+        return self.model
+
+    def _ask_where_to_save(self) -> None:
+        with self.reporting():
+            self._current_model()
+            path, _ = QFileDialog.getSaveFileName(
+                self.native, "Save model", f"my{SUFFIX}", MODEL_FILES
+            )
+            if path:
+                self.save(path)
+
+    def _picked(self) -> str:
+        index = self.classes.currentRow()
+        return self.classes.names[index] if 0 <= index < len(self.classes.names) else ""
+
+    def _add_class(self) -> None:
+        name, self.new_name.value = self.new_name.value, ""
+        self.pick(name)
+
+    def _options_of(self, name: str) -> dict[str, bool]:
+        features = self.examples.value.features
+        own = features[features["class"] == name].reindex(columns=["any_angle", "stretch"])
+        return (
+            self._options.get(name, {})
+            if own.empty and name in self._options
+            else own.isin([True]).any().to_dict()
+        )
+
+    def _on_options(self) -> None:
+        name, examples = self._picked(), self.examples.value
+        if name and examples is not None:
+            options = {"any_angle": self.any_angle.value, "stretch": self.stretch.value}
+            self._options[name] = options
+            features = examples.features.copy()
+            features.loc[features["class"] == name, list(options)] = list(options.values())
+            examples.features = features
+            self.pick(name)
+
+    def _on_examples(self) -> None:
+        layer = self.examples.value
+        if layer is not None and layer is not self._watched:
+            self.listen(layer.events.data, self._list_classes)
+        self._watched = layer
+        self._list_classes()
+
+    def _list_classes(self, _: Any = None) -> None:
+        layer, picked = self.examples.value, self._picked()
+        counts = {} if layer is None else layer.features["class"].value_counts(sort=False).to_dict()
+        clicked = [
+            name for name, count in counts.items() if count and isinstance(name, str) and name
+        ]
+        self.classes.blockSignals(True)
+        self.classes.show_classes(
+            tuple(dict.fromkeys([*self.known_names, *clicked, *self._named])), counts
+        )
+        self.classes.setCurrentRow(
+            self.classes.names.index(picked) if picked in self.classes.names else -1
+        )
+        self.classes.blockSignals(False)
+
+    def _select(self, examples: Points, which: np.ndarray) -> None:
+        """Point out some clicks, so that the Delete key removes them."""
+        if examples in self.viewer.layers and len(which) == len(examples.data):
+            self.viewer.layers.selection.active = examples
+            examples.mode = "select"
+            examples.selected_data = set(np.flatnonzero(which).tolist())

@@ -1,0 +1,171 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+from scipy import ndimage
+from skimage import data, draw
+
+import linework
+from benchmarks import primitive_scenes
+
+BOX = np.pad(np.ones((30, 40)), 20)
+BOX_CORNERS = {"UL": (19.5, 19.5), "UR": (19.5, 59.5), "LL": (49.5, 19.5), "LR": (49.5, 59.5)}
+
+
+def classes(image, **given):
+    return sorted(linework.find_primitives(image, **given).features["class"])
+
+
+def assert_box(found, scale=1, atol=0.15):
+    assert sorted(found.features["class"]) == sorted(BOX_CORNERS)
+    expected = [BOX_CORNERS[name] for name in found.features["class"]]
+    np.testing.assert_allclose((found.points + 0.5) / scale - 0.5, expected, atol=atol)
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        BOX,
+        BOX == 0,
+        (BOX * 900).astype(">i2"),
+        BOX * 1e-9,
+        BOX + 1e9,
+        BOX * 1e308,
+        np.asfortranarray(BOX, np.float16),
+        (BOX[..., None] * [40, 255, 90]).astype(np.uint8),
+        np.where(np.arange(80) < 8, np.nan, BOX),
+    ],
+)
+@pytest.mark.parametrize("contours", ["edges", "threshold"])
+def test_a_box_has_its_four_corners(image, contours):
+    assert_box(linework.find_primitives(image, contours=contours))
+
+
+def test_sides_are_labelled_by_direction():
+    rows, cols = np.abs(np.indices((101, 101)) - 50)
+    found = linework.find_primitives((np.maximum(rows, cols) < 40) & (rows + cols < 56))
+    sides = {"HL": (10, 50), "VL": (50, 10), "SL": (22, 22), "BL": (22, 78)}
+    for name, (row, col) in sides.items():
+        near = found.labels[row - 2 : row + 3, col - 2 : col + 3]
+        assert {found.names[label] for label in near[near > 0]} == {name}
+
+
+@pytest.mark.parametrize("level", list(primitive_scenes.LEVELS))
+def test_corners_in_noise_and_crowds(level):
+    scene = primitive_scenes.make_scene(77, level)
+    found = linework.find_primitives(scene.image)
+    typed = np.isin(found.point_labels, [5, 6, 7, 8])
+    score = primitive_scenes.score_corners(scene, found.points[typed], found.point_labels[typed])
+    assert score.f1 > 0.96
+
+
+@pytest.mark.parametrize("degrees", range(0, 90, 9))
+def test_no_corner_is_lost_at_any_angle(degrees):
+    turned = ndimage.rotate(np.pad(np.ones((50, 50)), 25), degrees, reshape=False, order=1)
+    assert classes(turned) == (
+        ["turned corner"] * 4 if 22.5 < degrees < 67.5 else sorted(BOX_CORNERS)
+    )
+
+
+def test_curves_noise_and_the_border_give_no_points():
+    disc = np.hypot(*(np.indices((60, 60)) - 29.3)) < 12
+    assert classes(ndimage.gaussian_filter(disc * 1.0, 0.8)) == []
+    for contours in ("edges", "strokes"):
+        assert classes(np.random.default_rng(0).normal(size=(200, 200)), contours=contours) == []
+    assert classes(np.eye(60), contours="strokes") == []
+
+
+def test_junctions_between_areas():
+    assert classes(BOX * np.where(np.arange(80) < 40, 1, 0.5)).count("T-junction") == 2
+    assert classes(data.checkerboard()) == ["crossing"] * 49
+
+
+@pytest.mark.parametrize("pen", [1, 3, 6])
+@pytest.mark.parametrize("ink", [1, -1])
+def test_a_drawing_in_uneven_light(pen, ink):
+    drawing = np.zeros((120, 120))
+    drawing[20, 20:100] = drawing[60, 30:90] = drawing[20:100, 60] = 1
+    drawing = ndimage.maximum_filter(drawing, pen) * ink + np.linspace(0, 2, 120)
+    assert classes(drawing, contours="strokes") == ["T-junction", "crossing", *["line end"] * 5]
+
+
+def test_feature_size_serves_soft_corners_and_keeps_contours_thin():
+    soft = ndimage.gaussian_filter(np.kron(BOX, np.ones((8, 8))), 9)
+    found = linework.find_primitives(soft, feature_size=96)
+    assert_box(found, scale=8, atol=0.3)
+    assert ndimage.label(found.labels, np.ones((3, 3)))[1] == 1
+    assert np.count_nonzero(found.labels) < 1.2 * 8 * 140
+
+
+def test_a_small_feature_size_serves_tiny_shapes():
+    assert classes(np.pad(np.ones((7, 7)), 10), feature_size=6) == sorted(BOX_CORNERS)
+
+
+def test_what_fits_no_class_is_other():
+    scribble = np.zeros((60, 60))
+    scribble[20:40:3, 20:40] = scribble[20:40, 20:40:3] = 1
+    assert set(
+        linework.find_primitives(scribble, contours="strokes").labels[26:34, 26:34].flat
+    ) == {0, 13}
+
+
+def test_a_stack_is_its_planes():
+    found = linework.find_primitives(np.stack([BOX, 0 * BOX, BOX[::-1]]))
+    assert found.points[:, 0].tolist() == [0] * 4 + [2] * 4
+    np.testing.assert_array_equal(found.labels[0], linework.find_primitives(BOX).labels)
+
+
+@pytest.mark.parametrize("contours", ["edges", "strokes", "threshold"])
+def test_choices_carry_over_to_a_faint_tile(contours):
+    image = 100 + np.zeros((80, 80))
+    image[draw.rectangle_perimeter((20, 20), (60, 60))] = 200
+    chosen = linework.choose_contours([image], contours=contours)
+    same = linework.find_primitives(image, **chosen).labels
+    np.testing.assert_array_equal(same, linework.find_primitives(image, contours=contours).labels)
+    assert same.any()
+    assert not linework.find_primitives(image / 100 + 99, **chosen).labels.any()
+
+
+@pytest.mark.parametrize(
+    ("given", "error", "message"),
+    [
+        ({"contours": "canny"}, ValueError, "edges, strokes, threshold"),
+        ({"feature_size": 0}, ValueError, "feature_size"),
+        ({"smoothing": np.nan}, ValueError, "smoothing"),
+        ({"model": "my.primitives.json"}, TypeError, "open_model"),
+        ({"model": linework.PrimitiveModel()}, ValueError, "knows no class"),
+    ],
+)
+def test_bad_settings_name_the_remedy(given, error, message):
+    with pytest.raises(error, match=message):
+        linework.find_primitives(BOX, **given)
+
+
+def test_the_shipped_model_is_the_one_that_the_drawings_give():
+    image = primitive_scenes.make_scene(5, "moderate", 256).image
+    fresh = linework.synthetic_model(drawings=200)
+    ours, again = (linework.find_primitives(image, model=m).labels for m in (None, fresh))
+    assert np.mean((ours == again)[ours > 0]) > 0.95
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    hnp.arrays(
+        st.one_of(hnp.boolean_dtypes(), hnp.integer_dtypes(), hnp.floating_dtypes()),
+        hnp.array_shapes(min_dims=2, max_dims=3, min_side=0, max_side=9),
+    ),
+    st.sampled_from([1, 2, 9]),
+    st.sampled_from(["edges", "strokes", "threshold"]),
+    st.sampled_from([None, 6, 30, 1000]),
+    st.sampled_from([None, None, 0, -1e308, 1e-320]),
+)
+def test_any_array_gives_a_valid_result(array, block, contours, feature_size, threshold):
+    image = array.repeat(block, axis=-1).repeat(block, axis=-2)[..., ::-1]
+    found = linework.find_primitives(
+        image, contours=contours, feature_size=feature_size, threshold=threshold, rgb=False
+    )
+    assert found.labels.shape == image.shape
+    assert ((found.points >= -0.5) & (found.points <= np.subtract(image.shape, 0.5))).all()
+    assert ((found.probabilities >= 0) & (found.probabilities <= 1)).all()
+    assert np.isfinite(linework.find_forms(found).vertices).all()
