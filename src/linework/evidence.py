@@ -4,13 +4,13 @@ A point is a maximum along the row or the column, whichever runs more nearly acr
 So a contour has one point for each step along its longer axis, and ties go to one side.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from linework.filters import NOISE_CELL, bands
+from linework.filters import NOISE_CELL, bands, cells
 from linework.planes import Bools, Floats, Ints
 
 #: Derivatives need one neighbour, and their maxima another.
@@ -32,8 +32,12 @@ class Evidence(NamedTuple):
     sharpness: Floats
     """How fast the strength falls off to the sides: one over the variance of its peak."""
 
-    def take(self, index: Ints) -> Self:
-        return self._make(field.take(index) for field in self)
+    @classmethod
+    def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
+        return cls(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
+
+    def take(self, index: Ints) -> "Evidence":
+        return Evidence(self.pixel.take(index), *(field.take(index) for field in self[1:]))
 
 
 class _Response(NamedTuple):
@@ -107,8 +111,7 @@ def _peaks(
 ) -> Evidence:
     """The maxima of a response, which is twice the strength: halving it all would cost a pass."""
     rows, cols = smoothed.shape
-    cells = -(-rows // NOISE_CELL), -(-cols // NOISE_CELL)
-    limits = np.broadcast_to(np.multiply(threshold, 2, dtype=np.float32), cells)
+    limits = np.broadcast_to(np.multiply(threshold, 2, dtype=np.float32), cells(smoothed.shape))
     limits = limits.repeat(NOISE_CELL, axis=1)[:, :cols]
     limits[:, :MARGIN] = limits[:, -MARGIN:] = np.inf
     found = [Evidence(np.empty(0, np.intp), *np.empty((6, 0), np.float32))]
@@ -147,4 +150,4 @@ def _peaks(
                 bend / (centre * np.maximum(normal_row**2, normal_col**2)),
             )
         )
-    return Evidence(*map(np.concatenate, zip(*found, strict=True)))
+    return Evidence.joined(found)

@@ -1,9 +1,9 @@
 """Smoothing and local noise, by adding shifted views of flat float32 arrays."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from linework.planes import Floats
 
@@ -11,9 +11,9 @@ from linework.planes import Floats
 _BAND_PIXELS = 2**16
 #: The side of the square cells that each have one noise level.
 NOISE_CELL = 24
-_NOISE_STRIDE = 3
+_NOISE_STRIDE = 4
 #: Median of the weaker principal curvature of Gaussian noise, over the curvature's sd.
-_MEDIAN_WEAK_CURVATURE = 0.42
+_MEDIAN_WEAK_CURVATURE = 0.4
 #: Curvatures below this are float32 rounding: the image is flat there.
 _FLAT = 2e-7
 
@@ -24,16 +24,21 @@ def bands(shape: tuple[int, ...]) -> Iterator[tuple[int, int]]:
     return ((top, min(top + height, shape[0])) for top in range(0, shape[0], height))
 
 
-def smooth(values: Floats, passes: int) -> Floats:
+def cells(shape: tuple[int, ...]) -> tuple[int, int]:
+    """How many noise cells cover a plane."""
+    return -(-shape[0] // NOISE_CELL), -(-shape[1] // NOISE_CELL)
+
+
+def smooth(values: Floats, passes: int, out: Floats | None = None) -> Floats:
     """Blur by ``passes`` of [1, 2, 1] / 4 along both axes; each adds 0.5 px² of variance."""
     if passes > 24:  # the sums are scaled only at the end, and would overflow
-        return smooth(smooth(values, 24), passes - 24)
+        return smooth(smooth(values, 24), passes - 24, out)
     rows, cols = values.shape
     stride = cols + 2 * passes
-    result = np.empty((rows, cols), np.float32)
+    result = np.empty((rows, cols), np.float32) if out is None else out
     for top, bottom in bands(values.shape):
         padded = np.empty((bottom - top + 2 * passes, stride), np.float32)
-        inner = values.take(np.arange(top - passes, bottom + passes), axis=0, mode="clip")
+        inner = values[np.arange(top - passes, bottom + passes).clip(0, rows - 1)]
         padded[:, :passes], padded[:, passes + cols :] = inner[:, :1], inner[:, -1:]
         padded[:, passes : passes + cols] = inner
         flat, spare, size = padded.ravel(), np.empty(padded.size, np.float32), padded.size
@@ -47,12 +52,17 @@ def smooth(values: Floats, passes: int) -> Floats:
 
 def curvature_gain(variance: float) -> float:
     """The sd of a second difference of unit white noise, once blurred by this variance."""
-    return float(np.sqrt(3 / (16 * np.pi * (variance + 1 / 6) ** 3)))
+    return float(np.sqrt(3 / (16 * np.pi * (variance + 1 / 4) ** 3)))
 
 
-def slope_gain(variance: float) -> float:
+def slope_gain(variance: Any) -> Any:
     """The sd of the slope of unit white noise, once blurred by this variance."""
-    return float(np.sqrt(1 / (8 * np.pi * (variance + 1 / 3) ** 2)))
+    return np.sqrt(1 / (8 * np.pi)) / (variance + 1 / 3)
+
+
+def drop_gain(variance: Any) -> Any:
+    """The sd of a value less the mean of two distant ones, in unit white noise so blurred."""
+    return np.sqrt(1.5 / (4 * np.pi * variance))
 
 
 def local_noise(smoothed: Floats, variance: float) -> Floats:
@@ -63,10 +73,10 @@ def local_noise(smoothed: Floats, variance: float) -> Floats:
     (saturated, or padding) say nothing about their neighbours, and are left out.
     """
     rows, cols = smoothed.shape
-    cells = -(-rows // NOISE_CELL), -(-cols // NOISE_CELL)
+    grid = cells(smoothed.shape)
     side = NOISE_CELL // _NOISE_STRIDE
     if min(rows, cols) < 3:
-        return np.zeros(cells, np.float32)
+        return np.zeros(grid, np.float32)
 
     def shifted(down: int, right: int) -> Floats:
         return smoothed[
@@ -77,16 +87,15 @@ def local_noise(smoothed: Floats, variance: float) -> Floats:
     twist = (shifted(1, 1) + shifted(-1, -1) - shifted(1, -1) - shifted(-1, 1)) / 2
     spread = np.sqrt((vertical - horizontal) ** 2 + twist**2)
     total = np.abs(vertical + horizontal - 4 * shifted(0, 0))
-    weak = np.full((cells[0] * side, cells[1] * side), np.inf, np.float32)
+    weak = np.full((grid[0] * side, grid[1] * side), np.inf, np.float32)
     weak[: total.shape[0], : total.shape[1]] = np.where(
         total + spread > _FLAT, np.abs(total - spread), np.inf
     )
-    weak = np.sort(weak.reshape(cells[0], side, -1, side).swapaxes(1, 2).reshape(*cells, -1))
+    weak = np.sort(weak.reshape(grid[0], side, -1, side).swapaxes(1, 2).reshape(*grid, -1))
     count = np.count_nonzero(weak < np.inf, axis=-1)
     median = np.take_along_axis(weak, count[..., None] // 2, axis=-1)[..., 0]
     median[count == 0] = 0
-    pooled, weight = ndimage.uniform_filter(
-        np.array([median * count, count], np.float32), (1, 3, 3), mode="nearest"
-    )
+    # Each cell is pooled with its neighbours, as one cell's median is too unsteady.
+    pooled, weight = (smooth(part, 1) for part in (median * count, count))
     scale = 2 * _MEDIAN_WEAK_CURVATURE * curvature_gain(variance)
-    return np.maximum(pooled, 0) / np.maximum(weight, 1) / np.float32(scale)
+    return pooled / np.maximum(weight, 1) / np.float32(scale)

@@ -30,6 +30,19 @@ class Plane(NamedTuple):
     valid: Bools | None
     """Where to look; None for everywhere."""
     two_valued: bool
+    low: float
+    """The image's own value that 0 stands for."""
+
+    def shows(self, row: Floats, col: Floats) -> Bools:
+        """Whether these places are in the plane, and are to be looked at."""
+        rows, cols = self.values.shape
+        inside = (np.abs(row - (rows - 1) / 2) < rows / 2) & (
+            np.abs(col - (cols - 1) / 2) < cols / 2
+        )
+        if self.valid is not None:
+            pixel = np.rint(row).astype(np.intp) * cols + np.rint(col).astype(np.intp)
+            inside &= self.valid.take(pixel, mode="clip")
+        return inside
 
 
 def is_colour(shape: tuple[int, ...], rgb: bool | None = None) -> bool:
@@ -83,8 +96,9 @@ def planes(
             raise TypeError(f"The mask must be true where to look, but holds {where.dtype}.")
         check_mask_shape(where.shape, shape)
         where = np.broadcast_to(where.astype(bool, copy=False), shape)
-    if np.ma.is_masked(image):
-        shown = ~np.ma.getmaskarray(image).reshape(*shape, -1).any(axis=-1)
+    if isinstance(image, np.ma.MaskedArray):
+        hidden = np.ma.getmaskarray(image)
+        shown = ~np.asarray(hidden if hidden.shape == shape else hidden.any(axis=-1))
         where = shown if where is None else where & shown
     return shape, (
         (index, _plane(array[index], None if where is None else where[index]))
@@ -107,7 +121,9 @@ def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
     # Halved, because the range of float64 values may itself overflow.
     half_span = float(high) / 2 - float(low) / 2
     if half_span < np.finfo(float).tiny:
-        return Plane(np.zeros(gray.shape, np.float32), 0.0, _COARSEST_STEP, valid, False)
+        return Plane(
+            np.zeros(gray.shape, np.float32), 0.0, _COARSEST_STEP, valid, False, float(low)
+        )
 
     values = _scaled(gray, float(low), half_span)
     if finite is not None:
@@ -120,7 +136,7 @@ def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
     steps = np.diff(np.unique(sample[:: sample.size // 2048 | 1]))
     two_valued = len(steps) < 2 and bool(((seen == low) | (seen == high)).all())
     step = float(np.clip(steps.min(initial=1), _FINEST_STEP, _COARSEST_STEP))
-    return Plane(values, 2 * half_span, step, valid, two_valued)
+    return Plane(values, 2 * half_span, step, valid, two_valued, float(low))
 
 
 def _gray(colours: NDArray[Any]) -> Floats:

@@ -30,3 +30,11 @@ def run_quantiles(values: Floats, counts: Ints, *shares: float) -> list[Floats]:
     lift = np.arange(len(counts)) * (1.001 * float(values.max(initial=0) - low))
     ordered = np.sort(values + lift.repeat(counts))
     return [ordered[starts(counts) + (counts * share).astype(int)] - lift for share in shares]
+
+
+def run_sums(values: Floats, counts: Ints) -> Floats:
+    """The float64 sum of each run, along the last axis."""
+    sums = np.zeros((*values.shape[:-1], len(counts)))
+    filled = np.flatnonzero(counts)
+    sums[..., filled] = np.add.reduceat(values, starts(counts)[filled], axis=-1)
+    return sums

@@ -27,11 +27,11 @@ class Axes(NamedTuple):
     across: Floats
 
 
-def terms(coordinates: Sequence[Floats] | Floats) -> Floats:
-    """The (terms, points) array of (dimensions, points) coordinates; ``terms @ weights`` sums it."""
+def terms(coordinates: Sequence[Floats] | Floats, dtype: type = float) -> Floats:
+    """The (terms, points) array of (dimensions, points) coordinates."""
     dimensions = len(coordinates)
     pairs = list(combinations_with_replacement(range(1, dimensions + 1), 2))
-    result = np.empty((1 + dimensions + len(pairs), len(coordinates[0])))
+    result: Floats = np.empty((1 + dimensions + len(pairs), len(coordinates[0])), dtype)
     result[0], result[1 : dimensions + 1] = 1, coordinates
     for product, (first, second) in zip(result[dimensions + 1 :], pairs, strict=True):
         np.multiply(result[first], result[second], out=product)

@@ -75,16 +75,27 @@ def merge(moments: Floats, first: Ints, second: Ints, tolerance: Tolerance) -> I
 def split(
     point_terms: Floats, component: Ints, moments: Floats, tolerance: Tolerance
 ) -> tuple[Ints, Floats]:
-    """Halve the components that gain by it; return the points' components, and the moments."""
+    """Cut components at their elbow, if that gains; return the new components and moments."""
     whole = axes(moments)
     count = len(whole.weight)
     # At best both halves are perfectly straight, which bounds the gain.
     bound = whole.weight / 2 * np.log1p(whole.across / tolerance.floor(whole.along))
     points = np.flatnonzero((bound > tolerance.charge)[component])
     owner = component[points]
-    along = (point_terms[1, points] - whole.row[owner]) * whole.unit_row[owner]
-    along += (point_terms[2, points] - whole.col[owner]) * whole.unit_col[owner]
-    points, owner = points[along > 0], owner[along > 0]
+    down, right = (
+        point_terms[1, points] - whole.row[owner],
+        point_terms[2, points] - whole.col[owner],
+    )
+    along = down * whole.unit_row[owner] + right * whole.unit_col[owner]
+    across = right * whole.unit_row[owner] - down * whole.unit_col[owner]
+    # The elbow bulges furthest to the side opposite the two ends.
+    bulge = -across * np.sign(np.bincount(owner, across * along**2, count))[owner]
+    furthest, elbow = np.full(count, -np.inf), np.zeros(count)
+    np.maximum.at(furthest, owner, bulge)
+    at_elbow = bulge == furthest[owner]
+    elbow[owner[at_elbow]] = along[at_elbow]
+    beyond = along > elbow[owner]
+    points, owner = points[beyond], owner[beyond]
     far = sum_by(owner, point_terms[:, points], count)
     near = moments - far
     halved = np.flatnonzero((far[0] > 0.5) & (near[0] > 0.5))

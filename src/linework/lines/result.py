@@ -1,12 +1,14 @@
 """What every line finder returns."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linework.planes import Floats
+from linework import measure
+from linework.lines.spans import Spans
+from linework.planes import Bools, Floats, Ints
 
 __all__ = ["Lines"]
 
@@ -39,10 +41,9 @@ class Lines:
         settings: dict[str, Any],
     ) -> Self:
         """Lines whose length and angle follow from their ends."""
-        length, angle = length_and_angle(segments)
         features = {
-            "length": length,
-            "angle": angle,
+            "length": measure.lengths(segments),
+            "angle": measure.angles(segments),
             "width": width,
             "contrast": contrast,
             "significance": significance,
@@ -53,9 +54,17 @@ class Lines:
         return len(self.segments)
 
 
+class Measured(NamedTuple):
+    """The lines of one plane, in its pixels and on its scale of gray values."""
+
+    spans: Spans
+    width: Floats
+    contrast: Floats
+    significance: Floats
+
+    def take(self, index: Ints | Bools) -> "Measured":
+        return Measured(self.spans.take(index), *(column[index] for column in self[1:]))
+
+
 def length_and_angle(segments: Floats) -> tuple[Floats, Floats]:
-    """Lengths, and degrees counter-clockwise from the horizontal on screen, in (-90, 90]."""
-    down, right = (segments[:, 1, -2:] - segments[:, 0, -2:]).T
-    angle = 90 - (90 - np.degrees(np.arctan2(-down, right))) % 180
-    # The remainder of a tiny negative number rounds to 180.
-    return np.hypot(down, right), np.where(angle <= -90, 90.0, angle)
+    return measure.lengths(segments), measure.angles(segments)

@@ -11,6 +11,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 Width = float | tuple[float, float]
 
 MAX_WIDTH = 500
+MAX_GAP = 500
 DEFAULT_SENSITIVITY = 0.5
 
 
@@ -43,6 +44,7 @@ class LineSettings:
         None,
         "The longest break, in pixels, that one line may have. Left out, it follows the width.",
         min=0,
+        max=MAX_GAP,
     )
     sensitivity: float = _setting(
         DEFAULT_SENSITIVITY,
@@ -56,12 +58,23 @@ class LineSettings:
             raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {self.kind!r}.")
         if self.width is not None:
             object.__setattr__(self, "width", _checked_width(self.width))
-        for name in ("min_length", "max_gap"):
-            value = getattr(self, name)
-            if value is not None and not _within(value, 0, 1e9):
-                raise ValueError(f"{name} must be zero or more pixels, not {value!r}.")
+        if self.min_length is not None and not _within(self.min_length, 0, np.inf):
+            raise ValueError(f"min_length must be zero or more pixels, not {self.min_length!r}.")
+        if self.max_gap is not None and not _within(self.max_gap, 0, MAX_GAP):
+            raise ValueError(f"max_gap must be from 0 to {MAX_GAP} pixels, not {self.max_gap!r}.")
         if not _within(self.sensitivity, 0, 1):
             raise ValueError(f"sensitivity must be from 0 to 1, not {self.sensitivity!r}.")
+
+    @property
+    def strictness(self) -> float:
+        """The factor on the significance that a line needs: 2 at sensitivity 0, and 1/2 at 1."""
+        return 2 ** (1 - 2 * self.sensitivity)
+
+    @property
+    def width_range(self) -> tuple[float, float]:
+        """The least and greatest width to look for; one number stands for half to twice itself."""
+        width = self.width or (2.0, 64.0)
+        return width if isinstance(width, tuple) else (width / 2, width * 2)
 
 
 def _within(value: Any, least: float, greatest: float) -> bool:

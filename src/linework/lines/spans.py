@@ -29,6 +29,14 @@ class Spans(NamedTuple):
     def joined(cls, parts: Sequence["Spans"]) -> "Spans":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    @classmethod
+    def between(cls, segments: Floats) -> "Spans":
+        """From (n, 2, 2) ends."""
+        down, right = (segments[:, 1] - segments[:, 0]).T
+        angle = np.arctan2(right, down)
+        row, col = segments.mean(axis=1).T
+        return cls(row, col, np.cos(angle), np.sin(angle), np.hypot(down, right) / 2)
+
     def take(self, index: Ints | Bools) -> "Spans":
         return Spans(*(field[index] for field in self))
 
@@ -37,7 +45,7 @@ class Spans(NamedTuple):
 
     def segments(self) -> Floats:
         """The (n, 2, 2) ends."""
-        rows, cols = self.at(self.half * np.array([[-1], [1]]))
+        rows, cols = self.ends()
         return np.stack([rows.T, cols.T], axis=-1)
 
     def stations(self, count: int, inset: Any = 0) -> Floats:
@@ -51,6 +59,51 @@ class Spans(NamedTuple):
             (self.row + along * self.unit_row) - across * self.unit_col,
             (self.col + along * self.unit_col) + across * self.unit_row,
         )
+
+    def moved(self, local: "Axes | Spans") -> "Spans":
+        """The lines that ``local`` gives in these lines' frames: rows along, columns across."""
+        return Spans(
+            *self.at(local.row, local.col),
+            local.unit_row * self.unit_row - local.unit_col * self.unit_col,
+            local.unit_row * self.unit_col + local.unit_col * self.unit_row,
+            self.half,
+        )
+
+    def ends(self) -> tuple[Floats, Floats]:
+        """The (2, lines) rows and columns of both ends."""
+        return self.at(self.half * np.array([[-1], [1]]))
+
+    def cosine(self, other: "Spans") -> Floats:
+        return self.unit_row * other.unit_row + self.unit_col * other.unit_col
+
+    def facing(self, forward: Floats | Ints) -> "Spans":
+        """The same lines, turned round where ``forward`` is negative."""
+        sign = np.copysign(1, forward)
+        return self._replace(unit_row=sign * self.unit_row, unit_col=sign * self.unit_col)
+
+    def within(self, shape: tuple[int, ...]) -> "Spans":
+        """The same lines, cut off at the outer rim of a plane's pixels."""
+        low, high = -self.half, self.half
+        for middle, unit, size in (
+            (self.row, self.unit_row, shape[0]),
+            (self.col, self.unit_col, shape[1]),
+        ):
+            rims = (np.array([[-0.5], [size - 0.5]]) - middle) / np.where(
+                np.abs(unit) > 1e-12, unit, 1e-12
+            )
+            low, high = np.maximum(low, rims.min(axis=0)), np.minimum(high, rims.max(axis=0))
+        return Spans.on(self, low, np.maximum(low, high))
+
+    def merged(self, owner: Ints, whole: Axes) -> "Spans":
+        """The stretch of each ``whole`` that its parts cover, facing the same way as they do."""
+        line = Spans.on(whole, *np.zeros((2, len(whole.row))))
+        of_part = line.take(owner)
+        along = of_part.frame(*self.ends())[0]
+        low, high = np.zeros((2, len(whole.row)))
+        np.minimum.at(low, owner, along.min(axis=0))
+        np.maximum.at(high, owner, along.max(axis=0))
+        forward = np.bincount(owner, self.cosine(of_part), len(low))
+        return Spans.on(line, low, high).facing(forward)
 
     def frame(self, row: Floats, col: Floats) -> tuple[Floats, Floats]:
         """The reverse of ``at``: how far along and across each line these places lie."""

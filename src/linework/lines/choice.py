@@ -1,0 +1,139 @@
+"""The automatic choice of one kind, and of the widths to look for, from the seeds alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from linework import filters
+from linework.lines.field import Source
+from linework.lines.pyramid import VARIANCE
+from linework.lines.seeds import one_member, seeds
+from linework.lines.settings import Kind, LineSettings
+from linework.planes import Floats, Ints
+
+#: Levels for widths of 2 to 64 pixels.
+_LEVELS = 5
+#: Seeds count with the points that they have beyond this number, if they are this significant.
+_SHORT, _SIGNIFICANCE = 6, 6.5
+#: Every line has edges too. Ridges over edges is 0.8 or more for plain lines, 0.3 to 0.6 for
+#: crowded fibres, and mostly less in photographs.
+_LINES_LEAD, _CLEAR_LEAD = 0.32, 0.65
+#: Texture has ridges of both signs, so those of one sign count against the other's.
+_OPPOSITE = 0.8
+#: A level is searched if it has this share of the best level's score, or any seed with this
+#: share of the usual contrast.
+_LEVEL_SCORE, _LEVEL_CONTRAST = 0.1, 0.8
+#: Edges go to a coarser level while they stand out by fewer sd, or are blurred by more pixels.
+_EDGE_CLARITY, _EDGE_BLUR = 10, 2.2
+
+
+class _Seeds(NamedTuple):
+    level: Ints
+    length: Floats
+    contrast: Floats
+
+    def scores(self) -> Floats:
+        return np.bincount(self.level, self.length * self.contrast, _LEVELS).astype(float)
+
+
+def choose(sources: Sequence[Source], settings: LineSettings) -> LineSettings:
+    """The settings with ``kind`` and ``width`` filled in, the same for all these planes."""
+    kind, found = settings.kind, None
+    if kind == "auto" and sources and all(each.pyramid.plane.two_valued for each in sources):
+        kind = _rarer_value(sources)
+    elif kind == "auto":
+        kind, found = _best_kind(sources)
+    if settings.width is not None:
+        return replace(settings, kind=kind)
+    if kind == "edge":
+        return replace(settings, kind=kind, width=_edge_width(sources))
+    found = found or _survey(sources, kind, range(1, _LEVELS))
+    if _ridge_widths(found)[0] > 2:
+        # What looks wide may be thin lines side by side, which only the first level resolves.
+        found = _survey(sources, kind, range(_LEVELS))
+    return replace(settings, kind=kind, width=_ridge_widths(found))
+
+
+def _rarer_value(sources: Sequence[Source]) -> Kind:
+    planes = [each.pyramid.plane for each in sources]
+    shares = [
+        plane.values.mean(where=True if plane.valid is None else plane.valid) for plane in planes
+    ]
+    return "bright" if np.mean(shares) < 0.5 else "dark"
+
+
+def _best_kind(sources: Sequence[Source]) -> tuple[Kind, _Seeds]:
+    kinds: tuple[Kind, ...] = ("bright", "dark", "edge")
+    # The first level costs three times as much as all others, and is seldom needed.
+    for first in (1, 0):
+        found = [_survey(sources, kind, range(first, _LEVELS)) for kind in kinds]
+        bright, dark, edge = (each.scores() for each in found)
+        leads = [(bright - _OPPOSITE * dark).max(), (dark - _OPPOSITE * bright).max()]
+        best = int(np.argmax(leads))
+        if leads[best] > _CLEAR_LEAD * edge.max():
+            break
+    # Plain lines of both signs cancel out, but together they still account for all edges.
+    lines_lead = leads[best] >= _LINES_LEAD * edge.max() or (bright + dark).max() > edge.max()
+    best = best if lines_lead else kinds.index("edge")
+    return kinds[best], found[best]
+
+
+def _survey(sources: Sequence[Source], kind: str, levels: Sequence[int]) -> _Seeds:
+    """The seeds of this kind that noise does not explain."""
+    parts = [_Seeds(np.empty(0, np.intp), np.empty(0), np.empty(0))]
+    span = max((source.pyramid.plane.span for source in sources), default=1)
+    for source in sources:
+        field = source.field(kind, levels)
+        members, seed = seeds(field)
+        count = np.bincount(seed)
+        long = count > _SHORT
+        strength = np.bincount(seed, field.points.strength.take(members))[long] / count[long]
+        member, count = one_member(members, seed)[long], count[long]
+        row, col = field.points.row[member], field.points.col[member]
+        clear = field.significance(row, col, strength, count) > _SIGNIFICANCE
+        level = field.levels[field.place(row[clear])]
+        contrast = strength[clear] * (source.pyramid.plane.span / span)
+        parts.append(_Seeds(level, (count[clear] - _SHORT) * 2.0**level, contrast))
+    return _Seeds(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _ridge_widths(found: _Seeds) -> tuple[float, float]:
+    scores = found.scores()
+    used = scores >= _LEVEL_SCORE * scores.max()
+    if len(found.level):
+        usual = _weighted_median(found.contrast, found.length * found.contrast)
+        used[found.level[found.contrast >= _LEVEL_CONTRAST * usual]] = True
+    # The first two levels see the same thin lines: one resolves them, one finds the faint.
+    used[:2] = used[:2].any()
+    first, last = np.flatnonzero(used)[[0, -1]].tolist()
+    return 2.0 * 2**first, 4.0 * 2**last
+
+
+def _edge_width(sources: Sequence[Source]) -> float:
+    """Twice the pixel size of the first level on which edges are clear and sharp, if any is."""
+    for level in range(_LEVELS - 1):
+        clarity: list[Floats] = [np.empty(0)]
+        sharpness = clarity.copy()
+        for source in sources:
+            points = source.points("edge", level)
+            points = points.take(np.arange(0, len(points.row), 1 + len(points.row) // 2000))
+            cell = (np.array([points.row, points.col]) / filters.NOISE_CELL).astype(np.intp)
+            noise = source.pyramid.noise(level)[*cell] * filters.slope_gain(VARIANCE[level])
+            clarity.append(points.strength / noise)
+            sharpness.append(points.sharpness)
+        sigmas = np.concatenate(clarity)
+        # Such weights leave no say to the many points that are only noise.
+        weights = np.maximum(sigmas - 3, 1e-3) ** 2
+        if (
+            len(sigmas)
+            and _weighted_median(sigmas, weights) > _EDGE_CLARITY
+            and _weighted_median(np.concatenate(sharpness), weights) > _EDGE_BLUR**-2
+        ):
+            return 2.0 * 2**level
+    return 4.0
+
+
+def _weighted_median(values: Floats, weights: Floats) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

@@ -1,0 +1,81 @@
+"""Straight steps between areas: learned, checked against noise and shading, and met at corners."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from linework.harmony.moves import Tolerance
+from linework.lines.field import Source
+from linework.lines.learning import Rules, learn
+from linework.lines.pyramid import VARIANCE
+from linework.lines.result import Measured
+from linework.lines.settings import LineSettings
+from linework.lines.spans import Spans
+
+# All distances here are in the pixels of the level in use.
+RULES = Rules(
+    Tolerance(scatter=0.5, bend=0.015, charge=12), gap=6, side=1, concentration=45, steps=1
+)
+_SIGNIFICANCE = 8
+_MIN_LENGTH = 10
+#: The blur turns the normals away this far before an edge's end.
+_LOST_END = 1.5
+#: The step is read between the inner two of these, and the shading beyond them.
+_TAPS = np.array([-6, -3, 3, 6])
+#: An end moves to a corner at most this far away, with a line that turns by 20 degrees or more.
+_CORNER_REACH, _CORNER_SINE = 3, 0.35
+_FWHM_PER_SD = 2.355
+
+
+def find_edges(source: Source, settings: LineSettings) -> Measured:
+    """The edges of one plane, on the one level that suits their blur."""
+    level = int(np.log2(max(np.sqrt(np.prod(settings.width_range)) / 2, 1)))
+    size = 2**level
+    field = source.field("edge", [level], last=True)
+    if settings.max_gap is None:
+        learned = learn(field, RULES)
+    else:
+        learned = learn(field, RULES.bridging(settings.max_gap / size), settings.max_gap)
+    spans, levels = field.in_image(learned.spans._replace(half=learned.spans.half + _LOST_END))
+
+    across = _TAPS[:, None, None] * size
+    taps = source.pyramid.sample(levels, spans, spans.stations(4), across, exact=False).mean(axis=1)
+    before, step, after = np.diff(taps, axis=0)
+    shading = np.minimum(before, after).clip(0) / (_TAPS[1] - _TAPS[0])
+    slope = np.maximum(learned.strength - shading, 1e-9)
+    # A step is as high as its slope times its blur; the level's own blur is the least there is.
+    own_blur = VARIANCE[level] + 1 / 3
+    step -= shading * (_TAPS[2] - _TAPS[1])
+    blur = np.maximum(step / slope / np.sqrt(2 * np.pi), np.sqrt(own_blur + 1 / 12))
+    found = Measured(
+        spans,
+        width=_FWHM_PER_SD * np.sqrt(blur**2 - own_blur) * size,
+        contrast=slope * blur * np.sqrt(2 * np.pi),
+        significance=field.significance(*learned.spans[:2], slope, learned.weight),
+    )
+    min_length = _MIN_LENGTH * size if settings.min_length is None else 0
+    found = found.take(
+        (found.significance > _SIGNIFICANCE * settings.strictness) & (2 * spans.half > min_length)
+    )
+    return found._replace(spans=_meet_at_corners(found.spans, _CORNER_REACH * size))
+
+
+def _meet_at_corners(spans: Spans, reach: float) -> Spans:
+    """Move ends to where their lines cross, if that is within ``reach`` of both."""
+    count = len(spans.half)
+    if count == 0:
+        return spans
+    ends = np.column_stack([place.ravel() for place in spans.ends()])
+    tree = KDTree(ends, balanced_tree=False, compact_nodes=False)
+    end = tree.query_pairs(2 * reach, output_type="ndarray").T
+    one, other = spans.take(end % count), spans.take(end[::-1] % count)
+    sine = one.unit_col * other.unit_row - one.unit_row * other.unit_col
+    turns = np.abs(sine) > _CORNER_SINE
+    crossing = -other.frame(one.row, one.col)[1] / np.where(turns, sine, 1)
+    growth = np.where(end < count, -crossing, crossing) - one.half
+    meet = (turns & (np.abs(growth) < np.minimum(reach, one.half))).all(axis=0)
+    end, growth = end[:, meet].ravel(), growth[:, meet].ravel()
+    # Of several corners at one end, the nearest is written last.
+    order = np.argsort(-np.abs(growth), kind="stable")
+    halves = np.tile(spans.half, 2)
+    halves[end[order]] += growth[order]
+    return Spans.on(spans, -halves[:count], halves[count:])

@@ -1,0 +1,123 @@
+"""The evidence for one kind of line, from several levels of a pyramid at once.
+
+The levels are laid out one below the other, each in its own pixels. A line of any width is then a
+thin line somewhere on one sheet, and one run of the learning finds them all.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linework import filters, ragged
+from linework.evidence import Evidence, edge_points, ridge_points
+from linework.lines.pyramid import VARIANCE, Pyramid
+from linework.lines.spans import Spans
+from linework.planes import Floats, Ints, Plane
+
+SIGNS = {"bright": 1, "dark": -1}
+#: Seeds stay within square cells of this side, and at least one empty cell parts the levels.
+CELL = 32
+#: How far a point must stand out of the noise. Low, since a line is judged as a whole later.
+_EDGE_SIGMAS, _RIDGE_SIGMAS = 3.0, 2.0
+#: A faint thin line is clearer on the second level, so the costly first can ask for more.
+_FINEST_RIDGE_SIGMAS = 3.2
+#: Pixels from a ridge to its flank, on the level that suits it.
+_FLANK = 2.8
+_LEAST_SYMMETRY = 0.2
+#: Neighbouring points share their noise: this many are worth one independent look.
+_POINTS_PER_LOOK = 4
+
+
+class Field(NamedTuple):
+    """Evidence points on the sheet."""
+
+    pyramid: Pyramid
+    signed: bool
+    """Whether normals have a sign, as on edges."""
+    points: Evidence
+    """Their strength is the slope of an edge, or the lesser drop to the sides of a ridge."""
+    point_at: Ints
+    """For each pixel of the sheet, its point or -1."""
+    levels: Ints
+    tops: Ints
+    """The row at which each level starts."""
+
+    def place(self, row: Floats) -> Ints:
+        """Which of ``levels`` these rows of the sheet lie on."""
+        return np.maximum(self.tops.searchsorted(row + CELL / 2) - 1, 0)
+
+    def in_image(self, spans: Spans) -> tuple[Spans, Ints]:
+        """Spans on the sheet in image pixels, and the level of each."""
+        place = self.place(spans.row)
+        level = self.levels[place]
+        return spans._replace(row=spans.row - self.tops[place]).scaled(2.0**level), level
+
+    def significance(self, row: Floats, col: Floats, strength: Floats, count: Any) -> Floats:
+        """How many sd of the noise there so many points of this strength stand out by."""
+        place = self.place(row)
+        level = self.levels[place]
+        size = 2.0**level
+        noise = self.pyramid.noise_along(level, (row - self.tops[place]) * size, col * size) / size
+        gain = (filters.slope_gain if self.signed else filters.drop_gain)(VARIANCE[level])
+        return strength / (noise * gain) * np.sqrt(count / _POINTS_PER_LOOK)
+
+
+class Source:
+    """The evidence in one plane, found when first asked for."""
+
+    def __init__(self, plane: Plane) -> None:
+        self.pyramid = Pyramid(plane)
+        self._points: dict[tuple[str, int], Evidence] = {}
+
+    def points(self, kind: str, level: int) -> Evidence:
+        """The points of one level that stand out of its noise as this kind."""
+        if (kind, level) not in self._points:
+            self._points[kind, level] = _find_points(self.pyramid, kind, level)
+        return self._points[kind, level]
+
+    def field(self, kind: str, levels: Sequence[int], last: bool = False) -> Field:
+        """These levels on one sheet. Asking for the ``last`` one frees what was kept."""
+        rows, cols = self.pyramid.shapes[list(levels)].T
+        tops, stride = ragged.starts((rows // CELL + 2) * CELL), cols.max()
+        sheet = []
+        for level, top, width in zip(levels, tops.tolist(), cols, strict=True):
+            points = self.points(kind, level)
+            if top:
+                pixel = points.pixel + points.pixel // width * (stride - width) + top * stride
+                points = points._replace(pixel=pixel, row=points.row + top)
+            sheet.append(points)
+        if last:
+            self._points.clear()
+        points = Evidence.joined(sheet)
+        point_at = np.full((tops[-1] + rows[-1], stride), -1, np.int32)
+        point_at.ravel()[points.pixel] = np.arange(len(points.pixel), dtype=np.int32)
+        return Field(self.pyramid, kind == "edge", points, point_at, np.array(levels), tops)
+
+
+def _find_points(pyramid: Pyramid, kind: str, level: int) -> Evidence:
+    values, noise = pyramid.level(level), pyramid.noise(level)
+    if kind == "edge":
+        points = edge_points(values, _EDGE_SIGMAS * filters.slope_gain(VARIANCE[level]) * noise)
+    else:
+        sigmas = _RIDGE_SIGMAS if level else _FINEST_RIDGE_SIGMAS
+        limit = sigmas * filters.curvature_gain(VARIANCE[level]) * noise
+        points = _two_sided(values, ridge_points(values, limit, SIGNS[kind]), SIGNS[kind])
+    if pyramid.plane.valid is not None:
+        shown = pyramid.plane.shows(points.row * 2**level, points.col * 2**level)
+        points = points.take(np.flatnonzero(shown))
+    return points
+
+
+def _two_sided(values: Floats, points: Evidence, sign: int) -> Evidence:
+    """The points that drop to both sides: not the ridge beside a step, or a line's side lobes."""
+    reach = np.rint(_FLANK * points.normal_row).astype(np.intp) * values.shape[1]
+    reach += np.rint(_FLANK * points.normal_col).astype(np.intp)
+    centre = values.take(points.pixel)
+    one, other = (
+        sign * (centre - values.take(points.pixel + step, mode="clip")) for step in (reach, -reach)
+    )
+    lesser = np.minimum(one, other)
+    return points._replace(strength=lesser).take(
+        np.flatnonzero(lesser > _LEAST_SYMMETRY * np.maximum(one, other))
+    )

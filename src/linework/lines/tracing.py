@@ -1,0 +1,155 @@
+"""Follow bright or dark lines through the image itself, and judge them against it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linework import filters
+from linework.lines import profiles
+from linework.lines.pyramid import VARIANCE, Pyramid
+from linework.lines.spans import Spans
+from linework.planes import Bools, Floats, Ints
+
+#: No line is taken to be thinner while it is followed.
+_THINNEST = 1.5
+#: A line goes on where it has this share of its height, or more if the noise demands it.
+_DIMMEST = 0.3
+#: With one flank this far below it, a line may be hidden by a crossing: that costs little.
+_CROSSED, _CROSSING_COST = 0.7, 0.1
+_STATIONS = 32
+
+
+class Tracks(NamedTuple):
+    """Lines in image pixels, to be compared with their two flanks."""
+
+    pyramid: Pyramid
+    sign: int
+    spans: Spans
+    width: Floats
+    level: Ints
+    """The coarsest level that still resolves each line."""
+
+    @classmethod
+    def of(cls, pyramid: Pyramid, sign: int, spans: Spans, width: Floats) -> "Tracks":
+        level = np.log2(np.clip(width / 3, 1, 2 ** (len(VARIANCE) - 2))).astype(np.intp)
+        return cls(pyramid, sign, spans, width, level)
+
+    @property
+    def blur(self) -> Floats:
+        """The sd of the level's blur, in image pixels."""
+        return np.sqrt(VARIANCE[self.level]) * 2.0**self.level
+
+    def take(self, index: Ints | Bools) -> "Tracks":
+        return Tracks(*self[:2], self.spans.take(index), self.width[index], self.level[index])
+
+    def read(self, spans: Spans, along: Floats, across: Floats, exact: bool = True) -> Floats:
+        values = self.pyramid.sample(self.level, spans, along, across, exact)
+        return values if self.sign > 0 else -values
+
+    def drops(self, along: Floats, exact: bool = False) -> Floats:
+        """How far the line stands above each flank: (2, places, lines)."""
+        flank = np.array([0, -1, 1])[:, None, None] * (0.75 * self.width + 1.7 * self.blur)
+        values = self.read(self.spans, along, flank, exact)
+        return values[0] - values[1:]
+
+    def shown(self, along: Floats) -> Bools:
+        return self.pyramid.plane.shows(*self.spans.at(along))
+
+    def both_ways(self) -> tuple["Tracks", Ints]:
+        """Each line twice, facing back and then forward, and which line each one is."""
+        line = np.tile(np.arange(len(self.width)), 2)
+        twice = self.take(line)
+        return twice._replace(spans=twice.spans.facing(np.repeat([-1, 1], len(self.width)))), line
+
+    def reaching(self, reach: Floats) -> "Tracks":
+        """The lines with new ends, given as for ``both_ways``."""
+        back, forward = reach.reshape(2, -1)
+        return self._replace(spans=Spans.on(self.spans, -back, np.maximum(forward, 1e-3 - back)))
+
+
+class Support(NamedTuple):
+    height: Floats
+    """The line's usual drop to its flanks."""
+    noise: Floats
+    """The sd that noise gives to one such drop."""
+    significance: Floats
+
+
+def centre(tracks: Tracks, stations: int) -> tuple[Tracks, Floats]:
+    """Set each line on its object, with the width that it has there; return the symmetry too."""
+    blur = 2 * tracks.blur
+    strip = profiles.cut_strip(tracks.read, tracks.spans, np.hypot(tracks.width, blur), stations)
+    seen = profiles.profile(strip)
+    width = np.sqrt(np.maximum(seen.width**2 - blur**2, _THINNEST**2))
+    centred = Tracks.of(tracks.pyramid, tracks.sign, profiles.aligned(strip, seen.width), width)
+    return centred, seen.symmetry
+
+
+def support(tracks: Tracks) -> Support:
+    """How clearly each line stands out, against both the noise and its own dips.
+
+    A chain of stars or dirt is far above the noise, but falls back between its links.
+    """
+    spans, blur = tracks.spans, tracks.blur
+    heights = np.sort(
+        tracks.drops(spans.stations(_STATIONS, tracks.width / 2)).mean(axis=0), axis=0
+    )
+    quarter = _STATIONS // 4
+    height = heights[quarter:-quarter].mean(axis=0)
+    # For Gaussian values, these ranks lie about one sd below the middle.
+    dips = height - heights[quarter // 4 : quarter].mean(axis=0)
+    white = tracks.pyramid.noise_along(tracks.level, *spans.at(spans.stations(5))).mean(axis=0)
+    noise = white * filters.drop_gain(blur**2)
+    memory = 2 * np.sqrt(np.pi) * blur
+    scatter = np.maximum(noise * np.sqrt(memory), dips * np.sqrt(np.maximum(memory, tracks.width)))
+    return Support(height, noise, height * np.sqrt(2 * spans.half) / scatter)
+
+
+def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
+    """Walk out from each middle, and end where the running score was highest.
+
+    Each step scores up to 1 where the line shows, and down to -1 where it does not. The walk
+    stops once the score has fallen by more than ``max_gap`` allows.
+    """
+    both, line = tracks.both_ways()
+    step = 2.0**both.level
+    height = np.maximum(found.height[line], 1e-9)
+    needed = np.clip(2 * found.noise[line], _DIMMEST * height, height / 2)
+    patience = max_gap[line] / step
+    total, best, end = np.zeros((3, len(line)))
+    going, done = np.arange(len(line)), 0
+    while len(going):
+        part = both.take(going)
+        # Far enough for most to arrive: few rounds, and little read in vain.
+        chunk = max(32, done, int(np.mean((part.spans.half + max_gap[line[going]]) / step[going])))
+        along = (done + np.arange(chunk)[:, None]) * step[going]
+        drops = part.drops(along)
+        score = (drops.mean(axis=0) / needed[going] - 1).clip(-1, 1)
+        crossed = drops.max(axis=0) > _CROSSED * height[going]
+        score[crossed & (score < -_CROSSING_COST)] = -_CROSSING_COST
+        score[~part.shown(along)] = -1
+        sums = total[going] + score.cumsum(axis=0)
+        highs = np.maximum(np.maximum.accumulate(sums), best[going])
+        stopped = np.logical_or.accumulate(highs - sums > patience[going])
+        sums[stopped] = -np.inf
+        top = sums.max(axis=0)
+        end[going] = np.where(top > best[going], done + sums.argmax(axis=0), end[going])
+        best[going], total[going] = np.maximum(top, best[going]), sums[-1]
+        going, done = going[~stopped[-1]], done + chunk
+    return tracks.reaching((end + 0.5) * step)
+
+
+def polish(tracks: Tracks, found: Support) -> Tracks:
+    """Put each end where the line falls to half of the height that it has nearby."""
+    both, line = tracks.both_ways()
+    step, height = both.blur / 2, found.height[line]
+    along = both.spans.half + np.arange(-24, 7)[:, None] * step
+    heights = both.drops(along, exact=True).mean(axis=0)
+    inside = (np.abs(along) < both.spans.half - 2 * both.blur) + 1e-6
+    nearby = np.clip(np.average(heights, axis=0, weights=inside), 0.6 * height, 1.6 * height)
+    along, heights = along[12:], heights[12:]
+    excess = np.where(both.shown(along), np.minimum(heights, nearby), 0) - nearby / 2
+    last, index = excess.cumsum(axis=0)[:-1].argmax(axis=0), np.arange(len(line))
+    above, below = excess[last, index], excess[last + 1, index]
+    fraction = (above / np.maximum(above - below, 1e-12)).clip(0, 1)
+    return tracks.reaching(along[last, index] + fraction * step)
