@@ -41,15 +41,15 @@ contributions:
     - id: napari-linework.get_reader
       title: Open lines, points or ImageJ ROIs
       python_name: napari_linework.io.plugin:get_reader
-    - id: napari-linework.write_shapes
-      title: Save lines
-      python_name: napari_linework.io.plugin:write_shapes
-    - id: napari-linework.write_vectors
-      title: Save vectors
-      python_name: napari_linework.io.plugin:write_vectors
-    - id: napari-linework.write_points
-      title: Save points
-      python_name: napari_linework.io.plugin:write_points
+    - id: napari-linework.write_json
+      title: Save with features and units
+      python_name: napari_linework.io.plugin:write_json
+    - id: napari-linework.write_csv
+      title: Export the table of measurements
+      python_name: napari_linework.io.plugin:write_csv
+    - id: napari-linework.write_rois
+      title: Export ImageJ ROIs
+      python_name: napari_linework.io.plugin:write_rois
 
   widgets:
     - command: napari-linework.detect_lines
@@ -105,40 +105,41 @@ contributions:
       filename_patterns: ["*.lines.json", "*.roi", "*.zip"]
       accepts_directories: false
 
+  # One entry for each type of layer: a list of types would mean several layers in one file.
   writers:
-    - command: napari-linework.write_shapes
+    - command: napari-linework.write_json
       display_name: with features and units
       layer_types: [shapes]
       filename_extensions: [".lines.json"]
-    - command: napari-linework.write_shapes
-      display_name: table of measurements
-      layer_types: [shapes]
-      filename_extensions: [".csv"]
-    - command: napari-linework.write_shapes
-      display_name: ImageJ ROIs
-      layer_types: [shapes]
-      filename_extensions: [".zip", ".roi"]
-    - command: napari-linework.write_vectors
+    - command: napari-linework.write_json
       display_name: with features and units
       layer_types: [vectors]
       filename_extensions: [".lines.json"]
-    - command: napari-linework.write_vectors
-      display_name: table of measurements
-      layer_types: [vectors]
-      filename_extensions: [".csv"]
-    - command: napari-linework.write_vectors
-      display_name: ImageJ ROIs
-      layer_types: [vectors]
-      filename_extensions: [".zip", ".roi"]
-    - command: napari-linework.write_points
+    - command: napari-linework.write_json
       display_name: with features and units
       layer_types: [points]
       filename_extensions: [".lines.json"]
-    - command: napari-linework.write_points
+    - command: napari-linework.write_csv
+      display_name: table of measurements
+      layer_types: [shapes]
+      filename_extensions: [".csv"]
+    - command: napari-linework.write_csv
+      display_name: table of measurements
+      layer_types: [vectors]
+      filename_extensions: [".csv"]
+    - command: napari-linework.write_csv
       display_name: table of measurements
       layer_types: [points]
       filename_extensions: [".csv"]
-    - command: napari-linework.write_points
+    - command: napari-linework.write_rois
+      display_name: ImageJ ROIs
+      layer_types: [shapes]
+      filename_extensions: [".zip", ".roi"]
+    - command: napari-linework.write_rois
+      display_name: ImageJ ROIs
+      layer_types: [vectors]
+      filename_extensions: [".zip", ".roi"]
+    - command: napari-linework.write_rois
       display_name: ImageJ ROIs
       layer_types: [points]
       filename_extensions: [".zip", ".roi"]

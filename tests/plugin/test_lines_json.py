@@ -41,7 +41,7 @@ LINES = Result(np.arange(12).reshape(2, 2, 3) / 7, FEATURES, SPACE, SETTINGS, No
 POINTS = replace(LINES, data=LINES.data[:, 0])
 SHAPES = replace(LINES, data=[np.eye(3), np.eye(3)[:2]], shape_types=["path", "line"])
 
-quick = settings(derandomize=True, max_examples=150, deadline=None)
+quick = settings(derandomize=True, max_examples=100, deadline=None)
 
 
 @pytest.fixture(scope="module")

@@ -91,8 +91,9 @@ def test_changing_the_calibration_leaves_nothing_stale():
 
 def test_own_columns_survive_measuring_twice():
     own = {"width": [5, 6], "velocity": ["slow", "fast"]}
-    table = results.table(measured(Result(LINES, own)))
+    table = results.table(measured(Result(LINES, own | {"length": ["long", "short"]})))
     assert table[list(own)].to_dict("list") == own
+    assert (table.length[0], table.length_original[0]) == (50, "long")
 
 
 def test_lines_across_other_axes_and_through_depth():
@@ -117,6 +118,14 @@ def test_paths_are_measured_along_their_course_and_areas_not_at_all():
     assert results.regions(result, image).tolist() == [5, 0, 0]
     assert results.crossings(result).data.tolist() == [[4, 6]]
     assert_array_equal(np.unique(results.painted(result)), [0, 1, 3])
+
+
+def test_rows_of_text_follow_their_scale():
+    row = {"length": [9], "height": [2], "unit": ["px"], "characters": [5]}
+    corners = [[(0, 0), (0, 9), (2, 9), (2, 0)]]
+    result = Result(corners, row, Space.of(scale=(3, 2), units="mm"), shape_types=["rectangle"])
+    expected = {"length": 18, "angle": 0, "height": 6, "unit": "mm", "characters": 5}
+    assert results.table(result).loc[0].to_dict() == pytest.approx(expected)
 
 
 def test_summary_by_plane_and_region():

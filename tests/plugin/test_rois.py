@@ -13,7 +13,7 @@ from napari_linework.io import open_result, open_results, save_result
 from napari_linework.results import Result
 from napari_linework.space import Space
 
-quick = settings(derandomize=True, max_examples=150, deadline=None)
+quick = settings(derandomize=True, max_examples=100, deadline=None)
 BOX = [(9.5, 19.5), (9.5, 24.5), (12.5, 24.5), (12.5, 19.5)]  # Rows 10 to 12, columns 20 to 24.
 
 

@@ -95,6 +95,8 @@ def _space(saved: SavedSpace) -> Space:
         size = ndim + (name == "affine")
         if len(values) != size or any(isinstance(row, list) and len(row) != size for row in values):
             raise ValueError(f"space.{name} does not fit the {ndim} axes of space.scale")
+    if np.triu(saved.shear, 1).any() and np.tril(saved.shear, -1).any():
+        raise ValueError("space.shear must be a triangular matrix")
     space = Space.of(ndim, **dict(saved))
     space.from_world(np.zeros(ndim))  # napari needs the inverse.
     return space

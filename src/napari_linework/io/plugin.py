@@ -2,14 +2,18 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from napari_linework.io.atomic import PathLike
-from napari_linework.io.formats import open_result, open_results, save_result
+from napari_linework.io.formats import ROI_SUFFIXES, open_result, open_results, save_result
 from napari_linework.io.rois import is_other_zip
 from napari_linework.layers.convert import LayerData, from_layer_data, result_of, to_layer_data
-from napari_linework.results import Result
+from napari_linework.layers.primitives_style import points_layer_data
+from napari_linework.results import Result, is_measured, table
 from napari_linework.space import Space
 
 Paths = str | list[str]
@@ -27,7 +31,7 @@ def save(layer: Any, path: PathLike) -> None:
         raise TypeError(
             f"Give a Shapes, Vectors or Points layer first, not {type(layer).__name__}."
         )
-    save_result(layer if isinstance(layer, Result) else result_of(layer), path)
+    save_result(layer if isinstance(layer, Result) else _up_to_date(result_of(layer)), path)
 
 
 def load(path: PathLike, image: Any = None) -> Any:
@@ -37,7 +41,13 @@ def load(path: PathLike, image: Any = None) -> Any:
     """
     from napari.layers import Layer
 
-    return Layer.create(*_layer_data(open_result(path, *_place_of(image))))
+    from napari_linework.layers.live import live
+
+    result = open_result(path, *_place_of(image))
+    layer = Layer.create(*_layer_data(result))
+    if not result.is_points:
+        live(layer)
+    return layer
 
 
 def get_reader(path: Paths) -> Callable[[Paths], list[LayerData]] | None:
@@ -46,16 +56,16 @@ def get_reader(path: Paths) -> Callable[[Paths], list[LayerData]] | None:
     return None if any(map(is_other_zip, zips)) else _read
 
 
-def write_shapes(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
-    return _write(path, data, attrs, "shapes")
+def write_json(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
+    return _write(path, data, attrs, ".lines.json")
 
 
-def write_vectors(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
-    return _write(path, data, attrs, "vectors")
+def write_csv(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
+    return _write(path, data, attrs, ".csv")
 
 
-def write_points(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
-    return _write(path, data, attrs, "points")
+def write_rois(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
+    return _write(path, data, attrs, ".zip")
 
 
 def _read(path: Paths) -> list[LayerData]:
@@ -63,17 +73,36 @@ def _read(path: Paths) -> list[LayerData]:
     return [_layer_data(result) for name in _listed(path) for result in open_results(name, *place)]
 
 
-def _write(path: str, data: Any, attrs: Mapping[str, Any], layer_type: str) -> list[str]:
+def _write(path: str, data: Any, attrs: Mapping[str, Any], suffix: str) -> list[str]:
+    path = _completed(path, suffix)
+    layer_type = (
+        "shapes" if "shape_type" in attrs else "vectors" if np.ndim(data) == 3 else "points"
+    )
     try:
-        save_result(from_layer_data(data, attrs, layer_type), path)
+        save_result(_up_to_date(from_layer_data(data, attrs, layer_type)), path)
     except ValueError as error:
         # napari takes a ValueError for "there is no writer", and drops its message.
         raise OSError(str(error)) from error
     return [path]
 
 
+def _completed(path: str, suffix: str) -> str:
+    """The save dialog proposes the layer's name, and on some systems adds no suffix to it."""
+    if path.lower().endswith((".lines.json", ".csv", *ROI_SUFFIXES)):
+        return path
+    completed = path.removesuffix(".json").removesuffix(".lines") + suffix
+    if Path(completed).exists():  # The dialog has not asked about this name.
+        raise FileExistsError(f"{Path(completed).name} exists. To replace it, type its whole name.")
+    return completed
+
+
+def _up_to_date(result: Result) -> Result:
+    """A layer that was measured once may have been edited while nothing followed it."""
+    return replace(result, features=table(result)) if is_measured(result.features) else result
+
+
 def _layer_data(result: Result) -> LayerData:
-    return to_layer_data(result)
+    return points_layer_data(result) if result.is_points else to_layer_data(result)
 
 
 def _current_image() -> Any:

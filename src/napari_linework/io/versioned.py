@@ -1,7 +1,9 @@
 """JSON files that name their format and version, and are checked as they are read."""
 
+import gc
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,7 +34,8 @@ def write_json(
     """
     document = {"format": format, "version": version, **body}
     try:
-        lines = [_encoded(key) + b": " + _encoded(value) for key, value in document.items()]
+        with _no_collection():
+            lines = [_encoded(key) + b": " + _encoded(value) for key, value in document.items()]
     except pydantic_core.PydanticSerializationError as error:
         raise ValueError(f"{Path(path).name} cannot be written as JSON: {error}") from error
     text = b"{\n" + b",\n".join(lines) + b"\n}\n"
@@ -85,7 +88,8 @@ def _parsed(path: Path) -> Any:
     if not raw:
         raise ValueError(f"{path.name} is empty. Copy or save it again.")
     try:
-        return pydantic_core.from_json(raw.decode(json.detect_encoding(raw)))
+        with _no_collection():
+            return pydantic_core.from_json(raw.decode(json.detect_encoding(raw)))
     except UnicodeDecodeError as error:
         cause = f"is not UTF-8 text (byte {error.start}). If it was edited, save it as UTF-8."
         if error.reason == "unexpected end of data":
@@ -97,6 +101,18 @@ def _parsed(path: Path) -> Any:
         elif str(error).startswith("recursion"):
             cause = "is nested more than 200 levels deep, which no saved file is."
     raise ValueError(f"{path.name} {cause}")
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Coordinates are very many small lists, which set off the cycle collector over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _check_size(path: Path, size: int, limit: int) -> None:

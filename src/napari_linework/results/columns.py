@@ -23,7 +23,9 @@ LEFT_BEHIND = {
     "time_unit": ("velocity", "duration", "distance", "t0", "t1", "time_unit", "velocity_unit"),
 }
 UNIT_COLUMNS = (
-    dict.fromkeys(("length", "width", "distance", "x", "y", "x0", "x1", "y0", "y1"), "unit")
+    dict.fromkeys(
+        ("length", "width", "height", "distance", "x", "y", "x0", "x1", "y0", "y1"), "unit"
+    )
     | dict.fromkeys(("duration", "t", "t0", "t1"), "time_unit")
     | dict.fromkeys(("velocity", "speed"), "velocity_unit")
 )
@@ -37,7 +39,9 @@ def table(result: Result, *, velocity_unit: str | None = None) -> pd.DataFrame:
     """
     features = result.features
     if result.is_points:
-        return pd.DataFrame(dict(features.items()) | _point_columns(result), index=features.index)
+        return _joined({}, features, _point_columns(result))
+    if set(result.shape_types or ()) == {"rectangle"} and {"height", "unit"} <= set(features):
+        return features.assign(**_text_row_columns(result))
     time = time_axis(result)
     if time is None:
         measured, positions = _spatial_columns(result)
@@ -52,10 +56,12 @@ def table(result: Result, *, velocity_unit: str | None = None) -> pd.DataFrame:
                 for name, values in columns.items()
                 if values.dtype == float and name != "width_px"
             }
-    made = {*measured, *positions}
-    stale = {name for mark, names in LEFT_BEHIND.items() if mark in features for name in names}
-    others = {name: values for name, values in features.items() if name not in made | stale}
-    return pd.DataFrame(measured | others | positions, index=features.index)
+    return _joined(measured, features, positions)
+
+
+def is_measured(features: pd.DataFrame) -> bool:
+    """Whether these features came from `table`."""
+    return "unit" in features and ("length_px" in features or "row_px" in features)
 
 
 def time_axis(result: Result) -> int | None:
@@ -83,6 +89,20 @@ def unit_of(frame: pd.DataFrame, column: str) -> str:
             f"The table mixes the units {found[0]} and {found[1]}. Take one at a time."
         )
     return str(found[0]) if len(found) else ""
+
+
+def _joined(first: Columns, features: pd.DataFrame, last: Columns) -> pd.DataFrame:
+    """The new columns around the features. One of the user's is renamed rather than replaced."""
+    made, others = first | last, dict(features.items())
+    if is_measured(features):
+        stale = [name for mark, names in LEFT_BEHIND.items() if mark in features for name in names]
+        others = {name: values for name, values in others.items() if name not in stale}
+    else:
+        for name in [name for name in made if name in others and name != "width_px"]:
+            if not np.array_equal(others[name], made[name]):
+                others[f"{name}_original"] = others[name]
+    kept = {name: values for name, values in others.items() if name not in made}
+    return pd.DataFrame(first | kept | last, index=features.index)
 
 
 def _spatial_columns(result: Result) -> tuple[Columns, Columns]:
@@ -127,7 +147,7 @@ def _kymograph_columns(result: Result, time: int, velocity_unit: str) -> tuple[C
 
 def _chosen_velocity_unit(features: pd.DataFrame) -> str:
     """The velocity unit of an earlier table, if it was not simply that of the axes."""
-    velocity, distance, time = (unit_of(features, name) for name in ("velocity", "x", "t"))
+    velocity, distance, time = (unit_of(features[:1], name) for name in ("velocity", "x", "t"))
     return "" if velocity == f"{distance}/{time}" else velocity
 
 
@@ -138,13 +158,22 @@ def _pixel_columns(result: Result) -> Columns:
     columns["length_px"] = _sums(row, measure.lengths(pieces), len(result))
     if "width_px" in result.features:
         columns["width_px"] = width
-    if result.image_shape is not None and len(result.image_shape) == result.space.ndim:
+    if result.image_shape is not None:
         # The wider an object, the less sharply its end is known.
         margin = measure.BORDER_MARGIN + np.nan_to_num(width)[row] / 2
         shape = tuple(result.image_shape[axis] for axis in order)
         touches = measure.touches_border(pieces[..., order], shape, margin)
         columns["touches_border"] = _sums(row, touches, len(result)) > 0
     return columns
+
+
+def _text_row_columns(result: Result) -> Columns:
+    """A row of text is measured as a line along its rectangle's first side, as wide as is high."""
+    corners = result.vertices.reshape(len(result), 4, -1)
+    height = measure.lengths(corners[:, 1:3])
+    rows = table(Result(corners[:, :2], {"width_px": height}, result.space))
+    rows = rows.rename(columns={"width": "height"})
+    return {name: rows[name] for name in ("length", "angle", "height", "unit") if name in rows}
 
 
 def _point_columns(result: Result) -> Columns:

@@ -51,8 +51,8 @@ class Result:
             )
         self.features = _as_features(self.features, len(self))
         self.settings = dict(self.settings or {})
-        if self.image_shape is not None:
-            self.image_shape = tuple(map(int, self.image_shape))
+        shape = tuple(map(int, () if self.image_shape is None else self.image_shape))
+        self.image_shape = shape if len(shape) == self.space.ndim else None
 
     def _check_geometry(self) -> None:
         if self.shape_types is not None:
@@ -82,8 +82,9 @@ class Result:
         image_shape: tuple[int, ...] | None = None,
         name: str = "",
     ) -> Self:
-        """From a `linework.Lines`, whose `width` in pixels is kept as `width_px`."""
+        """From a `linework.Lines`, with its `width` as `width_px`. Lengths come from `table`."""
         features = pd.DataFrame(lines.features).rename(columns={"width": "width_px"})
+        features = features.drop(columns=["length", "angle"], errors="ignore")
         space = space or Space.of(lines.segments.shape[-1])
         return cls(lines.segments, features, space, lines.settings, None, image_shape, name)
 
