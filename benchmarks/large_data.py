@@ -118,7 +118,8 @@ def write_movie(path: Path, frames: int, seed: int) -> Path:
 
 
 def movie(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
-    frames, fewer = options.frames, options.frames // 4
+    # Not so few that they would be done without worker processes.
+    frames, fewer = options.frames, max(options.frames // 4, 130)
     long = write_movie(folder / "long.tif", frames, options.seed)
     one, two = detect(long, cores=1), detect(long, cores=2)
     yield Row(

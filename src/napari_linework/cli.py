@@ -92,7 +92,7 @@ def detect(
     output: Output,
     kind: Annotated[str | None, _setting(LineSettings, "kind", "|".join(KINDS))] = None,
     width: Annotated[
-        str | None, _setting(LineSettings, "width", "PIXELS", " For a range, write 3:12.")
+        str | None, _setting(LineSettings, "width", "PIXELS", " For a range, write 3-12.")
     ] = None,
     min_length: Annotated[float | None, _setting(LineSettings, "min_length", "PIXELS")] = None,
     max_gap: Annotated[float | None, _setting(LineSettings, "max_gap", "PIXELS")] = None,
@@ -211,9 +211,9 @@ def _width(text: str | None) -> float | tuple[float, ...] | None:
     if text is None:
         return None
     try:
-        return tuple(map(float, text.split(":"))) if ":" in text else float(text)
+        return tuple(map(float, text.split("-"))) if "-" in text[1:] else float(text)
     except ValueError:
-        raise ValueError(f"width must be a number or a range such as 3:12, not {text!r}.") from None
+        raise ValueError(f"width must be a number or a range such as 3-12, not {text!r}.") from None
 
 
 def _pixel_size(columns: str | None, rows: str | None) -> tuple[str, str] | None:

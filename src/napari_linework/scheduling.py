@@ -23,6 +23,8 @@ PIXELS_FOR_PROCESSES = 2**25
 BYTES_PER_WORKER = 2**30
 # Each worker has a core of its own, so numpy's threads would only get in each other's way.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Or glibc hands each plane's memory back, and the next pays a seventh of its time to get it again.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 def best_scheduler(jobs: int, pixels: float) -> str:
@@ -63,7 +65,7 @@ def _processes() -> Any:
     import loky
 
     return loky.get_reusable_executor(
-        _worker_count(), env=_ONE_THREAD, initializer=_leave_interrupts_to_parent
+        _worker_count(), env=_ONE_THREAD | _KEEP_MEMORY, initializer=_leave_interrupts_to_parent
     )
 
 

@@ -5,7 +5,7 @@ Layer calls, widgets and the command all come through here.
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
@@ -30,6 +30,11 @@ Plane = tuple[int, ...]
 LINE_MARGIN = 96
 #: In widths, so that the filters for wide lines have their flanks.
 MARGIN_WIDTHS = 2
+#: The smallest plane takes about as long as this many pixels of a large one.
+PLANE_OVERHEAD_PIXELS = 2**16
+#: Small planes share a job, up to a fifth of a second's work: sending one costs 2 ms.
+JOB_PIXELS = 2**21
+LEAST_JOBS = 64
 
 
 class Progress(NamedTuple):
@@ -88,25 +93,34 @@ class Run(ABC, Generic[T]):
     @abstractmethod
     def _keep(self, tile: Tile, outcome: Any) -> None: ...
 
-    def _work(self) -> Any:
+    def _work(self) -> Generator[Progress, None, None]:
         progress = Progress(0, self.total, 0.0)
         if self.total and not self.stack.is_single:
             for chosen in as_finished([lambda: self._choose(self.stack.samples())], "sync"):
                 self.settings = chosen[1] if chosen else self.settings
                 yield progress
         tiles = list(self.stack.tiles(self._margin()))
-        left = Counter(tile.plane for tile in tiles)
-        scheduler = self._scheduler or best_scheduler(len(tiles), self.stack.pixels)
-        count = 0
-        for outcome in as_finished([self._job(tile) for tile in tiles], scheduler):
-            if outcome is not None:
-                tile, count = tiles[outcome[0]], count + 1
-                self._keep(tile, outcome[1])
+        left, kept = Counter(tile.plane for tile in tiles), 0
+        work = self.total * (self.stack.plane_pixels + PLANE_OVERHEAD_PIXELS)
+        size = max(min(JOB_PIXELS * len(tiles) // max(work, 1), len(tiles) // LEAST_JOBS), 1)
+        groups = [tiles[start : start + size] for start in range(0, len(tiles), size)]
+        jobs = [partial(_each, [self._job(tile) for tile in group]) for group in groups]
+        for job in as_finished(jobs, self._scheduler or best_scheduler(len(jobs), work)):
+            if job is None:
+                yield progress
+                continue
+            for tile, outcome in zip(groups[job[0]], job[1], strict=True):
+                self._keep(tile, outcome)
                 left[tile.plane] -= 1
                 if not left[tile.plane]:
                     self.finished.append(tile.plane)
-                progress = Progress(len(self.finished), self.total, count / len(tiles))
-            yield progress
+                kept += 1
+                progress = Progress(len(self.finished), self.total, kept / len(tiles))
+                yield progress
+
+
+def _each(jobs: Sequence[Callable[[], T]]) -> list[T]:
+    return [job() for job in jobs]
 
 
 def line_run(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +17,11 @@ Index = tuple[int | slice, ...]
 WHOLE_PIXELS = 4096 * 4096
 #: Larger tiles need more memory; smaller ones spend more of their time on the overlap.
 TILE_SIZE = 2048
+MAX_TILES = 1_000_000
 SAMPLES = 8
 SAMPLE_SIZE = 1024
 MAX_SAMPLES_READ = 400
-_SPREAD = np.sqrt([5, 2, 3]) / [2, 1, 1] + [0.5, 0, 0]
+_SPREAD = np.array([(1 + 5**0.5) / 2, 2**0.5, 3**0.5])
 
 
 class Tile(NamedTuple):
@@ -74,12 +76,19 @@ class Stack:
         if self._mask is not None:
             check_mask_shape(self._mask.shape, self.shape)
         *leading, self._rows, self._cols = _ranges(within, self.shape)
-        self.planes: list[tuple[int, ...]] = list(product(*leading))
         self.plane_pixels = len(self._rows) * len(self._cols)
         if tile_size is not None and tile_size < 1:
             raise ValueError(f"tile_size must be one pixel or more, not {tile_size}.")
         whole = tile_size is None and self.plane_pixels <= WHOLE_PIXELS
         self._tile_size = None if whole else tile_size or TILE_SIZE
+        across = [-(-len(span) // (self._tile_size or 2**63)) for span in (self._rows, self._cols)]
+        count = prod(map(len, leading)) * max(prod(across), 1)
+        if count > MAX_TILES:
+            raise ValueError(
+                f"An image of shape {self.shape} makes more than {MAX_TILES:,} planes or tiles; "
+                "work on a part of it."
+            )
+        self.planes: list[tuple[int, ...]] = list(product(*leading))
 
     @property
     def is_tiled(self) -> bool:
@@ -126,10 +135,6 @@ class Stack:
             if len(samples) == SAMPLES:
                 break
         return samples or [sample]
-
-    @property
-    def pixels(self) -> int:
-        return len(self.planes) * self.plane_pixels
 
 
 def _masked(image: Window, mask: Window | None) -> NDArray[Any]:

@@ -116,7 +116,7 @@ def test_a_colour_is_a_channel():
 
 def test_saved_settings_are_used_and_options_overrule_them():
     put("a.png", bars(2))
-    run("detect a.png -o tuned --width 2:5 --min-length 110")
+    run("detect a.png -o tuned --width 2-5 --min-length 110")
     assert "0 lines" in run("detect a.png -o out --settings tuned/a.lines.json").stdout
     run("detect a.png -o more --settings tuned/a.lines.json --min-length 50")
     result = open_result("more/a.lines.json")

@@ -176,6 +176,13 @@ def test_other_picture_modes_become_colour(tmp_path, name, mode):
     np.testing.assert_allclose(pixels(tmp_path / name)[..., 1], shades, atol=3)
 
 
+def test_a_huge_image_is_shown_in_levels(path):
+    tifffile.imwrite(path, np.tile(GRAY, (1, 200)))
+    levels = open_image(path).layer_data()[0]
+    assert [level.shape for level in levels] == [(40, 10000), (20, 5000), (10, 2500), (5, 1250)]
+    np.testing.assert_array_equal(levels[1][:, :25], GRAY[::2, ::2])
+
+
 def test_plain_zarr(tmp_path):
     zarr.save_array(tmp_path / "a.zarr", MOVIE)
     np.testing.assert_array_equal(pixels(tmp_path / "a.zarr"), MOVIE)

@@ -115,6 +115,14 @@ def test_blank_planes_do_not_decide_the_settings():
     assert (lines.settings["kind"], lines.segments[:, 0, 0].tolist()) == ("dark", [7])
 
 
+def test_a_long_movie_reports_each_plane():
+    movie = np.zeros((201, *MOVIE.shape[1:]), np.uint16)
+    movie[[0, 101, 200]] = MOVIE[:3]
+    run = stacks.line_run(movie, scheduler="threads", **CLEAR)
+    assert {progress.done for progress in run} == set(range(202))
+    assert run.result().segments[:, 0, 0].tolist() == [0, 101, 200]
+
+
 def test_cancel_keeps_finished_planes_while_another_hangs():
     image = Watched(MOVIE, free_reads=6 + 2)  # Every plane is sampled first.
     run = stacks.line_run(image, scheduler="sync")
@@ -169,8 +177,9 @@ def test_primitives_agree_with_the_core_and_come_lazily(tile_size):
     assert isinstance(found.labels, da.Array)
     np.testing.assert_array_equal(found.labels, expected.labels)
     np.testing.assert_array_equal(found.labels[1, 140:160, ::3], expected.labels[1, 140:160, ::3])
-    np.testing.assert_allclose(found.points, expected.points, atol=0.01)
-    assert found.features["class"].tolist() == ["UL", "UR", "LL", "LR"] * 3
+    ours, theirs = (np.lexsort(one.points.round(2).T[::-1]) for one in (found, expected))
+    np.testing.assert_allclose(found.points[ours], expected.points[theirs], atol=0.01)
+    assert found.features["class"][ours].tolist() == ["UL", "UR", "LL", "LR"] * 3
 
 
 @pytest.mark.parametrize(
@@ -181,6 +190,7 @@ def test_primitives_agree_with_the_core_and_come_lazily(tile_size):
         (MOVIE, {"mask": np.ones((3, 3))}, "mask has shape"),
         (MOVIE, {"width": -1}, "width"),
         (MOVIE, {"within": (6, slice(None), slice(None))}, "no plane 6"),
+        (np.broadcast_to(0, (10**9, 10**9)), {}, "a part of it"),
         (MOVIE, {"scheduler": "fast"}, "scheduler must be"),
     ],
 )

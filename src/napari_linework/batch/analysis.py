@@ -191,4 +191,5 @@ def _together(parts: list[Result], recipe: Recipe, image: ImageFile) -> Result:
     }
     data = np.concatenate([part.data for part in parts])
     features = pd.concat([part.features for part in parts])
-    return Result(data, features, image.space, settings, None, image.shape, image.path.stem)
+    name = f"{image.path.stem} {'lines' if recipe.task == 'lines' else 'points'}"
+    return Result(data, features, image.space, settings, None, image.shape, name)

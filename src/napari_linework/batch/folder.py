@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from napari_linework.io.atomic import atomic_write
 from napari_linework.io.tables import export_table, write_csv
 from napari_linework.results.columns import PLANE_COLUMN
 from napari_linework.scheduling import PIXELS_FOR_PROCESSES, Scheduler, as_finished, best_scheduler
+from napari_linework.tiles import TILE_SIZE, Window
 
 #: The reopenable result, the table, the overlay, and for primitives the labels.
 SUFFIXES = {
@@ -210,15 +212,14 @@ def _write_picture(png: bytes, path: Path) -> None:
 
 def _write_labels(labels: Any, path: Path) -> None:
     """A band of rows at a time, since the labels may be larger than memory."""
-    *leading, rows, cols = labels.shape
+    *leading, rows, _ = labels.shape
 
     def tiles() -> Iterator[Any]:
         for plane in np.ndindex(*leading):
-            for top in range(0, rows, LABEL_TILE):
-                band = np.asarray(labels[(*plane, slice(top, top + LABEL_TILE))])
-                yield from (
-                    band[:, left : left + LABEL_TILE] for left in range(0, cols, LABEL_TILE)
-                )
+            for top in range(0, rows, TILE_SIZE):
+                band = Window(labels, (*plane, slice(top, top + TILE_SIZE))).read()
+                for row, col in product(*(range(0, size, LABEL_TILE) for size in band.shape)):
+                    yield band[row : row + LABEL_TILE, col : col + LABEL_TILE]
 
     with atomic_write(path) as file:
         tifffile.imwrite(
@@ -228,5 +229,6 @@ def _write_labels(labels: Any, path: Path) -> None:
             dtype=labels.dtype,
             tile=(LABEL_TILE, LABEL_TILE),
             compression="zlib",
+            compressionargs={"level": 1},
             photometric="minisblack",
         )

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from napari_linework.io.stored import FileArray, Stored
 from napari_linework.io.tiff import open_tiff
 from napari_linework.space import Space
@@ -13,6 +15,7 @@ from napari_linework.space import Space
 TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 ZARR_MARKERS = ("zarr.json", ".zarray", ".zgroup")
+LARGEST_DRAWN = 8192
 AXIS_NAMES = {"T": "time", "Z": "z", "C": "channel", "Y": "y", "X": "x"}
 
 
@@ -40,11 +43,15 @@ class ImageFile:
         return self.data.shape[: self.space.ndim]
 
     def layer_data(self) -> tuple[Any, dict[str, Any], str]:
-        """The image as a calibrated napari layer."""
+        """The image as a calibrated napari layer; multiscale, if it is too large to draw whole."""
         import dask.array
 
         chunks = [4096 if axis in "YXS" else 1 for axis in self.axes]
         data = dask.array.from_array(self.data, chunks, name=False, fancy=False)
+        if (longest := max(self.shape[-2:])) > LARGEST_DRAWN:
+            steps = [2**level for level in range((longest // 1024).bit_length())]
+            planes = (slice(None),) * (len(self.shape) - 2)
+            data = [data[(*planes, np.s_[::step], np.s_[::step])] for step in steps]
         return data, {"name": self.path.stem, "rgb": self.rgb, **self.space.layer_kwargs()}, "image"
 
 
