@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from linework.lines.result import length_and_angle
 from linework.lines.text_learning import Row, learn_rows
 from linework.lines.text_marks import find_marks
+from linework.measure import angles, lengths
 from linework.planes import Bools, Floats, Plane, planes
 
 __all__ = ["TextRows", "TextSettings", "find_text_rows"]
@@ -131,10 +131,9 @@ def find_text_rows(
     leading = np.reshape([index for index, _ in found], (len(found), 1, len(shape) - 2))
     rectangles = np.concatenate([leading.repeat(4, axis=1), corners], axis=-1)
     segments = (rectangles[:, [0, 1]] + rectangles[:, [3, 2]]) / 2
-    length, angle = length_and_angle(segments)
     features = {
-        "length": length,
-        "angle": angle,
+        "length": lengths(segments),
+        "angle": angles(segments),
         "height": rows.height,
         "characters": np.asarray(rows.characters, int),
         "contrast": rows.contrast,

@@ -1,0 +1,100 @@
+"""How surely a strand is a line: its core against each of its flanks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import rel_entr
+
+from linework import ragged
+from linework.lines.points_strands import Pairs, Strands
+from linework.planes import Bools, Floats
+
+#: Half the width of the core, in sds.
+CORE = 1.5
+#: Flanks from and to this many sds: the valley toward a close neighbour, and two wider ones.
+_FLANKS = ((2, 3), (2, 6), (2.5, np.inf))
+#: Clumps are sought in cells of this many sds along the strand, about the size of a round one.
+_CELL = 4
+#: A strand may be a chance row of clumps if it is shorter than this many sds, or this uneven.
+_STUBBY, _CLUMPY = 50, 1.5
+_SAMPLE = 64
+
+
+class Support(NamedTuple):
+    surprise: Floats
+    """Minus the decimal logarithm of the chance that strays crowd into the core like this."""
+    clump: Floats
+    """How many points come together, as the repeated localisations of one molecule do."""
+
+
+def support(
+    strands: Strands, pairs: Pairs, unexplained: Bools, strays: Floats | None = None
+) -> Support:
+    """A line stands out on both sides, among the pairs that other lines leave ``unexplained``.
+
+    A clump counts as one point. If given, ``strays`` show how large clumps are.
+    """
+    count = len(strands.sd)
+    within = np.abs(pairs.along) <= strands.spans.half[pairs.strand] * (1 + 1e-9)
+    sds = pairs.across / strands.sd[pairs.strand]
+    # The fringe of another line would stand out too, once that line's points are gone.
+    left, middle, right = (
+        np.bincount(pairs.strand, within & (np.abs(sds - at) < CORE), count)
+        for at in (-2 * CORE, 0, 2 * CORE)
+    )
+    fringe = np.maximum(left, right) > 2 * middle
+
+    pairs, sds = pairs.take(within & unexplained), sds[within & unexplained]
+    core = pairs.take(np.abs(sds) < CORE)
+    clump = _clump(strands, core)
+    if strays is not None:
+        # A few clumps in a row look like a dense, short line; only their many like tell otherwise.
+        doubtful = (2 * strands.spans.half < _STUBBY * strands.sd) | (clump > _CLUMPY)
+        clump[doubtful] = np.maximum(clump[doubtful], _stray_clump(strays, strands.sd[doubtful]))
+    # Two points always make a line.
+    inside = np.maximum(np.bincount(core.strand, minlength=count) / clump - 2, 1e-9)
+
+    def against(side: Floats, start: float, stop: float) -> Floats:
+        beside = np.bincount(pairs.strand, (side > start) & (side < stop), count) / clump
+        chance = 2 * CORE / (2 * CORE + np.minimum(stop, strands.reach / strands.sd) - start)
+        share = inside / (inside + beside)
+        # Chernoff's bound on the binomial tail.
+        nats = (inside + beside) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance))
+        return np.where(share > chance, nats / np.log(10), 0)
+
+    sides = [np.max([against(side, *flank) for flank in _FLANKS], axis=0) for side in (sds, -sds)]
+    return Support(np.where(fringe, 0, np.minimum(*sides)), clump)
+
+
+def _stray_clump(strays: Floats, sd: Floats) -> Floats:
+    """How many strays come together within the width of strands with these sds."""
+    sizes = np.ones(len(sd))
+    if len(strays) < _SAMPLE or len(sd) == 0:
+        return sizes
+    tree, sample = KDTree(strays, balanced_tree=False), strays[:: len(strays) // _SAMPLE]
+    octave = np.ceil(np.log2(_CELL * sd))
+    for step in np.unique(octave + np.c_[-2:2]):
+        near, far = tree.query_ball_point(
+            np.array([sample, sample]), np.c_[[1, 2]] * 2**step, return_length=True
+        )
+        # Twice as far, a line has twice the points and an even field four times; a clump no more.
+        if np.mean(far < 1.3 * near) > 0.3:
+            sizes[octave + 1 >= step] = np.quantile(near, 0.75)
+    return sizes
+
+
+def _clump(strands: Strands, core: Pairs) -> Floats:
+    """Variance over mean of the counts in cells; by differences, so that trends do not count."""
+    half = strands.spans.half
+    cells = np.maximum(2 * half // np.maximum(_CELL * strands.sd, strands.spacing), 2).astype(int)
+    first = ragged.starts(cells)
+    place = (core.along / half[core.strand] + 1) / 2 * cells[core.strand]
+    cell = first[core.strand] + place.astype(int).clip(0, cells[core.strand] - 1)
+    counts = np.bincount(cell, minlength=cells.sum())
+    steps = np.diff(counts, prepend=0)
+    steps[first] = 0
+    variance = np.add.reduceat(steps**2, first) / (2 * (cells - 1))
+    ratio = variance * cells / np.maximum(np.add.reduceat(counts, first), 1)
+    # Less its own sampling error.
+    return np.maximum(ratio / (1 + 1.5 / np.sqrt(cells)), 1)
