@@ -22,8 +22,10 @@ if not HAS_DISPLAY:
 def viewer(qtbot):
     """A viewer without a window, and the Qt application that widgets need."""
     from napari.components import ViewerModel
+    from npe2 import PluginManager
     from qtpy.QtCore import QThreadPool
 
+    PluginManager.instance().discover()  # for samples and readers; a real viewer does so itself
     yield ViewerModel()
     QThreadPool.globalInstance().waitForDone()
 

@@ -127,8 +127,12 @@ class LineSearch:
     def tie(self, lines: Layer) -> None:
         """Have a layer made from the result stay measured, and stay on its image."""
         followed = live(lines)
-        followed.link(self._layer, self._regions, self._channel)
+        earlier = followed.regions if self._regions is None else None
+        followed.link(self._layer, earlier or self._regions, self._channel)
+        followed.groups = {"plane": [plane for plane in self.run.finished if plane]}
         move_to(lines, Space.from_layer(self._layer))  # It may have moved in the meantime.
+        if earlier is not None:  # The layer is used again, and was being measured by region.
+            followed.update(Reader.of(None, earlier).read(convert.result_of(lines)))
 
 
 def describe_found(result: Result) -> str:

@@ -1,6 +1,6 @@
 """Keep the features of a layer of lines true, through every edit and change of scale."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -53,6 +53,8 @@ class LiveLines:
         self._paused = False
         self.channel: Channel | None = None
         self.filters: dict[str, Limits] = {}
+        self.groups: dict[str, Sequence[Any]] = {}
+        """Every "plane" that was searched and every "region": those without lines count too."""
         layer.events.data.connect(self._on_data)
         layer.events.features.connect(self._on_features)
         for name in TRANSFORM_EVENTS:
@@ -90,14 +92,17 @@ class LiveLines:
         result = convert.result_of(layer)
         moved = convert.moved_rows(result)
         features = result.features.copy(deep=False)
-        if moved.any():
+        if moved.any() and not columns:
             image = self.image if isinstance(self.image, Image) else None
             readings = Reader.of(image, self.regions, self.channel).read(result.select(moved))
             for name, values in readings.items():
                 features[name] = _patched(features, name, moved, values)
         given = dict(columns or {})
-        if result.space != self._space and self.filters:
-            self.filters = {name: self.filters[name] for name in UNITLESS if name in self.filters}
+        # Limits that were given in other units would leave out other lines.
+        outdated = {"velocity", "speed"} if velocity_unit is not None else set()
+        outdated |= {*self.filters} - {*UNITLESS} if result.space != self._space else set()
+        if not outdated.isdisjoint(self.filters):
+            self.filters = {name: self.filters[name] for name in self.filters.keys() - outdated}
             given["included"] = None
         self._space = result.space
         gone = [name for name, column in given.items() if column is None]
@@ -113,24 +118,23 @@ class LiveLines:
         self.filters = {name: limits for name, limits in filters.items() if limits != (None, None)}
         self.update({"included": None})
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        """Make many changes, and measure once after them."""
-        with self._pause():
-            yield
-        self.update()
+    def summary(self, by: Sequence[str]) -> pd.DataFrame:
+        """One row for the layer, or for each plane, region or value of other features."""
+        groups = self.groups.get(by[0], ()) if len(by) == 1 else ()
+        return results.summary(self._layer().features, by, groups=groups)
 
     @contextmanager
-    def _pause(self) -> Iterator[None]:
+    def paused(self) -> Iterator[None]:
+        """Change the layer unwatched, and leave its features true."""
         was_paused, self._paused = self._paused, True
         try:
             yield
         finally:
-            self._paused = was_paused
+            self._paused, self._table = was_paused, self._layer().features
 
     def _show(self, table: pd.DataFrame, before: Result) -> None:
         layer = self._layer()
-        with self._pause():
+        with self.paused():
             self._recolour(table, before.features)
             if isinstance(layer, Shapes):
                 layer.features = table
@@ -139,7 +143,6 @@ class LiveLines:
                     layer.features = table
                 layer.events.features()
             layer.feature_defaults = convert.blank_row(table)
-        self._table = layer.features
 
     def _recolour(self, table: pd.DataFrame, before: pd.DataFrame) -> None:
         """Colours follow the angle, unless the user chose them. Opacity follows the filters."""

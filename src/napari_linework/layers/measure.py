@@ -1,5 +1,7 @@
 """Measure any layer of lines, and make other layers from it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from napari.layers import Image, Labels, Layer, Points
@@ -36,13 +38,20 @@ def measure_lines(
     What is left out stays as it was.
     """
     followed = live(lines)
-    if image is not None or regions is not None:
-        image = followed.image if image is None and isinstance(followed.image, Image) else image
-        reader = attach(lines, image, followed.regions if regions is None else regions)
-        followed.update(reader.read(convert.result_of(lines)), velocity_unit)
-    else:
-        followed.update(velocity_unit=velocity_unit)
+    image = followed.image if image is None and isinstance(followed.image, Image) else image
+    reader = attach(lines, image, followed.regions if regions is None else regions)
+    followed.update(reader.read(convert.result_of(lines)), velocity_unit)
+    followed.groups["region"] = reader.region_names()
     return lines.features
+
+
+def summarize_lines(lines: Layer, by: str | Sequence[str] = ()) -> pd.DataFrame:
+    """Count, lengths, direction and order: for the layer, or ``by`` "plane", "region" or both.
+
+    On a kymograph it is velocities, durations and run lengths. Filtered lines do not count.
+    """
+    measure_lines(lines)
+    return live(lines).summary([by] if isinstance(by, str) else by)
 
 
 def attach(lines: Layer, image: Image | None, regions: Labels | None) -> Reader:
@@ -68,7 +77,7 @@ def filter_lines(lines: Layer, **limits: Limits) -> pd.DataFrame:
     The others stay in the layer, faded, and false in the feature ``included``. Limits are in the
     units of the table, and replace earlier ones; with none, all lines count again.
     """
-    features = measure_lines(lines)
+    features = measured(lines).features
     for name in limits:
         if ("velocity" if name == "speed" else name) not in features:
             raise ValueError(f"{lines.name!r} has no feature {name!r} to filter by.")
@@ -88,7 +97,7 @@ def paint_lines(lines: Layer) -> Labels:
 
 def measured(lines: Layer) -> Result:
     """The layer's lines with their features up to date."""
-    measure_lines(lines)
+    live(lines).update()
     return convert.result_of(lines)
 
 

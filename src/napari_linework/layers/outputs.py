@@ -1,6 +1,8 @@
 """Put results in the viewer, without piling up layers and without losing hand edits."""
 
-from dataclasses import dataclass, replace
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,13 +15,19 @@ from napari_linework import results
 from napari_linework.layers import convert
 from napari_linework.layers.calibration import move_to
 from napari_linework.layers.live import live
+from napari_linework.results.columns import PLANE_COLUMN, UNIT_COLUMNS
 from napari_linework.space import Space
 
 #: Up to this many lines go into a layer that is on show. More would stall the viewer, so they
 #: come in a new layer, which a thread can build.
 MAX_REFILL = 1500
 #: Columns that come and go with measuring, and are no one's handiwork.
-MEASURED_COLUMNS = ["included", "region", "mean_intensity"]
+MEASURED_COLUMNS = {
+    *UNIT_COLUMNS,
+    *UNIT_COLUMNS.values(),
+    *convert.END_COLUMNS,
+    *("angle", "length_px", "touches_border", "included", "region", "mean_intensity"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,8 +46,11 @@ class Outputs:
     of a provisional one, such as a preview. A layer that was edited or renamed is never touched.
     """
 
-    def __init__(self, viewer: ViewerModel) -> None:
-        self._viewer = viewer
+    def __init__(
+        self, viewer: ViewerModel, soon: Callable[[Callable[[], None]], None] = operator.call
+    ) -> None:
+        """``soon`` may put off the removal of a layer, which takes as long as adding one."""
+        self._viewer, self._soon = viewer, soon
         self._made: WeakKeyDictionary[Layer, _Output] = WeakKeyDictionary()
 
     def replaceable(self, key: Any) -> Layer | None:
@@ -59,23 +70,43 @@ class Outputs:
             if made.key == key and layer in self._viewer.layers and self._is_edited(layer)
         ]
 
-    def remember(self, layer: Layer, key: Any, *, provisional: bool = False) -> None:
+    def _remember(self, layer: Layer, key: Any, *, provisional: bool = False) -> None:
         """Take the layer, as it is now, for untouched."""
         earlier = self._made.get(layer)
         provisional = provisional and (earlier is None or earlier.provisional)
         self._made[layer] = _Output(key, provisional, layer.name, *_handiwork(layer))
 
-    def put(self, layer: Layer, key: Any) -> Layer:
+    def put(self, layer: Layer, key: Any, *, provisional: bool = False) -> Layer:
         """Add a new layer, in the place of the one that it supersedes."""
         old = self.replaceable(key)
         if old is None:
             self._viewer.layers.append(layer)
         else:
-            index = self._viewer.layers.index(old)
-            self._viewer.layers.remove(old)
-            self._viewer.layers.insert(index, layer)
-        self.remember(layer, key)
+            provisional &= self._made.pop(old).provisional
+            old.visible, old.name = False, f"{old.name} (replaced)"
+            self._viewer.layers.insert(self._viewer.layers.index(old) + 1, layer)
+            self._soon(lambda: self._remove(old))
+        self._remember(layer, key, provisional=provisional)
         return layer
+
+    def put_lines(
+        self, data: convert.LayerData, built: Layer | None, key: Any, *, provisional: bool = False
+    ) -> Layer:
+        """Show lines in the layer that they supersede, unless a new one was ``built`` for them."""
+        old, name = self.replaceable(key), data[1]["name"]
+        if built is None and old is not None and can_refill(old, data):
+            _refill(old, data)
+            if not old.name.startswith(name):
+                old.name = name
+            self._remember(old, key, provisional=provisional)
+            return old
+        layer = Layer.create(*data) if built is None else built
+        layer.name = name
+        return self.put(layer, key, provisional=provisional)
+
+    def _remove(self, layer: Layer) -> None:
+        if layer in self._viewer.layers:
+            self._viewer.layers.remove(layer)
 
     def _is_edited(self, layer: Layer) -> bool:
         made, (vertices, features) = self._made[layer], _handiwork(layer)
@@ -89,22 +120,44 @@ def can_refill(layer: Layer | None, data: convert.LayerData) -> bool:
     return isinstance(layer, Shapes) and layer.ndim == attrs["ndim"] and len(lines) <= MAX_REFILL
 
 
-def refill(layer: Shapes, data: convert.LayerData) -> None:
-    """Replace the layer's lines. Its filters stay, and so does a stroke that the user chose."""
+def _refill(layer: Shapes, data: convert.LayerData) -> None:
+    """Replace the layer's lines. Its filters, its stroke and its unit of velocity stay."""
     lines, attrs, _ = data
     stroke = layer.edge_width[0] if layer.nshapes else attrs["edge_width"]
-    with live(layer).changing(), layer.block_thumbnail_update():
-        layer.data = []
-        layer.add_lines(lines, edge_width=stroke, edge_color=attrs["edge_color"])
-        layer.features = attrs["features"]
+    features, velocity_unit = attrs["features"], results.unit_of(layer.features, "velocity")
+    space = Space.from_kwargs(layer.ndim, attrs)
+    keeps_unit = bool(velocity_unit) and space == Space.from_layer(layer)
+    followed = live(layer)
+    with followed.paused():
+        move_to(layer, space)
+        # napari would redraw everything after each of these steps.
+        with layer.events.blocker_all(), layer.block_thumbnail_update():
+            layer.data = []
+            layer.add_lines(lines, edge_width=stroke, edge_color=attrs["edge_color"])
+            layer.features = (
+                features.assign(velocity_unit=velocity_unit) if keeps_unit else features
+            )
+            layer.feature_defaults = attrs["feature_defaults"]
         layer.metadata.update(attrs["metadata"])
-        move_to(layer, Space.from_kwargs(layer.ndim, attrs))
-    layer.visible = True
+        layer.refresh()
+        everything = tuple(range(layer.nshapes))
+        layer.events.data(
+            value=layer.data, action="changed", data_indices=everything, vertex_indices=((),)
+        )
+        layer.events.features()
+    if followed.filters or keeps_unit:
+        followed.update()
+    if not layer.visible:
+        layer.visible = True
 
 
 def _handiwork(layer: Layer) -> tuple[np.ndarray, pd.DataFrame]:
-    """All of a layer that a user can edit, in a form that no change of pixel size alters."""
-    result = convert.result_of(layer)
-    features = result.features.drop(columns=MEASURED_COLUMNS, errors="ignore")
-    table = results.table(replace(result, features=features, space=Space.of(layer.ndim)))
-    return result.vertices, table[sorted(table, key=str)].copy()
+    """All of a layer that a user can edit: its vertices, and what measuring does not make."""
+    own = [
+        name
+        for name in layer.features
+        if name not in MEASURED_COLUMNS and not PLANE_COLUMN.fullmatch(str(name))
+    ]
+    data = layer.data
+    vertices = np.concatenate(data) if isinstance(data, list) and data else np.array(data)
+    return vertices, layer.features[sorted(own, key=str)].copy()

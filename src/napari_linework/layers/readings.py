@@ -3,13 +3,22 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
 from napari.layers import Image, Labels, Layer
 from numpy.typing import NDArray
 
+import linework
 from napari_linework import results
-from napari_linework.layers.source import Channel, pixels_of
+from napari_linework.layers.source import Channel, arranged, pixels_of
 from napari_linework.results import Result
+from napari_linework.results.record import numbers
 from napari_linework.space import Space
+
+#: Lines are measured block by block, with a margin that holds the flanks of the widest objects.
+BLOCK, MARGIN = 1024, 128
+#: A line across a whole slide is measured on the middle part of it.
+LONGEST = 2048
 
 
 @dataclass(frozen=True)
@@ -34,10 +43,47 @@ class Reader:
         )
 
     def read(self, lines: Result) -> dict[str, NDArray]:
-        """The columns ``mean_intensity`` and ``region``, as far as there are layers for them."""
+        """The columns ``mean_intensity`` and ``region``, as far as there are layers for them.
+
+        Lines that have no ``width_px``, as drawn ones, get that and ``contrast`` from the image.
+        """
         columns = {}
         if self.image is not None:
             columns["mean_intensity"] = results.intensities(lines, *self.image)
+            columns |= _profiles(lines, *self.image)
         if self.regions is not None:
             columns["region"] = results.regions(lines, *self.regions)
         return columns
+
+    def region_names(self) -> list[int]:
+        """All the regions, with lines or without. Labels on disk are not gone through for this."""
+        if self.regions is None or type(self.regions[0]) is not np.ndarray:
+            return []
+        return sorted(set(pd.unique(self.regions[0].ravel()).tolist()) - {0})
+
+
+def _profiles(lines: Result, pixels: Any, space: Space) -> dict[str, NDArray]:
+    columns = {name: numbers(lines.features, name).copy() for name in ("width_px", "contrast")}
+    wanted = np.flatnonzero(np.isnan(columns["width_px"]) & (lines.vertex_counts == 2))
+    offset = lines.space.ndim - space.ndim
+    order = [axis - offset for axis in lines.axis_order if axis >= offset]
+    same_pixels = lines.space.take(range(-space.ndim, 0)).matrix == space.matrix
+    if not len(wanted) or not same_pixels.all() or lines.axis_order[-2] < offset:
+        return {}
+    pixels, ends = arranged(pixels, order), lines.chords[wanted][..., offset:][..., order]
+    middles = ends.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(np.ptp(ends, axis=1), axis=1)
+    ends = middles + (ends - middles) * (LONGEST / np.maximum(lengths, LONGEST))[:, None, None]
+    places = np.hstack([np.rint(middles[:, 0, :-2]), middles[:, 0, -2:] // BLOCK]).astype(int)
+    hints = {name: lines.settings[name] for name in ("kind", "width") if name in lines.settings}
+    shape = pixels.shape[: space.ndim]
+    for place, rows in pd.DataFrame(places).groupby(list(range(space.ndim))).indices.items():
+        plane, flat = np.array(place[:-2], int), ends[rows, :, -2:]
+        low = (flat.min(axis=(0, 1)) - MARGIN).clip(0, shape[-2:]).astype(int)
+        high = (flat.max(axis=(0, 1)) + MARGIN).clip(0, shape[-2:]).astype(int)
+        if (low < high).all() and (plane >= 0).all() and (plane < shape[:-2]).all():
+            crop = np.asarray(pixels[(*plane.tolist(), *map(slice, low.tolist(), high.tolist()))])
+            found = linework.measure_profiles(crop, flat - low, rgb=crop.ndim == 3, **hints)
+            columns["width_px"][wanted[rows]] = found["width"]
+            columns["contrast"][wanted[rows]] = found["contrast"]
+    return columns

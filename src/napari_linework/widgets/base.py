@@ -1,5 +1,6 @@
 """What every dock shares: layer choosers, a status line, and work in the background."""
 
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
@@ -8,7 +9,7 @@ from magicgui.widgets import ComboBox, Container, Label, ProgressBar, PushButton
 from napari.components import ViewerModel
 from napari.layers import Layer
 from napari.utils.notifications import notification_manager, show_error
-from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtWidgets import QComboBox, QSizePolicy
 from superqt.utils import create_worker
 
@@ -19,6 +20,10 @@ T = TypeVar("T")
 # What bad input raises. Anything else is a fault of ours, and keeps its traceback.
 USER_ERRORS = (ValueError, TypeError, OSError, MemoryError)
 PROGRESS_STEPS = 1000
+#: A progress bar that only flashes up is a distraction.
+PROGRESS_DELAY_MS = 250
+TURN = 0.05  # s
+MIN_WIDTH = 320
 
 
 class Run(Protocol):
@@ -38,6 +43,7 @@ class Dock(Container):
         super().__init__(labels=False)
         # napari hands over a proxy, which is slow and breaks `is` between layers.
         self.viewer: ViewerModel = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.min_width = MIN_WIDTH
         self.status = plain_label()
         self.progress = ProgressBar(max=PROGRESS_STEPS)
         self.cancel_button = PushButton(text="Cancel", tooltip="Stop, and keep what is finished.")
@@ -47,7 +53,9 @@ class Dock(Container):
         self.footer = column(self._progress_row, self.status)
         self._job: _Job | None = None
         self._kept: set[_Job] = set()
+        self._timers: list[QTimer] = []
         self._subscriptions: list[tuple[Any, Callable[..., None]]] = []
+        self._show_progress = self.timer(PROGRESS_DELAY_MS, lambda: self._progress_row.show())
         self._close_watcher = _CloseWatcher(self)
         events = self.viewer.layers.events
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
@@ -56,30 +64,37 @@ class Dock(Container):
     @property
     def busy(self) -> bool:
         """Whether a result is still to come."""
-        return self._job is not None or bool(self._kept)
+        waiting = any(timer.isActive() for timer in self._timers)
+        return self._job is not None or bool(self._kept) or waiting
 
     def layer_chooser(
         self, accepts: Callable[[Layer], bool], *, nothing: str | None = None, **options: Any
     ) -> ComboBox:
         """A drop-down of the layers that pass a test. ``nothing`` names a choice of no layer."""
 
-        def choices(_: Any) -> list[tuple[str, Layer | None]]:
-            layers = [(layer.name, layer) for layer in self.viewer.layers if accepts(layer)]
-            return layers if nothing is None else [(nothing, None), *layers]
-
-        chooser = ComboBox(choices=choices, **options)
+        chooser = _LayerChooser(self.viewer, accepts, nothing, **options)
         active = self.viewer.layers.selection.active
         if nothing is None and active is not None and accepts(active):
             chooser.value = active
-        # A long layer name must not widen the dock.
-        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        chooser.native.setSizeAdjustPolicy(policy)
         return chooser
 
     def listen(self, event: Any, callback: Callable[..., None]) -> None:
         """Follow an event of the viewer until the dock is closed."""
         event.connect(callback)
         self._subscriptions.append((event, callback))
+
+    def timer(self, milliseconds: int, action: Callable[[], Any]) -> QTimer:
+        """A timer that acts once, this long after it was last started."""
+        timer = QTimer(self.native)
+        timer.setSingleShot(True)
+        timer.setInterval(milliseconds)
+        timer.timeout.connect(action)
+        self._timers.append(timer)
+        return timer
+
+    def soon(self, action: Callable[[], Any]) -> None:
+        """Act in the main thread, once the viewer has had a turn."""
+        self.start(lambda: time.sleep(TURN), lambda _: action() or self.status.value, keep=True)
 
     def start(
         self,
@@ -103,7 +118,7 @@ class Dock(Container):
             self.drop()
             self._job = job
             self.progress.max = 0  # no figure yet
-            self._progress_row.visible = True
+            self._show_progress.start()
         worker = create_worker(job.steps, _ignore_errors=True)
         worker.yielded.connect(lambda progress: self._on_progress(job, progress))
         worker.returned.connect(lambda outcome: self._on_done(job, outcome))
@@ -123,6 +138,7 @@ class Dock(Container):
         if self._job is not None:
             self._job.drop()
             self._job = None
+            self._show_progress.stop()
             self._progress_row.visible = False
 
     @contextmanager
@@ -134,16 +150,19 @@ class Dock(Container):
             self.status.value = str(error)
             show_error(str(error))
 
-    def open_dock(self, name: str, plugin: str = "napari-linework", **where: Any) -> None:
+    def open_dock(self, name: str, plugin: str = "napari-linework") -> Any:
         """Open another dock, or bring it to the front."""
-        where = where or {"tabify": True}
-        dock, _ = self.viewer.window.add_plugin_dock_widget(plugin, name, **where)
+        dock, _ = self.viewer.window.add_plugin_dock_widget(plugin, name, tabify=True)
         dock.show()
         dock.raise_()
+        return dock
 
     def on_close(self) -> None:
         """Let go of the viewer, since the dock was closed."""
         self.drop()
+        self._kept.clear()  # They finish, with no one to tell.
+        for timer in self._timers:
+            timer.stop()
         for event, callback in self._subscriptions:
             event.disconnect(callback)
         self._subscriptions.clear()
@@ -163,11 +182,39 @@ class Dock(Container):
             self._kept.remove(job)
         else:
             return
-        self.status.value = ""
         with self.reporting():
             if isinstance(outcome, _Failure):
+                self.status.value = ""
                 raise outcome.error
             self.status.value = job.show(outcome)
+
+
+class _LayerChooser(ComboBox):
+    def __init__(
+        self,
+        viewer: ViewerModel,
+        accepts: Callable[[Layer], bool],
+        nothing: str | None,
+        **options: Any,
+    ) -> None:
+        def choices(_: Any) -> list[tuple[str, Layer | None]]:
+            layers = [(layer.name, layer) for layer in viewer.layers if accepts(layer)]
+            return layers if nothing is None else [(f"({nothing})", None), *layers]
+
+        super().__init__(choices=choices, nullable=nothing is not None, **options)
+        # A long layer name must not widen the dock.
+        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        self.native.setSizeAdjustPolicy(policy)
+
+    def reset_choices(self, *_: Any) -> None:
+        """Keep the chosen layer. magicgui goes by names, and would lose one that is renamed."""
+        chosen = self.value
+        with self.changed.blocked():
+            super().reset_choices()
+            if chosen in self.choices:
+                self.value = chosen
+        if self.value is not chosen:
+            self.changed.emit(self.value)
 
 
 class _Failure:
@@ -228,6 +275,7 @@ def row(*widgets: Any, **options: Any) -> Container:
 
 def column(*widgets: Any, labels: bool = False, **options: Any) -> Container:
     """Widgets one above another, without margins."""
-    container = Container(widgets=widgets, labels=labels, **options)
+    container = Container(labels=labels, **options)
+    container.extend(widgets)  # Unlike the constructor, this lines up the labels.
     container.margins = (0, 0, 0, 0)
     return container

@@ -5,12 +5,11 @@ from typing import Any
 from magicgui.widgets import CheckBox, ComboBox, PushButton
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
-from qtpy.QtCore import QTimer
 
 from linework import LineSettings
 from napari_linework.layers import convert
 from napari_linework.layers.lines import LineSearch, describe_found
-from napari_linework.layers.outputs import Outputs, can_refill, refill
+from napari_linework.layers.outputs import Outputs, can_refill
 from napari_linework.results import Result
 from napari_linework.widgets.base import USER_ERRORS, Dock, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
@@ -55,12 +54,9 @@ class DetectLines(Dock):
         )
         self.extend([form, self.preview, row(self.run_button, self.measure_button), self.footer])
 
-        self._outputs = Outputs(self.viewer)
+        self._outputs = Outputs(self.viewer, self.soon)
         self._asked: Any = None  # What the job under way was asked for, unless it is a preview.
-        self._debounce = QTimer(self.native)
-        self._debounce.setSingleShot(True)
-        self._debounce.setInterval(DEBOUNCE_MS)
-        self._debounce.timeout.connect(self._run_preview)
+        self._debounce = self.timer(DEBOUNCE_MS, self._run_preview)
         self._shown_inputs = self._inputs()
         for widget in (*form, self.preview):
             widget.changed.connect(self._on_change)
@@ -73,19 +69,11 @@ class DetectLines(Dock):
         self.source.refresh()
         self._show_what_applies()
 
-    @property
-    def busy(self) -> bool:
-        return super().busy or self._debounce.isActive()
-
     def run(self) -> None:
         """Find the lines, as the form says."""
         self._debounce.stop()
         with self.reporting():
             self._search(preview=False)
-
-    def on_close(self) -> None:
-        self._debounce.stop()
-        super().on_close()
 
     def _inputs(self) -> tuple[Any, ...]:
         """All that a preview depends on. Drop-downs also report changes that are none."""
@@ -104,7 +92,7 @@ class DetectLines(Dock):
         self._shown_inputs = inputs
         self._show_what_applies()
         # A run that the user asked for goes on, whatever they try meanwhile.
-        if self._asked is None or not super().busy:
+        if self._asked is None or self._job is None:
             self.drop()
             if self.preview.value:
                 self._debounce.start()
@@ -129,7 +117,7 @@ class DetectLines(Dock):
             del settings["kind"]
         key = (layer.unique_id, part)
         asked = None if preview else (key, region, self.side.value, settings)
-        if asked is not None and asked == self._asked and super().busy:
+        if asked is not None and asked == self._asked and self._job is not None:
             return  # Run was pressed twice.
         search = LineSearch(layer, region=region, outside=self.side.value, **part, **settings)
         earlier = self._outputs.replaceable(key)
@@ -147,33 +135,25 @@ class DetectLines(Dock):
             # A part never takes the place of the whole.
             place = key if done == total else None
             kept = self._outputs.edited(key)
-            lines = self._place(data, built, place, f"{layer.name} lines")
+            data[1]["name"] = f"{layer.name} lines"
+            lines = self._outputs.put_lines(data, built, place, provisional=preview)
             search.tie(lines)
-            self._outputs.remember(lines, place, provisional=preview)
-            return _report(result, lines, done, total, kept)
+            chose_edges = settings.get("kind") == "auto" and result.settings["kind"] == "edge"
+            return _report(result, lines, done, total, kept, chose_edges)
 
         self._asked = asked
-        self.status.value = "Looking for lines…"
+        if not preview:
+            self.status.value = "Looking for lines…"
         self.start(work, show, search.run)
-
-    def _place(self, data: convert.LayerData, built: Layer | None, key: Any, name: str) -> Layer:
-        # Asked again, since the user may have edited the layer while the job ran.
-        earlier = self._outputs.replaceable(key)
-        if built is None and earlier is not None and can_refill(earlier, data):
-            refill(earlier, data)
-            if not earlier.name.startswith(name):
-                earlier.name = name
-            return earlier
-        lines = Layer.create(*data) if built is None else built
-        lines.name = name
-        return self._outputs.put(lines, key)
 
 
 def _is_region(layer: Layer) -> bool:
     return isinstance(layer, Labels | Shapes) and not convert.was_found(layer)
 
 
-def _report(result: Result, lines: Layer, done: int, total: int, kept: list[Layer]) -> str:
+def _report(
+    result: Result, lines: Layer, done: int, total: int, kept: list[Layer], chose_edges: bool
+) -> str:
     text = describe_found(result)
     if done < total:
         text = (
@@ -186,6 +166,8 @@ def _report(result: Result, lines: Layer, done: int, total: int, kept: list[Laye
     notes = [f"{text}."]
     if not len(result):
         notes.append("If you see some, raise the sensitivity, or set the kind and width.")
+    elif chose_edges:
+        notes.append("For one line along each object instead, set Kind to bright or dark.")
     if isinstance(lines, Vectors):
         notes.append(
             f"More than {convert.MAX_SHAPES:,} lines are shown as Vectors, which can be measured, "

@@ -35,6 +35,7 @@ class SourceForm:
         self.channel = ComboBox(
             label="Channel",
             choices=[("brightness", None), *zip(CHANNELS, CHANNELS, strict=True)],
+            nullable=True,
             tooltip="Work on the brightness of a colour image, or on one of its colours.",
         )
         self.area = ComboBox(

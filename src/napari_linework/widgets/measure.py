@@ -1,18 +1,20 @@
 """The "Measure lines" dock."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from magicgui.widgets import ComboBox
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Layer, Shapes, Vectors
-from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QTabWidget
 
 from napari_linework import results
 from napari_linework.layers import convert, measure, view
 from napari_linework.layers.calibration import set_pixel_size
-from napari_linework.layers.live import live
+from napari_linework.layers.live import TRANSFORM_EVENTS, live
+from napari_linework.layers.readings import Reader
 from napari_linework.results.record import OPEN_SHAPES, included
 from napari_linework.space import Space
 from napari_linework.widgets.base import Dock, column, plain_label
@@ -31,7 +33,8 @@ class MeasureLines(Dock):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self._layer: Any = None
-        self._is_syncing = self._needs_image = False
+        self._watched: Labels | None = None
+        self._is_syncing = self._is_new = False
         self.lines = self.layer_chooser(
             lambda layer: isinstance(layer, Shapes | Vectors),
             nothing="none",
@@ -72,13 +75,11 @@ class MeasureLines(Dock):
         self._lay_out()
 
         # The features change at once; all that shows them waits until the edit is on screen.
-        self._later = QTimer(self.native)
-        self._later.setSingleShot(True)
-        self._later.setInterval(10)
-        self._later.timeout.connect(self._refresh)
+        self._later = self.timer(10, self._refresh)
+        self._after_painting = self.timer(300, self._read_regions)
         self.lines.changed.connect(self._follow)
-        self.image.changed.connect(self._read_layers)
-        self.regions.changed.connect(self._read_layers)
+        self.image.changed.connect(self._on_choice)
+        self.regions.changed.connect(self._on_choice)
         self.velocity_unit.changed.connect(self._set_velocity_unit)
         self.plotted.changed.connect(self._plot)
         self.listen(self.viewer.events.theme, self._plot)
@@ -89,7 +90,7 @@ class MeasureLines(Dock):
 
     @property
     def busy(self) -> bool:
-        return super().busy or self._later.isActive() or self.plot.busy
+        return super().busy or self.plot.busy
 
     @property
     def table(self) -> pd.DataFrame:
@@ -97,7 +98,7 @@ class MeasureLines(Dock):
         return pd.DataFrame() if self._layer is None else self._layer.features
 
     def on_close(self) -> None:
-        self._later.stop()
+        self._watch_regions(None)
         if self._layer is not None:
             self._layer.events.features.disconnect(self._on_features)
         super().on_close()
@@ -122,7 +123,6 @@ class MeasureLines(Dock):
         layer = self.lines.value
         if layer is self._layer:
             return
-        self.drop()
         self.status.value = ""
         if self._layer is not None:
             self._layer.events.features.disconnect(self._on_features)
@@ -132,48 +132,63 @@ class MeasureLines(Dock):
             with self.reporting():
                 live(layer).update()
         # Not at once: a new layer is told of its image just after it is added.
-        self._needs_image = True
+        self._is_new = True
         self._later.start()
 
-    def _find_image(self) -> None:
+    def _settle_in(self) -> None:
         """Lines that were drawn or opened lie on the topmost image of their size and place."""
-        lines, known = self._layer, self.table.columns
-        images = [image for image in self.image.choices if measure.lies_on(lines, image)]
-        if live(lines).image is None and images and "mean_intensity" not in known:
-            self.image.value = images[-1]
-        elif live(lines).image is None and images:
-            with view.keeping_view(images[-1], self.viewer):
-                measure.attach(lines, images[-1], live(lines).regions)
+        followed = live(self._layer)
+        images = [image for image in self.image.choices if measure.lies_on(self._layer, image)]
+        if followed.image is None and images:
+            # What a saved file says is kept: it may be of one colour, or of another image.
+            self._attach(images[-1], followed.regions, "mean_intensity" not in self.table)
+        else:
+            self._read_regions()
 
-    def _read_layers(self) -> None:
-        layer, image, regions = self._layer, self.image.value, self.regions.value
-        if layer is None or self._is_syncing:
+    def _on_choice(self) -> None:
+        if self._layer is None or self._is_syncing:
             return
-        followed = live(layer)
-        linked = [followed.image if isinstance(followed.image, Image) else None, followed.regions]
-        if [image, regions] == linked:
-            return
+        followed, image, regions = live(self._layer), self.image.value, self.regions.value
         # Readings outlive a layer that was deleted, but not a choice of none.
-        dropped = regions is None and linked[1] in self.viewer.layers
+        if regions is None and followed.regions in self.viewer.layers:
+            followed.update({"region": None})
+        self._attach(image, regions, image is not followed.image)
+
+    def _attach(self, image: Image | None, regions: Labels | None, read_image: bool) -> None:
         with self.reporting():
             if image is not None:
                 calibrate_from_file(image, self.viewer)
-            reader = measure.attach(layer, image, regions)
-            if dropped:
-                followed.update({"region": None})
-            self._read(layer, reader)
+            reader = measure.attach(self._layer, image, regions)
+            self._read(reader if read_image else replace(reader, image=None))
 
-    def _read(self, layer: Layer, reader: measure.Reader) -> None:
-        lines = convert.result_of(layer)
+    def _read_regions(self) -> None:
+        if self._layer is not None and live(self._layer).regions is not None:
+            self._read(Reader.of(None, live(self._layer).regions))
 
-        def show(columns: dict[str, Any]) -> str:
-            if convert.result_of(layer).vertices.tobytes() == lines.vertices.tobytes():
+    def _read(self, reader: Reader) -> None:
+        layer, lines = self._layer, convert.result_of(self._layer)
+
+        def show(outcome: tuple[dict[str, Any], list[int]]) -> str:
+            columns, live(layer).groups["region"] = outcome
+            if np.array_equal(convert.result_of(layer).vertices, lines.vertices):
                 live(layer).update(columns)
             else:  # edited in the meantime
-                self._read(layer, reader)
-            return ""
+                self._read(reader)
+            return self.status.value
 
-        self.start(lambda: reader.read(lines), show)
+        self.start(lambda: (reader.read(lines), reader.region_names()), show, keep=True)
+
+    def _watch_regions(self, regions: Labels | None) -> None:
+        """Painting moves lines from one region to another. An undo shows only as set_data."""
+        for name in ("paint", "set_data", *TRANSFORM_EVENTS):
+            if self._watched is not None:
+                getattr(self._watched.events, name).disconnect(self._on_repainted)
+            if regions is not None and (name != "set_data" or isinstance(regions.data, np.ndarray)):
+                getattr(regions.events, name).connect(self._on_repainted)
+        self._watched = regions
+
+    def _on_repainted(self) -> None:
+        self._after_painting.start()
 
     def _set_pixel_size(self, rows: str, columns: str) -> None:
         if self._layer is None:
@@ -209,10 +224,9 @@ class MeasureLines(Dock):
             self.groups.show(pd.DataFrame())
             self._plot()
             return
-        if self._needs_image:
-            self._needs_image = False
-            self._show_links()
-            self._find_image()
+        if self._is_new:
+            self._is_new = False
+            self._settle_in()
         self._show_links()
         table = self.table
         left_out = int((~included(table)).sum())
@@ -223,7 +237,7 @@ class MeasureLines(Dock):
         self.pixel_size.show(Space.from_layer(self._layer))
         self.filters.show(table, live(self._layer).filters)
         self.groups.offer(table)
-        self.groups.show(results.summary(table, self.groups.by.value))
+        self.groups.show(live(self._layer).summary(self.groups.names))
         self._plot()
 
     def _show_links(self) -> None:
@@ -234,6 +248,7 @@ class MeasureLines(Dock):
         self.regions.value = followed.regions if followed.regions in self.regions.choices else None
         self.velocity_unit.value = unit if unit in VELOCITY_UNITS else ""
         self._is_syncing = False
+        self._watch_regions(followed.regions)
 
     def _plot(self) -> None:
         plotted, table = self.plotted.value, self.table

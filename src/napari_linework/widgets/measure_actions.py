@@ -9,18 +9,19 @@ from magicgui.widgets import PushButton
 from napari.layers import Layer
 from qtpy.QtWidgets import QFileDialog, QMenu
 
-from napari_linework import results
 from napari_linework.io import save_result
 from napari_linework.io.atomic import atomic_write
 from napari_linework.io.tables import write_csv
 from napari_linework.layers import measure
-from napari_linework.layers.live import image_of
+from napari_linework.layers.live import image_of, live
 from napari_linework.results import Result
 from napari_linework.results.record import included
 from napari_linework.widgets.base import row
 
 if TYPE_CHECKING:
     from napari_linework.widgets.measure import MeasureLines
+
+TABLE_SIZE = (760, 300)
 
 
 class MeasureActions:
@@ -55,8 +56,8 @@ class MeasureActions:
 
     def save_summary(self, path: str | Path) -> None:
         """Write the rows of the Summary tab."""
-        by = self._dock.groups.by.value
-        self._save(path, lambda lines: write_csv(results.summary(lines.features, by), path))
+        summary = live(self._dock.lines.value).summary(self._dock.groups.names)
+        self._save(path, lambda _: write_csv(summary, path))
 
     def save_plots(self, path: str | Path) -> None:
         """Write the plots in black on white, in the format of the path's suffix."""
@@ -83,7 +84,11 @@ class MeasureActions:
 
     def _open_table(self) -> None:
         self._dock.viewer.layers.selection.active = self._dock.lines.value
-        self._dock.open_dock("Features table widget", "napari", area="bottom")
+        table = self._dock.open_dock("Features table widget", "napari")
+        # Beside the docks it is too narrow, and below them it does not fit a small screen.
+        if not table.isFloating():
+            table.setFloating(True)
+            table.resize(*TABLE_SIZE)
 
     def _add(self, make: Callable[[Result], Layer], say: Callable[[Layer], str]) -> None:
         self._start(make, lambda layer: say(self._dock.viewer.add_layer(layer)))

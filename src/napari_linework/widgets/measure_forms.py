@@ -5,19 +5,20 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 from magicgui.widgets import ComboBox, LineEdit, Table
-from qtpy.QtWidgets import QAbstractItemView
+from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
 from napari_linework import results, units
 from napari_linework.layers.filters import Limits, values_of
 from napari_linework.results.columns import PLANE_COLUMN
 from napari_linework.space import Space
-from napari_linework.widgets.base import column, row
+from napari_linework.widgets.base import column, plain_label, row
 from napari_linework.widgets.forms import typed_numbers
 
 LINE_FILTERS = ("length", "angle", "width", "significance")
 TRACK_FILTERS = ("velocity", "speed", "duration", "distance", "significance")
 #: Filling more rows would stall the viewer; a saved summary has them all.
 MAX_ROWS_SHOWN = 200
+LABEL_WIDTH = 125
 FIRST_COLUMNS = ("count", "mean_angle", "order")
 HEADINGS = {"mean_angle": "direction", "distance": "run length", "median_distance": "run length"}
 
@@ -32,8 +33,8 @@ class PixelSizeForm:
             tooltip="The height of a pixel, if it differs. For a kymograph, the time from one "
             "row to the next, such as 2 s. Press Enter."
         )
-        self.across.native.setPlaceholderText("x: 160 nm")
-        self.down.native.setPlaceholderText("y: same, or 2 s")
+        self.across.native.setPlaceholderText("x, e.g. 5 nm")
+        self.down.native.setPlaceholderText("y, or time: 2 s")
         self.widget = row(self.across, self.down, label="Pixel size")
         self._shown = ("", "")
         for field in (self.across, self.down):
@@ -59,7 +60,7 @@ class FilterForm:
     """The least and the greatest value to count, for each measurement. ``form["length"]``."""
 
     def __init__(self, on_change: Callable[[], None]) -> None:
-        self._rows = {}
+        self._rows, self._labels = {}, {}
         for name in dict.fromkeys((*LINE_FILTERS[:-1], *TRACK_FILTERS)):
             about = f"{HEADINGS.get(name, name)} that counts. Other lines fade, and stay."
             fields = [
@@ -69,24 +70,31 @@ class FilterForm:
             for field in fields:
                 field.min_width = 50
                 field.native.editingFinished.connect(on_change)
-            self._rows[name] = row(*fields, label=name)
-        self.widget = column(*self._rows.values(), labels=True)
+            self._labels[name] = plain_label()
+            self._labels[name].native.setFixedWidth(LABEL_WIDTH)
+            self._rows[name] = row(self._labels[name], *fields)
+        self.widget = column(*self._rows.values())
         self.widget.native.layout().setSpacing(2)
+        self.widget.native.layout().addStretch()
         self._shown: Mapping[str, Limits] | None = None
 
     def __getitem__(self, name: str) -> tuple[LineEdit, LineEdit]:
-        return self._rows[name][0], self._rows[name][1]
+        return self._rows[name][1], self._rows[name][2]
 
     def show(self, table: pd.DataFrame, filters: Mapping[str, Limits]) -> None:
         """Offer the table's measurements, with their ranges as hints."""
         offered = TRACK_FILTERS if "time_unit" in table else LINE_FILTERS
         for name, fields in self._rows.items():
             fields.visible = name in offered
-            unit = results.unit_of(table, name)
-            fields.label = HEADINGS.get(name, name).capitalize() + (f" ({unit})" if unit else "")
+            heading = _heading(table, name)
+            self._labels[name].value = heading[0].upper() + heading[1:]
             values = values_of(table, name)
             values = values[np.isfinite(values)]
-            hints = [f"from {values.min():.3g}", f"to {values.max():.3g}"] if len(values) else []
+            hints = (
+                [f"from {_short(values.min())}", f"to {_short(values.max())}"]
+                if len(values)
+                else []
+            )
             limits = filters.get(name, (None, None))
             for field, hint, limit in zip(self[name], hints or ["from", "to"], limits, strict=True):
                 field.native.setPlaceholderText(hint)
@@ -109,7 +117,7 @@ class GroupForm:
     """The summary of each plane or region."""
 
     def __init__(self, on_change: Callable[[], None], on_select: Callable[[], None]) -> None:
-        self._choices: list[tuple[str, tuple[str, ...]]] = [("layer", ())]
+        self._choices = ["layer"]
         self.by = ComboBox(
             label="One row per",
             choices=lambda _: self._choices,
@@ -118,6 +126,7 @@ class GroupForm:
         self.table = Table(tooltip="Select rows to plot only their lines.")
         self.table.native.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.native.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.table.native.setItemDelegate(QStyledItemDelegate(self.table.native))  # text as it is
         self.table.native.verticalHeader().hide()
         self.table.native.verticalHeader().setDefaultSectionSize(20)
         self.table.native.itemSelectionChanged.connect(on_select)
@@ -126,31 +135,35 @@ class GroupForm:
         self.summary = pd.DataFrame()
         self._keys: list[str] = []
 
+    @property
+    def names(self) -> list[str]:
+        """What the summary is by."""
+        return [name for name in ("plane", "region") if name in self.by.value]
+
     def offer(self, table: pd.DataFrame) -> None:
-        """Offer the groups that the table has, and take the finest if they are new."""
+        """Offer the groups that the table has; new ones are taken at once."""
         planes = [name for name in table if PLANE_COLUMN.fullmatch(str(name))]
         groups = ["plane"] * bool(planes) + ["region"] * ("region" in table)
-        choices = [("layer", ()), *((name, (name,)) for name in groups)]
-        if len(groups) == 2:
-            choices.append(("plane and region", tuple(groups)))
+        choices = ["layer", *groups, *["plane and region"] * (len(groups) == 2)]
         if choices != self._choices:
             self._choices = choices
             with self.by.changed.blocked():
                 self.by.reset_choices()
-                self.by.value = choices[-1][1]
-        self._keys = [key for by in self.by.value for key in (planes if by == "plane" else [by])]
+                self.by.value = "region" if "region" in table else choices[-1]
+        self._keys = [key for by in self.names for key in (planes if by == "plane" else [by])]
 
     def show(self, summary: pd.DataFrame) -> None:
         self.summary = summary
         names = dict.fromkeys([*self._keys, *FIRST_COLUMNS, *summary.columns])
-        self.table.value = {
+        cells = {
             _heading(summary, name): [
-                f"{value:z.4g}" if isinstance(value, float) else str(value)
+                _short(value, 4) if isinstance(value, float) else str(value)
                 for value in summary[name].head(MAX_ROWS_SHOWN)
             ]
             for name in names
             if name in summary and not name.endswith("unit")
         }
+        self.table.value = cells or {"count": []}
         self.table.native.resizeColumnsToContents()
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -159,6 +172,12 @@ class GroupForm:
         if not rows or not self._keys or not set(self._keys) <= set(self.summary):
             return table
         return table.merge(self.summary.iloc[rows][self._keys], on=self._keys)
+
+
+def _short(value: float, digits: int = 3) -> str:
+    if np.isnan(value):
+        return ""
+    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
 
 
 def _heading(summary: pd.DataFrame, name: str) -> str:
