@@ -40,7 +40,7 @@ def run(
             failed = _work(batch, client)
     except KeyboardInterrupt:
         stop_workers()
-        typer.echo("Stopped. The same command continues from here.", err=True)
+        typer.echo("Stopped. The same command continues after the finished images.", err=True)
         raise
     except BrokenExecutor:
         raise OSError("A worker died, perhaps for lack of memory. Run again to continue.") from None

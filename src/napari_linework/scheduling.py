@@ -1,12 +1,16 @@
 """Hand jobs to dask, and pass their results on as they finish."""
 
+import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any, TypeVar
+from uuid import uuid4
 
+import psutil
 from dask.local import get_async, synchronous_executor
 from dask.system import CPU_COUNT
 
@@ -55,22 +59,31 @@ def stop_workers() -> None:
 
 
 def _worker_count() -> int:
-    import psutil
-
     return max(1, min(CPU_COUNT, psutil.virtual_memory().total // 2 // BYTES_PER_WORKER))
 
 
 def _processes() -> Any:
-    """Unlike the standard pool, loky's needs no main guard in scripts and leaves no orphans."""
+    """Unlike the standard pool, loky's needs no main guard in users' scripts."""
     import loky
 
     return loky.get_reusable_executor(
-        _worker_count(), env=_ONE_THREAD | _KEEP_MEMORY, initializer=_leave_interrupts_to_parent
+        _worker_count(),
+        env=_ONE_THREAD | _KEEP_MEMORY,
+        initializer=_follow,
+        initargs=(os.getpid(),),
     )
 
 
-def _leave_interrupts_to_parent() -> None:
+def _follow(parent: int) -> None:
+    """A worker leaves Ctrl+C to its parent, and ends with it even if that is killed."""
+
+    def end_with_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=end_with_parent, daemon=True).start()
 
 
 def _executor(name: str) -> tuple[Executor, int]:
@@ -132,8 +145,6 @@ def _locally(graph: Graph, scheduler: str) -> Iterator[tuple[str, Any] | None]:
 
 
 def _on_cluster(graph: Graph, client: Any) -> Iterator[tuple[str, Any] | None]:
-    from uuid import uuid4
-
     # A cluster takes equal keys for equal work, whoever sent them.
     run = uuid4().hex
     shared = {(run, key): task for key, task in graph.items()}

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
+from math import ceil
 from threading import Event
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -30,6 +31,8 @@ Plane = tuple[int, ...]
 LINE_MARGIN = 96
 #: In widths, so that the filters for wide lines have their flanks.
 MARGIN_WIDTHS = 2
+#: So that every tile halves its pixels on the same grid.
+MARGIN_STEP = 32
 #: The smallest plane takes about as long as this many pixels of a large one.
 PLANE_OVERHEAD_PIXELS = 2**16
 #: Small planes share a job, up to a fifth of a second's work: sending one costs 2 ms.
@@ -173,7 +176,8 @@ class _LineRun(Run[Lines]):
     def _margin(self) -> int:
         widest = np.max(self.settings["width"] or 0)
         # The lines on either side of a gap at the seam must meet in one of the tiles.
-        return round(max(LINE_MARGIN, MARGIN_WIDTHS * widest, 2 * (self.settings["max_gap"] or 0)))
+        needed = max(LINE_MARGIN, MARGIN_WIDTHS * widest, 2 * (self.settings["max_gap"] or 0))
+        return ceil(needed / MARGIN_STEP) * MARGIN_STEP
 
     def _job(self, tile: Tile) -> Callable[[], Lines]:
         settings = self.settings

@@ -91,10 +91,11 @@ def test_typed_sizes_make_a_kymograph():
     assert (track.duration, track.velocity_unit) == (pytest.approx(200, abs=6), "nm/s")
 
 
-def test_a_mask_leaves_lines_out():
+@pytest.mark.parametrize("name", ["top.png", "top.tif"])
+def test_a_mask_leaves_lines_out(name):
     put("a.png", bars(3))
-    put("top.png", np.pad(np.ones((57, 140), np.uint8), ((0, 71), (0, 0))))
-    assert "2 bright lines" in run("detect a.png -o out --mask top.png").stdout
+    put(name, np.pad(np.ones((57, 140), np.uint8), ((0, 71), (0, 0))), photometric="miniswhite")
+    assert "2 bright lines" in run(f"detect a.png -o out --mask {name}").stdout
 
 
 def test_each_channel_gets_its_own_choices_and_each_plane_a_row():

@@ -73,8 +73,30 @@ def test_three_planes_of_measurements_are_no_colours(path):
 
 @pytest.mark.parametrize("shown", [GRAY, GRAY.astype(np.uint16) * 257, GRAY > 99])
 def test_white_is_zero_opens_as_it_is_shown(path, shown):
-    tifffile.imwrite(path, ~shown, photometric="miniswhite")
+    tifffile.imwrite(path, ~shown, photometric="miniswhite", metadata=None)
     np.testing.assert_array_equal(pixels(path), shown, strict=True)
+
+
+def test_a_boolean_array_comes_back_as_it_was_saved(path):
+    tifffile.imwrite(path, GRAY > 99)
+    np.testing.assert_array_equal(pixels(path), GRAY > 99)
+
+
+def test_damaged_compressed_pixels(path):
+    tifffile.imwrite(path, GRAY, compression="zlib")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-100] + bytes(100))
+    with pytest.raises(ValueError, match="damaged"):
+        pixels(path)
+    path.write_bytes(whole[:-100])
+    with pytest.raises(ValueError, match="cut short"):
+        open_image(path)
+
+
+def test_one_row_of_numbers_is_no_image(path):
+    tifffile.imwrite(path, GRAY[0])
+    with pytest.raises(ValueError, match="rows and columns"):
+        open_image(path)
 
 
 def test_palettes(path):

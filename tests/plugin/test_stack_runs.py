@@ -1,11 +1,12 @@
 """Planes and tiles of any array give what the core gives for the whole."""
 
-import subprocess
 import sys
 import threading
+from subprocess import PIPE
 
 import dask.array as da
 import numpy as np
+import psutil
 import pytest
 import zarr
 from scipy import ndimage
@@ -199,11 +200,18 @@ def test_bad_input(image, options, complaint):
         stacks.line_run(image, **options).finish()
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
+def test_workers_need_no_main_guard_and_end_with_a_killed_script(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import numpy as np\nfrom napari_linework import stacks\n"
-        "print(len(stacks.line_run(np.zeros((2, 9, 9)), scheduler='processes').finish()))"
+        "run = stacks.line_run(np.zeros((2, 9, 9)), scheduler='processes')\n"
+        "print(len(run.finish()), flush=True)\ninput()"
     )
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == ("0\n", "")
+    with psutil.Popen([sys.executable, script], stdin=PIPE, stdout=PIPE, stderr=PIPE) as parent:
+        assert parent.stdout.readline().strip() == b"0"
+        workers = parent.children(recursive=True)
+        parent.kill()
+        parent.wait()
+        assert workers
+        # The pipe stays open for as long as any of them lives.
+        assert parent.communicate(timeout=60)[0] == b""

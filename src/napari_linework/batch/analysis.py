@@ -1,6 +1,7 @@
 """From one image file to its results, still in memory: the part of a batch that workers do."""
 
 import logging
+import warnings
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
@@ -137,8 +138,9 @@ def explain(error: Exception, path: Path) -> str:
 
 
 def quieten_decoders() -> None:
-    """tifffile logs each flaw that it gets over; those that matter are raised."""
+    """They tell of each flaw that they get over; those that matter are raised."""
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module="PIL")
 
 
 def _channel_axis(image: ImageFile, recipe: Recipe) -> int | None:
@@ -163,7 +165,8 @@ def _selections(image: ImageFile, recipe: Recipe) -> list[tuple[int | None, With
 
 
 def _open_mask(path: Path) -> Any:
-    mask = open_image(path)
+    # ImageJ stores a mask as 255 on 0, but shows it black on white.
+    mask = open_image(path, as_shown=False)
     return np.asarray(mask.data)[..., :3].any(axis=-1) if mask.rgb else mask.data
 
 
@@ -191,5 +194,6 @@ def _together(parts: list[Result], recipe: Recipe, image: ImageFile) -> Result:
     }
     data = np.concatenate([part.data for part in parts])
     features = pd.concat([part.features for part in parts])
-    name = f"{image.path.stem} {'lines' if recipe.task == 'lines' else 'points'}"
+    stem = image.path.stem.encode(errors="replace").decode()  # Old file names may be no text.
+    name = f"{stem} {'lines' if recipe.task == 'lines' else 'points'}"
     return Result(data, features, image.space, settings, None, image.shape, name)

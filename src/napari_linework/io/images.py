@@ -62,19 +62,26 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in TIFF_SUFFIXES + PICTURE_SUFFIXES
 
 
-def open_image(path: str | Path) -> ImageFile:
-    """Open an image, or raise a ``ValueError`` that names the file and the cause."""
+def open_image(path: str | Path, *, as_shown: bool = True) -> ImageFile:
+    """Open an image, or raise a ``ValueError`` that names the file and the cause.
+
+    A TIFF's palette and white-is-zero are applied, unless ``as_shown`` is false.
+    """
     path = Path(path)
     if not path.exists():
         raise ValueError(f"{path} does not exist")
-    is_tiff = path.suffix.lower() in TIFF_SUFFIXES
     try:
-        stored = (_open_zarr if path.is_dir() else open_tiff if is_tiff else _open_picture)(path)
+        if path.is_dir():
+            stored = _open_zarr(path)
+        elif path.suffix.lower() in TIFF_SUFFIXES:
+            stored = open_tiff(path, as_shown)
+        else:
+            stored = _open_picture(path)
     except Exception as error:  # Decoders raise every kind of error on a damaged file.
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise ValueError(f"{path} cannot be read as an image: {cause}") from error
     data = FileArray(stored)
-    if "YX" not in data.axes:
+    if "YX" not in data.axes or 0 in data.shape:
         raise ValueError(f"{path} has the shape {data.shape}, but an image has rows and columns")
     return ImageFile(path, data, _space(stored, data.axes.removesuffix("S")), stored.note)
 

@@ -61,7 +61,11 @@ class FileArray:
         if not all(spans):
             return np.empty([len(pick) for pick in picks if isinstance(pick, range)], self.dtype)
         box = [slice(min(span[0], span[-1]), max(span[0], span[-1]) + 1) for span in spans]
-        pixels = self._read(tuple(box[i] for i in np.argsort(self._order))).transpose(self._order)
+        try:
+            pixels = self._read(tuple(box[i] for i in np.argsort(self._order)))
+        except (ValueError, RuntimeError) as error:
+            raise ValueError(f"The file is damaged: {error}") from error
+        pixels = pixels.transpose(self._order)
         return pixels[
             tuple(np.s_[:: pick.step] if isinstance(pick, range) else 0 for pick in picks)
         ]

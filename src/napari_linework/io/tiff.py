@@ -34,7 +34,7 @@ class _Part(NamedTuple):
     """Of the pixels in the file, if they are uncompressed and in one run."""
 
 
-def open_tiff(path: Path) -> Stored:
+def open_tiff(path: Path, as_shown: bool = True) -> Stored:
     """The file's largest image, at full resolution. Images of equal shape form a stack."""
     with TiffFile(path) as tiff:
         if not tiff.series:
@@ -48,13 +48,15 @@ def open_tiff(path: Path) -> Stored:
             for s in alike
         ]
         page = main.keyframe
-        shades = _shades(page, in_imagej=tiff.is_imagej)
+        # tifffile marks every boolean array white-is-zero, which nobody means by it.
+        as_shown &= not (main.kind == "shaped" and main.dtype == bool)
+        shades = _shades(page, in_imagej=tiff.is_imagej) if as_shown else None
         axes, shape = _axes(main), main.shape
         if shades is not None and shades.ndim == 2:
             axes, shape = axes + "S", (*shape, 3)
         if len(parts) > 1:
             axes, shape = "I" + axes, (len(parts), *shape)
-        inverted = shades is None and page.photometric == PHOTOMETRIC.MINISWHITE
+        inverted = as_shown and shades is None and page.photometric == PHOTOMETRIC.MINISWHITE
         others = len(tiff.series) - len(alike)
         return Stored(
             partial(_read, parts, shades, inverted),
@@ -83,6 +85,11 @@ def _check_whole(tiff: TiffFile, all_series: Sequence[TiffPageSeries]) -> None:
                 raise cut_short
         elif any(page is None for page in series):
             raise ValueError("some of the planes that its metadata lists are missing")
+        elif last := series[-1]:
+            ends = np.add(last.dataoffsets, last.databytecounts)
+            # Some writers overstate the length of an uncompressed last strip.
+            if series.keyframe.compression != 1 and ends.max() > last.parent.filehandle.size:
+                raise cut_short
 
 
 def _offset(series: TiffPageSeries) -> int | None:
@@ -93,7 +100,7 @@ def _axes(series: TiffPageSeries) -> str:
     page, axes = series.keyframe, series.axes
     if page.photometric == PHOTOMETRIC.SEPARATED:
         raise ValueError("it is in CMYK print colours; save it as RGB or gray")
-    if "Y" not in axes or "X" not in axes:
+    if len(axes) > 1 and ("Y" not in axes or "X" not in axes):
         axes = axes[:-2].replace("Y", "Q").replace("X", "Q") + "YX"
     if "S" not in axes:
         return axes
