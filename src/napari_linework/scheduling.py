@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -51,6 +51,15 @@ def as_finished(
     finished = _locally if isinstance(scheduler, str) else _on_cluster
     for outcome in finished(graph, scheduler):
         yield outcome and (numbers[outcome[0]], outcome[1])
+
+
+def in_background(job: Callable[[], T]) -> Generator[None, None, T]:
+    """For ``yield from``: heartbeats while one job runs, and then its result."""
+    results: list[T] = []
+    for outcome in as_finished([job], "sync"):
+        results += outcome[1:] if outcome else []
+        yield None
+    return results[0]
 
 
 def stop_workers() -> None:

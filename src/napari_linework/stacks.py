@@ -21,7 +21,7 @@ from linework import measure
 from linework.lines.result import Lines, length_and_angle
 from linework.lines.seams import TileLines, clip, join_tiles
 from linework.lines.settings import LineSettings
-from napari_linework.scheduling import Scheduler, as_finished, best_scheduler
+from napari_linework.scheduling import Scheduler, as_finished, best_scheduler, in_background
 from napari_linework.tiles import Stack, Tile, Window, box
 
 T = TypeVar("T")
@@ -38,6 +38,8 @@ PLANE_OVERHEAD_PIXELS = 2**16
 #: Small planes share a job, up to a fifth of a second's work: sending one costs 2 ms.
 JOB_PIXELS = 2**21
 LEAST_JOBS = 64
+#: Noise does not give this many pixels of lines in one place, so they show what to look for.
+TELLING_LENGTH = 60
 
 
 class Progress(NamedTuple):
@@ -84,8 +86,8 @@ class Run(ABC, Generic[T]):
         """What is finished so far, in the coordinates of the whole image."""
 
     @abstractmethod
-    def _choose(self, samples: list[NDArray[Any]]) -> dict[str, Any]:
-        """The settings, with the automatic choices made."""
+    def _make_choices(self) -> Iterator[None]:
+        """Fill in the automatic ones among ``settings``, with a heartbeat."""
 
     @abstractmethod
     def _margin(self) -> int: ...
@@ -99,27 +101,28 @@ class Run(ABC, Generic[T]):
     def _work(self) -> Generator[Progress, None, None]:
         progress = Progress(0, self.total, 0.0)
         if self.total and not self.stack.is_single:
-            for chosen in as_finished([lambda: self._choose(self.stack.samples())], "sync"):
-                self.settings = chosen[1] if chosen else self.settings
-                yield progress
+            yield from (progress for _ in self._make_choices())
         tiles = list(self.stack.tiles(self._margin()))
         left, kept = Counter(tile.plane for tile in tiles), 0
-        work = self.total * (self.stack.plane_pixels + PLANE_OVERHEAD_PIXELS)
-        size = max(min(JOB_PIXELS * len(tiles) // max(work, 1), len(tiles) // LEAST_JOBS), 1)
-        groups = [tiles[start : start + size] for start in range(0, len(tiles), size)]
-        jobs = [partial(_each, [self._job(tile) for tile in group]) for group in groups]
-        for job in as_finished(jobs, self._scheduler or best_scheduler(len(jobs), work)):
-            if job is None:
-                yield progress
-                continue
-            for tile, outcome in zip(groups[job[0]], job[1], strict=True):
+        for done in self._outcomes(tiles):
+            if done is not None:
+                tile, outcome = done
                 self._keep(tile, outcome)
                 left[tile.plane] -= 1
                 if not left[tile.plane]:
                     self.finished.append(tile.plane)
                 kept += 1
                 progress = Progress(len(self.finished), self.total, kept / len(tiles))
-                yield progress
+            yield progress
+
+    def _outcomes(self, tiles: list[Tile]) -> Iterator[tuple[Tile, Any] | None]:
+        """Each tile with what its job gave, and None at each heartbeat."""
+        work = self.total * (self.stack.plane_pixels + PLANE_OVERHEAD_PIXELS)
+        size = max(min(JOB_PIXELS * len(tiles) // max(work, 1), len(tiles) // LEAST_JOBS), 1)
+        groups = [tiles[start : start + size] for start in range(0, len(tiles), size)]
+        jobs = [partial(_each, [self._job(tile) for tile in group]) for group in groups]
+        for job in as_finished(jobs, self._scheduler or best_scheduler(len(jobs), work)):
+            yield from zip(groups[job[0]], job[1], strict=True) if job else [None]
 
 
 def _each(jobs: Sequence[Callable[[], T]]) -> list[T]:
@@ -170,8 +173,30 @@ class _LineRun(Run[Lines]):
         super().__init__(stack, settings, scheduler)
         self._found: dict[Plane, list[TileLines]] = {}
 
-    def _choose(self, samples: list[NDArray[Any]]) -> dict[str, Any]:
-        return linework.choose_settings(samples, rgb=self.stack.rgb, **self.settings)
+    def _make_choices(self) -> Iterator[None]:
+        if self.settings["kind"] != "auto" and self.settings["width"] is not None:
+            return
+        chosen, most = yield from in_background(self._choose_from_samples)
+        if most < TELLING_LENGTH:
+            # Lines are rare here, if there are any. The first place that has some decides.
+            tiles = list(self.stack.tiles(0))
+            for lines in _in_order(tiles, self._outcomes(tiles)):
+                if lines is not None and _total_length(lines) > most:
+                    chosen, most = lines.settings, _total_length(lines)
+                if most >= TELLING_LENGTH:
+                    break
+                yield None
+        self.settings = chosen | {"min_length": self.settings["min_length"]}
+
+    def _choose_from_samples(self) -> tuple[dict[str, Any], float]:
+        """With the length of lines that they give in one sample, up to what is telling."""
+        samples, most = self.stack.samples(), 0.0
+        chosen = linework.choose_settings(samples, rgb=self.stack.rgb, **self.settings)
+        for sample in samples:
+            if most < TELLING_LENGTH:
+                lines = linework.detect_lines(sample, rgb=self.stack.rgb, **chosen)
+                most = max(most, _total_length(lines))
+        return chosen, most
 
     def _margin(self) -> int:
         widest = np.max(self.settings["width"] or 0)
@@ -217,6 +242,21 @@ class _LineRun(Run[Lines]):
         if plane not in self.finished:
             keep &= _covered(segments, tiles) >= features["length"] - 1
         return segments[keep], {name: values[keep] for name, values in features.items()}
+
+
+def _total_length(lines: Lines) -> float:
+    return float(lines.features["length"].sum())
+
+
+def _in_order(tiles: list[Tile], outcomes: Iterator[tuple[Tile, Any] | None]) -> Iterator[Any]:
+    """So that a choice does not depend on which worker is quicker. None while one is awaited."""
+    early = {}
+    for tile in tiles:
+        while (tile.plane, *tile.corner) not in early:
+            if done := next(outcomes):
+                early[(done[0].plane, *done[0].corner)] = done[1]
+            yield None
+        yield early.pop((tile.plane, *tile.corner))
 
 
 def _covered(segments: NDArray[Any], tiles: list[TileLines]) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """Primitives over planes and tiles, with the labels kept compressed until they are looked at."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import linework
 from linework.primitives.classes import CLASS_NAMES
 from linework.primitives.result import Primitives
-from napari_linework.scheduling import Scheduler
+from napari_linework.scheduling import Scheduler, in_background
 from napari_linework.stacks import Plane, Run
 from napari_linework.tiles import TILE_SIZE, WHOLE_PIXELS, Stack, Tile, Window, box
 
@@ -51,9 +51,10 @@ class PrimitiveRun(Run[Primitives]):
         self._found: list[tuple[Tile, Primitives]] = []
         self._labels: dict[Plane, list[_Packed]] = {}
 
-    def _choose(self, samples: list[NDArray[Any]]) -> dict[str, Any]:
-        return linework.choose_contours(
-            samples, rgb=self.stack.rgb, model=self._model, **self._given
+    def _make_choices(self) -> Iterator[None]:
+        choose = partial(linework.choose_contours, rgb=self.stack.rgb, model=self._model)
+        self.settings = yield from in_background(
+            lambda: choose(self.stack.samples(), **self._given)
         )
 
     def _margin(self) -> int:

@@ -118,7 +118,7 @@ class Stack:
         They are masked arrays if there is a mask. Blank ones, as between the scenes of a
         stitched slide, give way to others.
         """
-        size = SAMPLE_SIZE if self.plane_pixels > 4 * SAMPLE_SIZE**2 else None
+        size = SAMPLE_SIZE if self.plane_pixels > 2 * SAMPLE_SIZE**2 else None
         rows, cols = (_cut(span, size, 0) for span in (self._rows, self._cols))
         samples: list[NDArray[Any]] = []
         tried = set()
