@@ -1,12 +1,14 @@
 """Junctions, teaching and forms, on seeded scenes that no model was identified from.
 
 python benchmarks/primitive_targets.py [junctions] [teaching] [forms] [--first-seed N]
+    python benchmarks/primitive_targets.py --york FOLDER
 """
 
 import argparse
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from rows import Row, report
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
-from skimage import data
+from skimage import data, feature
 
 import linework
 
@@ -242,12 +244,49 @@ def forms(first: int) -> Iterator[Row]:
             yield Row(f"{maker.__name__.replace('_', ' ')}, {level}: F1", f1(pairs), target)
 
 
+def labelled_vertices(segments: Any) -> Any:
+    """Where two segments of over 10 px meet at over 30 degrees, with 4 px to spare at the ends."""
+    segments = segments[np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1) > 10]
+    start, end = (segments @ [1, 1j]).T
+    length = np.abs(end - start)
+    unit = (end - start) / length
+    sine = (unit[:, None].conj() * unit).imag
+    along = ((start - start[:, None]).conj() * unit).imag / np.where(abs(sine) > 0.5, sine, np.nan)
+    reaches = (along > -4) & (along < length[:, None] + 4)
+    first, second = np.nonzero(np.triu(reaches & reaches.T))
+    vertices = start[first] + along[first, second] * unit[first]
+    return np.column_stack([vertices.real, vertices.imag])
+
+
+def photographs(folder: Path) -> Iterator[Row]:
+    """Points against the meetings of York Urban's labelled segments, within 3 px."""
+    finders = {
+        "ours": lambda gray: linework.find_primitives(gray).points,
+        "scikit-image's Harris": lambda gray: feature.corner_peaks(
+            feature.corner_harris(gray), min_distance=3, threshold_rel=0.05
+        ),
+    }
+    for name, find in finders.items():
+        right, reached = [], []
+        for path in sorted(folder.glob("*.jpg")):
+            labels = np.loadtxt(path.with_suffix(".csv"), delimiter=",", skiprows=1)
+            gray = np.asarray(Image.open(path).convert("L"))
+            near = cdist(find(gray), labelled_vertices(labels.reshape(-1, 2, 2))) <= 3
+            right += [*near.any(axis=1)]
+            reached += [*near.any(axis=0)]
+        yield Row(f"photographs, {name}: precision", np.mean(right))
+        yield Row(f"photographs, {name}: recall", np.mean(reached))
+
+
 SECTIONS = {section.__name__: section for section in (junctions, teaching, forms)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default: all")
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--york", type=Path, help="measure on these photographs and labels instead")
     given = parser.parse_args()
+    if given.york:
+        sys.exit(report(photographs(given.york)))
     names = given.sections or SECTIONS
     sys.exit(report(row for name in names for row in SECTIONS[name](given.first_seed)))

@@ -169,3 +169,17 @@ def test_any_array_gives_a_valid_result(array, block, contours, feature_size, th
     assert ((found.points >= -0.5) & (found.points <= np.subtract(image.shape, 0.5))).all()
     assert ((found.probabilities >= 0) & (found.probabilities <= 1)).all()
     assert np.isfinite(linework.find_forms(found).vertices).all()
+
+
+@pytest.mark.parametrize("gamma", [1, 2])
+@pytest.mark.parametrize("side", [14, 25])
+def test_a_photographed_checkerboard_has_crossings(side, gamma):
+    board = np.kron(np.indices((6, 6)).sum(axis=0) % 2, np.ones((side, side)))
+    noise = np.random.default_rng(0).normal(0, 0.03, board.shape)
+    assert classes(ndimage.gaussian_filter(board, 0.8) ** gamma + noise) == ["crossing"] * 25
+
+
+@pytest.mark.parametrize("blur", [1, 2, 4])
+def test_texture_gives_next_to_no_points(blur):
+    texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), blur)
+    assert len(classes(texture)) <= 8

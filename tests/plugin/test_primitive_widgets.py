@@ -41,7 +41,7 @@ def test_run_adds_labels_points_and_rectangles(viewer, find, finish):
     find.rectangles.value = True
     find.run_button.clicked()
     assert finish(find) == "4 points: 1 UL, 1 UR, 1 LL, 1 LR. 1 rectangle."
-    _, labels, forms, points = viewer.layers
+    _, forms, labels, points = viewer.layers
     assert (type(labels), type(forms), type(points)) == (Labels, Shapes, Points)
     assert classes(points) == CORNERS
     np.testing.assert_allclose(forms.data_to_world(forms.data[0][0]), (44, 46), atol=0.2)

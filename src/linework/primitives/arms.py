@@ -13,22 +13,34 @@ from linework.primitives.classes import (
     corner_label,
     screen_angle,
 )
-from linework.primitives.votes import sum_by, sum_rows
+from linework.primitives.votes import close_pairs, sum_by, sum_rows, unbeaten
 from linework.primitives.windows import ContourBits, window_pixels
-from linework.ragged import starts
+from linework.ragged import runs, starts
 
 #: Arms are followed this many pixels from the vertex.
 REACH = 15
 #: An arm is at least this many pixels long, beyond the rounded part.
-SHORTEST_ARM = 3.5
+SHORTEST_ARM = 4.0
 #: Degrees that a contour turns at a corner, and how many times as far its rounding then reaches.
 TIP_ROUNDING = (110, 150), (1, 2)
 #: Directions from the vertex are told apart in this many sectors.
 SECTORS = 36
 #: In px²: what a tangent tells of an arm's direction, beside a position's distance along it.
 TANGENT_WEIGHT = 3.0
+#: Vertices of separate blobs coincide within this many pixels.
+KISSING = 2.5
+#: Radians that arms may waver, for each of their pixels and each pixel of rounding. Texture makes
+#: arms that are both short and bent.
+WAVER_PER_PIXEL, WAVER_PER_ROUNDING = 0.0105, 0.017
+#: A junction's arm is clutter if it wavers this many times as much, or is within these degrees of
+#: another.
+CLUTTER, LEAST_FORK = 1.3, 22
+#: At a line's end, its one arm is at least this share of the contour.
+ALONE_AT_END = 0.8
 #: Of the turn between a corner's arms, the share made at the vertex. On a circle it is zero.
 LEAST_SHARPNESS = 0.5
+#: The pixels within 2.5 px of a place, as the rows of a window.
+_DISC = np.array([0b01110, 0b11111, 0b11111, 0b11111, 0b01110])
 
 
 class Neighbours(NamedTuple):
@@ -52,12 +64,16 @@ class _Arms(NamedTuple):
     centre: Floats  # (k, 2)
     direction: Floats  # (k, 2), away from the vertex
     weight: Floats  # its pixels
+    waver: Floats  # the mean of the radians between its tangents and itself
     bend: Floats  # the radians that it turns between the vertex and its centre
 
 
-def neighbours(contours: Contours, bits: ContourBits, anchors: Ints) -> Neighbours:
-    """The blob round each of these contour pixels, as far as arms are followed."""
-    owner, offsets = window_pixels(bits.blobs(anchors, 2 * REACH + 1))
+def neighbours(contours: Contours, bits: ContourBits, anchors: Ints, places: Floats) -> Neighbours:
+    """The blobs at these contour pixels and right by these places, as far as arms are followed."""
+    rows, cols = (np.rint(places).astype(int) - anchors + REACH - 2).clip(0, 2 * REACH - 4).T
+    seeds = np.zeros((2 * REACH + 1, len(anchors)), np.uint32)
+    seeds[rows + np.arange(5)[:, None], np.arange(len(anchors))] = _DISC[:, None] << cols
+    owner, offsets = window_pixels(bits.blobs(anchors, 2 * REACH + 1, seeds))
     index = contours.index_of(anchors.take(owner, axis=0) + offsets)
     return Neighbours(
         owner, index, contours.positions.take(index, axis=0), contours.normals.take(index, axis=0)
@@ -67,36 +83,95 @@ def neighbours(contours: Contours, bits: ContourBits, anchors: Ints) -> Neighbou
 def fit_vertices(near: Neighbours, guess: Floats, contours: Contours) -> Vertices:
     """Move each guess to where its arms meet, and name the shape that they make."""
     position, rounding = guess, np.full(len(guess), contours.rounding)
+    # First roughly, to where the tangents meet; then exactly, by a line through each arm.
     for slack in (2.0, 1.0):
-        away, radius, miss = _seen_from(near, position)
+        _, radius, miss = _seen_from(near, position)
         weight = np.exp(-((miss / (slack + 0.12 * radius)) ** 2))
         weight[radius <= contours.rounding] = 0
         position = _meeting(near.owner, near.position, near.normal, weight, position)
     for slack in (1.0, 0.5):
         away, radius, miss = _seen_from(near, position)
-        inner = rounding[near.owner]
-        on_ring = (radius > inner) & (radius < inner + REACH - contours.rounding)
+        beyond = radius - rounding[near.owner]
+        on_ring = (beyond > 0) & (beyond < REACH - contours.rounding)
         radial = on_ring & (miss < slack + 0.25 * radius)
         arms = _find_arms(near, away, radius, radial, rounding, contours.signed)
-        angle = screen_angle(arms.direction)
-        count = np.bincount(arms.owner, minlength=len(guess))
-        first = starts(count)[count == 2]
-        turn = (angle[first + 1] - angle[first]) % 360 - 180
-        # The sides of a sharp tip disturb one another for longer.
-        rounding[count == 2] = contours.rounding * np.interp(np.abs(turn), *TIP_ROUNDING)
+        arms = _without_clutter(arms, contours.rounding)
         normals = arms.direction[:, ::-1] * [1, -1]
         position = _meeting(arms.owner, arms.centre, normals, arms.weight, position)
+        # The sides of a sharp tip disturb one another for longer.
+        first, turn = _corners(arms)
+        rounding[arms.owner[first]] = contours.rounding * np.interp(np.abs(turn), *TIP_ROUNDING)
 
-    label = np.array([0, LINE_END, 0, T_JUNCTION, CROSSING])[np.minimum(count, 4)]
-    curving = np.degrees(arms.bend[first + 1] - arms.bend[first]) * np.sign(turn)
-    is_sharp = curving < (1 - LEAST_SHARPNESS) * np.abs(turn)
-    label[count == 2] = corner_label(angle[first], angle[first + 1]) * is_sharp
-
-    around = np.bincount(near.owner, on_ring, len(guess))
-    explained = np.bincount(arms.owner, arms.weight, len(guess)) / np.maximum(around, 1)
-    label[explained < np.where(count == 1, 0.9, 0.4)] = 0
+    label = _name(arms, np.bincount(near.owner[on_ring], minlength=len(guess)), contours.rounding)
     label[np.hypot(*(position - guess).T) > rounding + 2] = 0
     return Vertices(position, label)
+
+
+def _corners(arms: _Arms) -> tuple[Ints, Floats]:
+    """Where there are two arms: the first of them, and the degrees that the contour turns."""
+    count = np.bincount(arms.owner)
+    first = starts(count)[count == 2]
+    angle = screen_angle(arms.direction)
+    return first, (angle[first + 1] - angle[first]) % 360 - 180
+
+
+def _name(arms: _Arms, around: Ints, rounding: float) -> Ints:
+    """The class that the arms make, or 0; ``around`` counts all the pixels within their reach."""
+    count = np.bincount(arms.owner, minlength=len(around))
+    label = np.array([0, LINE_END, 0, T_JUNCTION, CROSSING])[np.minimum(count, 4)]
+    first, turn = _corners(arms)
+    curving = np.degrees(arms.bend[first + 1] - arms.bend[first]) * np.sign(turn)
+    is_sharp = curving < (1 - LEAST_SHARPNESS) * np.abs(turn)
+    angles = screen_angle(arms.direction[[first, first + 1]])
+    label[count == 2] = corner_label(*angles) * is_sharp
+
+    pixels, squared_waver = (
+        sum_by(arms.owner, part, len(count)) / np.maximum(count, 1)
+        for part in (arms.weight, arms.waver**2)
+    )
+    label[squared_waver > _most_waver(pixels, rounding) ** 2] = 0
+    label[(count == 1) & (pixels < ALONE_AT_END * around)] = 0
+    return label
+
+
+def join_kissing(near: Neighbours, vertices: Vertices, contours: Contours) -> Vertices:
+    """Two blobs whose vertices coincide are one junction, as where a checkerboard's squares meet."""
+    found = np.flatnonzero(vertices.label)
+    pairs = found[close_pairs(vertices.position[found], KISSING)]
+    sizes = np.bincount(near.owner, minlength=len(vertices.label))
+    side, place = runs(sizes[pairs.ravel()])
+    rows, pair = starts(sizes)[pairs.ravel()][side] + place, side // 2
+    _, first = np.unique(pair * len(contours.pixels) + near.member[rows], return_index=True)
+    # Most pairs are two candidates on one blob, and add few pixels to one another.
+    apart = np.bincount(pair[first], minlength=len(pairs)) > 0.9 * sizes[pairs].sum(axis=1)
+    if not apart.any():
+        return vertices
+    first, pairs = first[apart[pair[first]]], pairs[apart]
+    owner = (np.cumsum(apart) - 1)[pair[first]]
+    both = Neighbours._make([owner, *(field[rows[first]] for field in near[1:])])
+    joint = fit_vertices(both, vertices.position[pairs].mean(axis=1), contours)
+    is_junction = np.isin(joint.label, [T_JUNCTION, CROSSING])
+    position, label = vertices.position.copy(), vertices.label.copy()
+    position[pairs[is_junction]] = joint.position[is_junction, None]
+    label[pairs[is_junction]] = joint.label[is_junction, None]
+    return Vertices(position, label)
+
+
+def _most_waver(pixels: Floats, rounding: float) -> Floats:
+    return WAVER_PER_PIXEL * pixels + WAVER_PER_ROUNDING * (rounding - 1.7)
+
+
+def _without_clutter(arms: _Arms, rounding: float) -> _Arms:
+    """Where there are three or more, drop those that waver, or run beside a better one."""
+    count = np.bincount(arms.owner)[arms.owner]
+    badness = arms.waver / _most_waver(arms.weight, rounding)
+    # Each owner's arms come in the order of their angles, so the next one is the neighbour.
+    each = np.arange(len(count))
+    first = arms.owner.searchsorted(arms.owner)
+    following = first + (each - first + 1) % count
+    beside = _dot(arms.direction, arms.direction[following]) > np.cos(np.radians(LEAST_FORK))
+    kept = unbeaten(np.column_stack([each, following])[beside], -badness) & (badness < CLUTTER)
+    return _Arms._make(field[kept | (count < 3)] for field in arms)
 
 
 def _seen_from(near: Neighbours, vertices: Floats) -> tuple[Floats, Floats, Floats]:
@@ -171,4 +246,11 @@ def _find_arms(
         & (count >= half_length)
         & (nearest < rounding[arm_owner] + 3)
     )
-    return _Arms(arm_owner[real], centre[real], direction[real], count[real] * 1.0, bend[real])
+    return _Arms(
+        arm_owner[real],
+        centre[real],
+        direction[real],
+        count[real] * 1.0,
+        mean(np.abs(twist))[real],
+        bend[real],
+    )

@@ -19,14 +19,20 @@ from linework.primitives.windows import ContourBits, window_pixels
 #: smaller than the window.
 LEAST_PASSES, MOST_PASSES = 2, 10
 PASSES_PER_NOISE = 48  # times the ratio of noise to contrast
+#: Noise is at most this many times the grain, or this share of the gray range.
+GRAIN_FACTOR, MOST_NOISE = 2.5, 0.32
 #: An edge reaches the higher of these z-scores somewhere, and the lower all along.
 HIGH_Z, LOW_Z = 5.5, 3.0
 #: Without noise, an edge still needs this share of the image's contrast.
-FAINTEST_EDGE = 0.08
+FAINTEST_EDGE = 0.1
+#: In a mask, this share keeps a line of one pixel and drops a stray pixel.
+FAINTEST_IN_MASK = 0.5
 #: Blobs of fewer pixels are too small to be a primitive.
-SMALLEST_BLOB = 5
+SMALLEST_BLOB = 7
 #: Anything wider, in pixels, is background and not a stroke.
 WIDEST_PEN = 25
+#: Skeleton pixels that are centred at once, which bounds the memory.
+BATCH = 2**14
 
 
 class Traced(NamedTuple):
@@ -52,32 +58,50 @@ class _Smoothed(NamedTuple):
     contrast: float
 
 
-def _denoise(values: Floats, smoothing: float | None, least_passes: int) -> _Smoothed:
+def _denoise(plane: Plane, smoothing: float | None, least_passes: int) -> _Smoothed:
     """The plane after the given blur, or as much as its noise calls for."""
+    values = plane.values
     gentle = smooth(values, LEAST_PASSES)
     noise = local_noise(gentle, LEAST_PASSES / 2)
+    if plane.two_valued:  # however fine its detail, a mask is exact
+        noise[:] = 0
     typical = float(np.median(noise))
     # The extremes of the noise itself, after that blur, span about twice its sd before.
     contrast = max(float(np.ptp(gentle)) - 2 * typical, typical, 1e-6)
-    passes = int(np.clip(round(PASSES_PER_NOISE * typical / contrast), least_passes, MOST_PASSES))
+    grain = _grain(values)
+    wanted = PASSES_PER_NOISE * min(typical, GRAIN_FACTOR * grain) / contrast
+    passes = int(np.clip(round(wanted), least_passes, MOST_PASSES))
+    # A dense pattern of corners looks like noise, but no noise has edges of nearly all the range.
+    ceiling = max(GRAIN_FACTOR * grain, MOST_NOISE * float(np.ptp(gentle)))
+    np.minimum(noise, ceiling, out=noise)
     if smoothing is not None:
         passes = round(2 * smoothing**2)
     if passes < LEAST_PASSES:
         return _Smoothed(smooth(values, passes), passes / 2, noise, contrast)
     if passes > LEAST_PASSES:
         gentle = smooth(gentle, passes - LEAST_PASSES)
-    if passes > 2 * LEAST_PASSES:  # real noise is not white, so the first estimate does not carry
-        noise = np.maximum(noise, local_noise(gentle, passes / 2))
+    # Real noise is not white, so the first estimate does not carry over to a wider blur.
+    if passes > 2 * LEAST_PASSES and not plane.two_valued:
+        noise = np.clip(local_noise(gentle, passes / 2), noise, ceiling)
     return _Smoothed(gentle, passes / 2, noise, contrast)
+
+
+def _grain(values: Floats) -> float:
+    """The sd of the noise from pixel to pixel, by the median twist within blocks of 2 x 2."""
+    step = 3 if values.size < 2**16 else 7
+    top, bottom = values[:-1:step], values[1::step]
+    twist = top[:, :-1:step] - top[:, 1::step] - bottom[:, :-1:step] + bottom[:, 1::step]
+    return float(np.median(np.abs(twist))) / (2 * 0.6745) if twist.size else 0.0
 
 
 def _edges(
     plane: Plane, smoothing: float | None, threshold: float | None
 ) -> tuple[Contours, float, float]:
     """Canny's edges, with thresholds that follow the local noise."""
-    smoothed = _denoise(plane.values, smoothing, LEAST_PASSES)
+    smoothed = _denoise(plane, smoothing, LEAST_PASSES)
     if threshold is None:
-        threshold = FAINTEST_EDGE * smoothed.contrast * _unit(plane)
+        share = FAINTEST_IN_MASK if plane.two_valued else FAINTEST_EDGE * smoothed.contrast
+        threshold = share * _unit(plane)
     # The slope of a step of that height, with a pixel of blur of its own.
     faintest = abs(threshold) / _unit(plane) / np.sqrt(2 * np.pi * (smoothed.variance + 1))
     faintest = min(faintest, 1.0)
@@ -105,10 +129,10 @@ def _outlines(
 ) -> tuple[Contours, float, float]:
     """The paper's pre-processing: threshold, blur, Canny."""
     if threshold is None:
-        threshold = getattr(plane, "low", 0) + _otsu(plane.values) * _unit(plane)
-    white = plane.values > np.clip((threshold - getattr(plane, "low", 0)) / _unit(plane), -2, 2)
+        threshold = plane.low + _otsu(plane.values) * _unit(plane)
+    white = plane.values > np.clip((threshold - plane.low) / _unit(plane), -2, 2)
     binary = plane._replace(values=white.astype(np.float32), span=1.0)
-    contours, smoothing, _ = _edges(binary, smoothing, 0.5)
+    contours, smoothing, _ = _edges(binary, smoothing, FAINTEST_IN_MASK)
     return contours, smoothing, threshold
 
 
@@ -116,7 +140,7 @@ def _strokes(
     plane: Plane, smoothing: float | None, threshold: float | None
 ) -> tuple[Contours, float, float]:
     """The skeleton of whatever is thin and stands out from the paper around it."""
-    smoothed = _denoise(plane.values, 0 if plane.two_valued and not smoothing else smoothing, 0)
+    smoothed = _denoise(plane, smoothing, 0)
     sign = _ink_sign(smoothed.values) if threshold is None else np.copysign(1, threshold)
     # Without a margin, paper that brightens toward the border would count as ink there.
     margin = WIDEST_PEN // 2
@@ -126,7 +150,7 @@ def _strokes(
     ink -= np.median(ink[::3, ::3])
     if threshold is None:
         noise = np.median(smoothed.noise) / np.sqrt(1 + 4 * np.pi * smoothed.variance)
-        least = max(0.8 * _otsu(ink), 0 if plane.two_valued else 4 * noise, 1e-3)
+        least = max(0.8 * _otsu(ink), 4 * noise, 1e-3)
         threshold = float(sign * least * _unit(plane))
     inked = ink > min(abs(threshold) / _unit(plane), 4)
     skeleton = morphology.skeletonize(inked)
@@ -135,8 +159,11 @@ def _strokes(
     pixels = np.argwhere(skeleton)
     piece = pieces(pixels, skeleton.shape)
     pixels = pixels[np.bincount(piece)[piece] >= SMALLEST_BLOB]
-    normals = _skeleton_normals(ContourBits(pixels, skeleton.shape), pixels)
-    positions = _centred(pixels, normals, np.where(inked, ink, 0), reach=round(pen / 2 + 1))
+    ink *= inked
+    bits, batches = ContourBits(pixels, skeleton.shape), len(pixels) // BATCH + 1
+    positions, normals = np.hstack(
+        [_centred(bits, some, ink, round(pen / 2 + 1)) for some in np.array_split(pixels, batches)]
+    )
     contours = Contours(
         skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2, signed=False
     )
@@ -157,12 +184,14 @@ def _skeleton_normals(bits: ContourBits, pixels: Ints) -> Floats:
     return np.column_stack([np.cos(twice / 2), -np.sin(twice / 2)])
 
 
-def _centred(pixels: Ints, normals: Floats, ink: Floats, reach: int) -> Floats:
-    """Each pixel, moved along its normal to the centre of the ink there."""
+def _centred(bits: ContourBits, pixels: Ints, ink: Floats, reach: int) -> Floats:
+    """The pixels, moved along their normals to the centre of the ink there; and the normals."""
+    normals = _skeleton_normals(bits, pixels)
     steps = np.arange(-reach, reach + 0.5, 0.5)
     across = pixels.T[..., None] + normals.T[..., None] * steps
     profile = ndimage.map_coordinates(ink, across, order=1)
-    return pixels + normals * (profile @ steps / profile.sum(axis=1))[:, None]
+    shift = profile @ steps / profile.sum(axis=1)
+    return np.array([pixels + normals * shift[:, None], normals], np.float32)
 
 
 def _otsu(values: Floats) -> float:

@@ -17,10 +17,14 @@ from linework.primitives.program import PrimitiveModel
 from linework.primitives.result import Primitives
 from linework.primitives.scale import Rescaling
 from linework.primitives.settings import ContourKind, PrimitiveSettings
-from linework.primitives.windows import ContourBits
+from linework.primitives.windows import ContourBits, distinct
 
 #: Windows times sub-classes in one matrix product: it stays in the cache.
 CHUNK_TERMS = 2**18
+#: Windows that are cut at once.
+BATCH = 2**14
+#: A plane of fewer rows or columns has no room for a contour.
+NARROWEST = 5
 
 
 def find_primitives(
@@ -68,7 +72,7 @@ def find_primitives(
     labels = np.zeros(shape, np.uint8)
     found = [Points(np.empty((0, len(shape))), np.empty(0, np.uint8), np.empty(0))]
     for index, plane in each_plane:
-        if plane.span == 0:
+        if plane.span == 0 or min(shape[-2:]) < NARROWEST:
             continue
         traced = trace(rescaling.plane(plane), settings).contours
         pixel_labels, points = _classify(traced, model, ends=contours == "strokes")
@@ -134,17 +138,16 @@ def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[In
 
 
 def _ask(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> Beliefs:
-    count, options = len(pixels), len(model.subclasses.label)
+    count = len(pixels)
     beliefs = Beliefs(np.full(count, OTHER), np.zeros(count, np.intp), np.zeros(count))
-    if not options:
-        return beliefs
-    step = CHUNK_TERMS // options
-    for batch in range(0, count, 16 * step):
-        ratios = bits.ratios(pixels[batch : batch + 16 * step], model.window, model.zones)
-        for start in range(0, ratios.shape[1], step):
-            answer = model.ask(ratios[:, start : start + step])
-            part = slice(batch + start, batch + start + step)
-            beliefs.label[part] = np.where(answer.fits, answer.posterior.argmax(axis=0), OTHER)
-            beliefs.subclass[part] = answer.subclass
-            beliefs.in_point[part] = answer.posterior[model.is_point].sum(axis=0) * answer.fits
+    for start in range(0, count if len(model.subclasses.label) else 0, BATCH):
+        part = slice(start, start + BATCH)
+        # Straight contours repeat a few windows over and over.
+        ratios, which = distinct(bits.ratios(pixels[part], model.window, model.zones))
+        chunks = ratios.shape[1] * len(model.subclasses.label) // CHUNK_TERMS + 1
+        answers = [model.ask(some) for some in np.array_split(ratios, chunks, axis=1)]
+        posterior, subclass, fits = map(np.hstack, zip(*answers, strict=True))
+        beliefs.label[part] = np.where(fits, posterior.argmax(axis=0), OTHER)[which]
+        beliefs.subclass[part] = subclass[which]
+        beliefs.in_point[part] = (posterior[model.is_point].sum(axis=0) * fits)[which]
     return beliefs

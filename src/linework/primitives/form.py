@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
@@ -96,6 +97,24 @@ class Form:
     def tolerances(self) -> Floats:
         given = (part.tolerance for part in self.parts)
         return np.array([self.tolerance if own is None else own for own in given], float)
+
+    @cached_property
+    def symmetry(self) -> int:
+        """In how many ways it can be turned into itself."""
+        places = self.places @ [1, 1j] - self.places.mean(axis=0) @ [1, 1j]
+        kinds = [(part.classes, part.tolerance) for part in self.parts]
+        sides = set(map(frozenset, self.sides))
+        for order in range(len(places), 1, -1):
+            apart = np.abs(places[:, None] * np.exp(2j * np.pi / order) - places)
+            to = apart.argmin(axis=1)
+            if (
+                apart.min(axis=1).max() < 1e-3 * np.abs(places).max()
+                and kinds == [kinds[part] for part in to]
+                and sides == {frozenset(to[list(side)]) for side in sides}
+                and (order in (2, 4) or not self.stretch)
+            ):
+                return order
+        return 1
 
     @property
     def anchors(self) -> list[tuple[int, ...]]:

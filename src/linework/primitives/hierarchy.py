@@ -29,6 +29,8 @@ MAX_POINTS = 50_000
 SEEN = 0.9
 #: How much likelier a point is right at a part's place if the part is seen than by chance.
 IN_PLACE = 20.0
+#: How much less likely a part is hidden where one side runs straight on and another is missing.
+HIDDEN_IN_PLAIN_SIGHT = 1e-4
 #: P(Form) is set so that this share of a perfect form's log evidence gives even odds.
 EVEN_ODDS = 0.42
 #: Poses times parts that are weighed at once.
@@ -129,7 +131,7 @@ def _in_plane(form: Form, points: Floats, fits: Bools, contour: ContourMap) -> _
             likely.append(_weigh(form, some, trees, fits, contour))
     instances = _Instances(*map(np.concatenate, zip(*likely, strict=True)))
     kept = np.fromiter(_distinct(instances), int)
-    kept = kept[np.lexsort(instances.vertices[kept].mean(axis=1).T[::-1])]
+    kept = kept[np.lexsort(instances.vertices[kept].mean(axis=1).round(1).T[::-1])]
     return _Instances(*(field[kept] for field in instances))
 
 
@@ -152,12 +154,17 @@ def _weigh(
     log_odds = pose.log_prior - EVEN_ODDS * (
         len(form.parts) * _part_evidence(1.0) + len(form.sides) * _side_evidence(1.0)
     )
-    for first, second in form.sides:
-        start, end = vertices[:, first], vertices[:, second]
-        log_odds += _side_evidence(contour.cover(start, end))
-        # A corner whose arms go elsewhere belongs to some other object.
-        closeness[:, first] *= contour.leaves(start, end)
-        closeness[:, second] *= contour.leaves(end, start)
+    lacks_arm, runs_through = np.zeros((2, *point.shape), bool)
+    for side in form.sides:
+        log_odds += _side_evidence(contour.cover(vertices[:, side[0]], vertices[:, side[1]]))
+        for part, other in (side, side[::-1]):
+            here, there = vertices[:, part], vertices[:, other]
+            has_arm = contour.leaves(here, there)
+            lacks_arm[:, part] |= ~has_arm
+            runs_through[:, part] |= has_arm & contour.leaves(here, 2 * here - there)
+    # A corner whose arms go elsewhere belongs to some other object.
+    closeness[lacks_arm] = 0
+    log_odds += np.log(HIDDEN_IN_PLAIN_SIGHT) * (lacks_arm & runs_through).sum(axis=1)
     log_odds += _part_evidence(closeness).sum(axis=1)
     point[closeness == 0] = -1
     ordered = np.sort(point, axis=1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linework.planes import Bools, Floats, Ints
-from linework.primitives.arms import Neighbours, fit_vertices, neighbours
+from linework.primitives.arms import Neighbours, fit_vertices, join_kissing, neighbours
 from linework.primitives.chains import Contours
 from linework.primitives.classes import LINE_END
 from linework.primitives.patterns import worst_mismatch
@@ -80,8 +80,8 @@ def locate(
 def _judge(
     contours: Contours, bits: ContourBits, model: PrimitiveModel, some: Candidates, ends: bool
 ) -> _Judged:
-    near = neighbours(contours, bits, contours.pixels[some.anchor])
-    vertices = fit_vertices(near, some.position, contours)
+    near = neighbours(contours, bits, contours.pixels[some.anchor], some.position)
+    vertices = join_kissing(near, fit_vertices(near, some.position, contours), contours)
     position, label, mismatch = _match_patterns(
         model,
         near,

@@ -18,6 +18,8 @@ MOST_LINKS = 16
 #: The share of a side that lies on a contour, if it is to fix a pose.
 LEAST_COVER = 0.8
 SIDE_SAMPLES = 24
+#: Degrees by which a measured turn may be off.
+TURN_SLACK = 3.0
 
 
 class ContourMap:
@@ -93,7 +95,9 @@ def _through(form: Form, sources: Floats, targets: Floats) -> Poses:
     # Mirror images, whose area is negative, get a skew of 90 degrees.
     skew = np.degrees(np.arccos(np.clip(area / np.maximum(heights * widths, 1e-30), 0, 1)))
     turn = np.abs(np.degrees(np.arctan2(maps[:, 1, 0] - maps[:, 0, 1], np.trace(maps, 0, 1, 2))))
-    allowed = (skew <= form.skew) & (turn <= max(form.turn, 2))
+    # Past half the angle of its symmetry, a form only repeats itself.
+    most_turn = min(form.turn, 180 / form.symmetry) + TURN_SLACK
+    allowed = (skew <= form.skew) & (turn <= most_turn)
     places = targets[0, allowed, None] + (form.places - sources[0]) @ maps[allowed].mT
     size = np.sqrt(area[allowed]) * np.ptp(form.places, axis=0).max()
     return Poses(places, size, turn[allowed], -2 * (skew[allowed] / form.skew) ** 2)

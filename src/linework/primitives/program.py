@@ -28,7 +28,7 @@ from linework.primitives.windows import MAX_WINDOW
 #: Added to each variance. About half of them are zero: zones that no example touched.
 VARIANCE_FLOOR = 0.1**2
 #: A window fits a sub-class while its mean squared z-score over the zones is below this.
-WORST_FIT = 3.0
+WORST_FIT = 3.8
 #: Keeps `exp` clear of denormal floats, which are slow.
 LEAST_LOG_ODDS = -40.0
 #: Time and memory grow with the sub-classes; the default model has a few hundred.

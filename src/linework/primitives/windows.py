@@ -15,6 +15,7 @@ Windows = NDArray[Any]
 
 #: A row of a window has to fit in a uint32.
 MAX_WINDOW = 32
+_HASH_FACTORS = np.random.default_rng(0).integers(2**64, size=MAX_WINDOW**2, dtype=np.uint64)
 
 
 class ContourBits:
@@ -42,11 +43,11 @@ class ContourBits:
         rows &= (1 << size) - 1
         return rows
 
-    def blobs(self, pixels: Ints, size: int) -> Windows:
-        """The same windows, each holding only the blob that touches its centre."""
+    def blobs(self, pixels: Ints, size: int, seeds: Windows | None = None) -> Windows:
+        """The same windows, each holding only the blobs at its centre and at any seeds."""
         windows = self.windows(pixels, size)
-        blobs = np.zeros_like(windows)
-        blobs[size // 2] = 1 << (size // 2)
+        blobs = np.zeros_like(windows) if seeds is None else seeds & windows
+        blobs[size // 2] |= 1 << (size // 2)
         # Most blobs are whole once they reach the window's rim; only the rest go on growing.
         for _ in range(size // 2):
             blobs = _grow(blobs, windows)
@@ -90,6 +91,14 @@ def zone_ratios(windows: Windows, zones: int) -> NDArray[np.float32]:
     by_row = np.bitwise_count(windows[:, None] & masks[:, None])
     counts = by_row.reshape(zones, side, *by_row.shape[1:]).sum(axis=1, dtype=np.uint16)
     return counts.reshape(zones**2, windows.shape[1]) * np.float32(1 / side**2)
+
+
+def distinct(ratios: NDArray[np.float32]) -> tuple[NDArray[np.float32], Ints]:
+    """The different columns of zone ratios, and which of them each column is."""
+    # By a 64-bit hash, since sorting the columns themselves takes longer than classifying them.
+    hashes = np.einsum("i,ij->j", _HASH_FACTORS[: len(ratios)], ratios.view(np.uint32) >> 8)
+    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
+    return ratios.take(first, axis=1), which
 
 
 def _forget_zones_outside(

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from magicgui.widgets import CheckBox, FileEdit, PushButton
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Layer, Points, Shapes
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtGui import QColor, QPixmap
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
@@ -101,6 +101,7 @@ class PrimitivesDock(Dock):
 
     def _place(self, built: Built, image: Layer, key: Any) -> None:
         layers, labels, name = self.viewer.layers, built.labels, built.labels.name
+        self._put(built.forms, image, key and ("forms", key))
         index = len(layers)
         for old, made in list(self._unpainted.items()):
             if key is not None and made == (key, old.name) and old in layers and not old.locked:
@@ -112,13 +113,14 @@ class PrimitivesDock(Dock):
         for edit in (labels.events.paint, labels.events.data):
             self.listen(edit, self._on_painted)
         primitives.follow(image, labels)
-        for role, layer in (("forms", built.forms), ("points", built.points)):
-            place = key and (role, key)
-            if layer is not None:
-                primitives.follow(image, layer)
-                self._outputs.put(layer, place)
-            elif key and (outdated := self._outputs.replaceable(place)) is not None:
-                layers.remove(outdated)
+        self._put(built.points, image, key and ("points", key))
+
+    def _put(self, layer: Layer | None, image: Layer, key: Any) -> None:
+        if layer is not None:
+            primitives.follow(image, layer)
+            self._outputs.put(layer, key)
+        elif (outdated := self._outputs.replaceable(key)) is not None:
+            self.viewer.layers.remove(outdated)
 
     def _on_painted(self, event: Any) -> None:
         self._unpainted.pop(event.source, None)
@@ -154,7 +156,7 @@ class FindPrimitives(PrimitivesDock):
         self.legend.show_classes(linework.CLASS_NAMES)
         form = column(*self.source.widgets, *self.settings.widgets, self.model_file, labels=True)
         self.extend([form, self.rectangles, row(self.run_button, self.teach_button), self.footer])
-        self.native.layout().addWidget(self.legend)
+        self.native.layout().addWidget(self.legend, stretch=1)
         self.run_button.clicked.connect(self.run)
         self.teach_button.clicked.connect(lambda: self.open_dock("Teach primitives"))
         self.source.refresh()
@@ -180,7 +182,10 @@ class ClassList(QListWidget):
         self.names: list[str] = []
         self.setWrapping(True)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self.setFixedHeight(7 * self.fontMetrics().height() + 44)
+        self.setFlow(QListWidget.Flow.LeftToRight)
+        self.setGridSize(QSize(138, 20))
+        self.setMinimumSize(2 * 138 + 24, 64)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.setStyleSheet(
             "QListWidget { margin: 0; } QListWidget::item { margin: 0; padding: 1px; }"

@@ -68,7 +68,7 @@ class TeachPrimitives(PrimitivesDock):
         )
         self.extend([form, row(self.new_name, self.add_button), row(self.any_angle, self.stretch)])
         self.extend([row(self.train_button, self.save_button), self.footer])
-        self.native.layout().insertWidget(1, self.classes)
+        self.native.layout().insertWidget(1, self.classes, stretch=1)
 
         self.classes.itemClicked.connect(lambda _: self.pick(self._picked()))
         self.classes.currentRowChanged.connect(lambda _: self.pick(self._picked()))
