@@ -39,8 +39,6 @@ CLUTTER, LEAST_FORK = 1.3, 22
 ALONE_AT_END = 0.8
 #: Of the turn between a corner's arms, the share made at the vertex. On a circle it is zero.
 LEAST_SHARPNESS = 0.5
-#: The pixels within 2.5 px of a place, as the rows of a window.
-_DISC = np.array([0b01110, 0b11111, 0b11111, 0b11111, 0b01110])
 
 
 class Neighbours(NamedTuple):
@@ -68,11 +66,13 @@ class _Arms(NamedTuple):
     bend: Floats  # the radians that it turns between the vertex and its centre
 
 
-def neighbours(contours: Contours, bits: ContourBits, anchors: Ints, places: Floats) -> Neighbours:
-    """The blobs at these contour pixels and right by these places, as far as arms are followed."""
-    rows, cols = (np.rint(places).astype(int) - anchors + REACH - 2).clip(0, 2 * REACH - 4).T
+def neighbours(contours: Contours, bits: ContourBits, *members: Ints) -> Neighbours:
+    """The blobs at these contour pixels, as far as arms are followed from the first."""
+    anchors = contours.pixels[members[0]]
     seeds = np.zeros((2 * REACH + 1, len(anchors)), np.uint32)
-    seeds[rows + np.arange(5)[:, None], np.arange(len(anchors))] = _DISC[:, None] << cols
+    for others in members[1:]:
+        rows, cols = (contours.pixels[others] - anchors + REACH).clip(0, 2 * REACH).T
+        seeds[rows, np.arange(len(anchors))] |= (1 << cols).astype(np.uint32)
     owner, offsets = window_pixels(bits.blobs(anchors, 2 * REACH + 1, seeds))
     index = contours.index_of(anchors.take(owner, axis=0) + offsets)
     return Neighbours(
@@ -135,7 +135,7 @@ def _name(arms: _Arms, around: Ints, rounding: float) -> Ints:
 
 
 def join_kissing(near: Neighbours, vertices: Vertices, contours: Contours) -> Vertices:
-    """Two blobs whose vertices coincide are one junction, as where a checkerboard's squares meet."""
+    """Two blobs whose vertices coincide are one junction, as on a checkerboard."""
     found = np.flatnonzero(vertices.label)
     pairs = found[close_pairs(vertices.position[found], KISSING)]
     sizes = np.bincount(near.owner, minlength=len(vertices.label))
@@ -168,7 +168,7 @@ def _without_clutter(arms: _Arms, rounding: float) -> _Arms:
     # Each owner's arms come in the order of their angles, so the next one is the neighbour.
     each = np.arange(len(count))
     first = arms.owner.searchsorted(arms.owner)
-    following = first + (each - first + 1) % count
+    following = (first + (each - first + 1) % count).astype(int)
     beside = _dot(arms.direction, arms.direction[following]) > np.cos(np.radians(LEAST_FORK))
     kept = unbeaten(np.column_stack([each, following])[beside], -badness) & (badness < CLUTTER)
     return _Arms._make(field[kept | (count < 3)] for field in arms)
@@ -223,6 +223,13 @@ def _find_arms(
     arm = starts(groups)[owner] + group
     arm_owner = np.arange(len(groups)).repeat(groups)
 
+    nearest = np.full(len(arm_owner), np.inf)
+    np.minimum.at(nearest, arm, radius)
+    # A closed gap joins an arm to the vertex, but is no evidence of it.
+    seen = np.flatnonzero(_dot(tangent, tangent))
+    arm, radius, position, tangent = (
+        a.take(seen, axis=0) for a in (arm, radius, position, tangent)
+    )
     count = np.bincount(arm, minlength=len(arm_owner))
 
     def mean(values: Floats) -> Floats:
@@ -239,8 +246,6 @@ def _find_arms(
     bend = mean(twist * outward) / np.maximum(spread, 1e-9) * middle
 
     half_length = np.sqrt(3 * spread)
-    nearest = np.full(len(count), np.inf)
-    np.minimum.at(nearest, arm, radius)
     real = (
         (2 * half_length >= SHORTEST_ARM)
         & (count >= half_length)

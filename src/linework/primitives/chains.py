@@ -14,6 +14,12 @@ from linework.ragged import run_argmax, runs
 AHEAD = 0.55
 #: Or within this one, to another loose end: the two sides of a sharp tip end side by side.
 BESIDE = -0.45
+#: A long, straight contour is carried this many times as far, within this cosine.
+FARTHER, DEAD_AHEAD = 1.5, 0.94
+#: Steps to the later of a pixel's neighbours; and across one missing pixel of a slanted contour,
+#: where maxima along rows give way to maxima along columns.
+TOUCHING = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])
+NEARLY_TOUCHING = np.vstack([TOUCHING, [(1, -2), (1, 2), (2, -2), (2, -1), (2, 1), (2, 2)]])
 
 
 class Contours(NamedTuple):
@@ -23,6 +29,7 @@ class Contours(NamedTuple):
     pixels: Ints  # (n, 2)
     positions: Floats
     normals: Floats
+    """Zero for the pixels that only close a gap."""
     rounding: float
     """Within this many pixels of a vertex, blur or the pen bends the contour."""
     signed: bool = True
@@ -42,23 +49,23 @@ class Contours(NamedTuple):
 
 
 def _flat(pixels: Ints, shape: tuple[int, ...]) -> Ints:
-    """Indices into the plane with a spare column, so that no neighbour wraps round."""
-    return pixels[:, 0] * (shape[1] + 1) + pixels[:, 1]
+    """Indices into the plane with two spare columns, so that no neighbour wraps round."""
+    return pixels[:, 0] * (shape[1] + 2) + pixels[:, 1]
 
 
-def touching(pixels: Ints, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
-    """Each pair of 8-connected pixels, as two indices; the first rises."""
-    flat, stride = _flat(pixels, shape), shape[1] + 1
-    index = np.zeros((shape[0] + 1) * stride + 1, np.int32)
+def touching(pixels: Ints, shape: tuple[int, ...], steps: Ints = TOUCHING) -> tuple[Ints, Ints]:
+    """Each pair of pixels that is one of these steps apart, as two indices; the first rises."""
+    flat = _flat(pixels, shape)
+    index = np.zeros((shape[0] + 2) * (shape[1] + 2), np.int32)
     index[flat] = np.arange(1, len(flat) + 1)
-    later = index[np.add.outer(flat, [1, stride - 1, stride, stride + 1])].ravel()
+    later = index.take(np.add.outer(flat, _flat(steps, shape))).ravel()
     found = np.flatnonzero(later > 0)
-    return found >> 2, later[found] - 1
+    return found // len(steps), later[found] - 1
 
 
 def pieces(pixels: Ints, shape: tuple[int, ...]) -> Ints:
-    """The number of the connected piece that each pixel is in."""
-    first, second = touching(pixels, shape)
+    """The number of the all but connected piece that each pixel is in."""
+    first, second = touching(pixels, shape, NEARLY_TOUCHING)
     row_starts = np.append(0, np.bincount(first, minlength=len(pixels)).cumsum()).astype(np.int32)
     graph = sparse.csr_array((np.ones(len(first)), second, row_starts), (len(pixels),) * 2)
     return sparse.csgraph.connected_components(graph, directed=False)[1]
@@ -74,10 +81,11 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     above, middle, below = bits.windows(contours.pixels, 3)
     is_end = _IS_END[above | middle << 3 | below << 6]
     ends = contours.pixels[is_end]
-    size = 2 * int(reach) + 1
+    size = 2 * int(FARTHER * reach) + 1
     own = bits.blobs(ends, size)
     end, behind = window_pixels(own)
-    heading = -sum_rows(end, behind / (1 + (behind**2).sum(axis=1, keepdims=True)), len(ends))
+    heading = -sum_rows(end, behind / (1 + np.hypot(*behind.T)[:, None]), len(ends))
+    is_long = np.hypot(*heading.T) > 0.25 * size
     heading /= np.maximum(np.hypot(*heading.T), 1e-9)[:, None]
 
     end, jump = window_pixels(bits.windows(ends, size) & ~own)
@@ -85,6 +93,7 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     cosine = np.einsum("ij,ij->i", jump, heading[end]) / length
     to_end = is_end[contours.index_of(ends[end] + jump)]
     allowed = (cosine > np.where(to_end | (length < 2.5), BESIDE, AHEAD)) & (length <= reach)
+    allowed |= is_long[end] & (cosine > DEAD_AHEAD) & (length <= FARTHER * reach)
     if not allowed.any():
         return contours
     end, jump, cost = end[allowed], jump[allowed], (length * (3 - 2 * cosine))[allowed]
@@ -94,11 +103,10 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     steps = np.abs(jump).max(axis=1)
     bridge, step = runs(steps - 1)
     positions = ends[end[bridge]] + jump[bridge] * ((step + 1) / steps[bridge])[:, None]
-    normals = (jump[:, ::-1] * [1, -1] / np.hypot(*jump.T)[:, None])[bridge]
     joined = contours._replace(
         pixels=np.concatenate([contours.pixels, np.rint(positions).astype(np.intp)]),
         positions=np.concatenate([contours.positions, positions]),
-        normals=np.concatenate([contours.normals, normals]),
+        normals=np.concatenate([contours.normals, np.zeros_like(positions)]),
     )
     return joined.take(np.unique(_flat(joined.pixels, joined.shape), return_index=True)[1])
 

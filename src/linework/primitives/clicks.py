@@ -28,7 +28,7 @@ class Click(NamedTuple):
 def read_clicks(contours: Contours, positions: Floats, anchors: Ints) -> list[Click]:
     """What lies at each position, whose nearest contour pixel is its anchor."""
     bits = ContourBits(contours.pixels, contours.shape)
-    near = neighbours(contours, bits, contours.pixels[anchors], contours.pixels[anchors])
+    near = neighbours(contours, bits, anchors)
     rough = fit_vertices(near, positions, contours)
     vertices = fit_vertices(near, (positions + rough.position) / 2, contours)
     labels = vertices.label * (np.hypot(*(vertices.position - positions).T) <= SNAP)

@@ -20,7 +20,7 @@ from linework.primitives.windows import ContourBits, window_pixels
 LEAST_PASSES, MOST_PASSES = 2, 10
 PASSES_PER_NOISE = 48  # times the ratio of noise to contrast
 #: Noise is at most this many times the grain, or this share of the gray range.
-GRAIN_FACTOR, MOST_NOISE = 2.5, 0.32
+GRAIN_FACTOR, MOST_NOISE = 1.5, 0.32
 #: An edge reaches the higher of these z-scores somewhere, and the lower all along.
 HIGH_Z, LOW_Z = 5.5, 3.0
 #: Without noise, an edge still needs this share of the image's contrast.

@@ -57,7 +57,7 @@ def cut_examples(
     targets = centres + side // 2 + np.outer(np.arange(len(centres)), [side, 0])
     gap, anchor = KDTree(contours.pixels).query(targets, distance_upper_bound=FARTHEST_CONTOUR)
     shown = np.flatnonzero(np.isfinite(gap))
-    near = neighbours(contours, bits, contours.pixels[anchor[shown]], targets[shown])
+    near = neighbours(contours, bits, anchor[shown])
     patch, pixels = shown[near.owner], contours.pixels[near.member]
     offset = targets[patch] - pixels
     beyond = np.hypot(*offset.T) - gap[patch]

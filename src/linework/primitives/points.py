@@ -59,9 +59,9 @@ def locate(
         poses.mark[pose] == PATTERN,
         LEAST_SUPPORT,
     )
-    candidates = candidates._replace(anchor=voters[candidates.anchor])
+    candidates = candidates._replace(anchors=voters[candidates.anchors])
     chunks, total = [], 0
-    for start in range(0, len(candidates.anchor) or 1, CHUNK):
+    for start in range(0, len(candidates.position) or 1, CHUNK):
         some = Candidates._make(field[start : start + CHUNK] for field in candidates)
         judged = _judge(contours, bits, model, some, ends)
         chunks.append(judged._replace(owner=judged.owner + total))
@@ -80,7 +80,7 @@ def locate(
 def _judge(
     contours: Contours, bits: ContourBits, model: PrimitiveModel, some: Candidates, ends: bool
 ) -> _Judged:
-    near = neighbours(contours, bits, contours.pixels[some.anchor], some.position)
+    near = neighbours(contours, bits, *some.anchors.T)
     vertices = join_kissing(near, fit_vertices(near, some.position, contours), contours)
     position, label, mismatch = _match_patterns(
         model,
@@ -109,7 +109,7 @@ def _match_patterns(
     model: PrimitiveModel, near: Neighbours, candidates: Candidates, tried: Bools, worst: float
 ) -> tuple[Floats, Ints, Floats]:
     """For each candidate that is tried, the best pattern's place, class and mismatch."""
-    position, label = candidates.position.copy(), np.zeros(len(candidates.anchor), int)
+    position, label = candidates.position.copy(), np.zeros(len(candidates.position), int)
     least = np.full(len(label), worst)
     voted = np.flatnonzero(tried & bool(model.patterns))
     for start in range(0, len(voted), PATTERN_CHUNK):

@@ -6,9 +6,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.planes import Bools, Floats, Ints
+from linework.ragged import run_argmax, starts
 
 #: Votes this close, in pixels, are for one point.
 AGREEMENT = 2.5
+#: A voter is surely on the point's own contour if its vote is this close to the peak.
+SURE = 1.6
 
 
 class Candidates(NamedTuple):
@@ -17,7 +20,7 @@ class Candidates(NamedTuple):
     position: Floats  # (n, 2)
     support: Floats  # the summed probability of its votes
     marked: Floats  # that of the marked ones alone
-    anchor: Ints  # the vote whose window is nearest
+    anchors: Ints  # (n, 2): the voter that is nearest, and the one farthest from that
 
 
 def count_votes(
@@ -38,16 +41,22 @@ def count_votes(
     support = sum_by(vote, weights[backer], len(targets))
     is_peak = unbeaten(pairs, density) & (support >= least_support)
 
-    backing = is_peak[vote]
+    backing = np.flatnonzero(is_peak[vote])
+    backing = backing[vote[backing].argsort(kind="stable")]
     peak, backer = (np.cumsum(is_peak) - 1)[vote[backing]], backer[backing]
     support = support[is_peak]
     position = sum_rows(peak, targets[backer] * weights[backer, None], len(support))
     position /= support[:, None]
-    nearest = np.lexsort((np.hypot(*(origins[backer] - position[peak]).T), peak))
-    anchor = backer[nearest[np.searchsorted(peak[nearest], np.arange(len(support)))]]
-    return Candidates(
-        position, support, sum_by(peak, (weights * marked)[backer], len(support)), anchor
+    count = np.bincount(peak)
+    first = starts(count)
+    anchor = backer[first + run_argmax(-np.hypot(*(origins[backer] - position[peak]).T), count)]
+    sure = np.hypot(*(targets[backer] - position[peak]).T) < SURE
+    reach = np.hypot(*(origins[backer] - origins[anchor[peak]]).T) * sure
+    opposite = np.where(
+        np.bincount(peak, sure) > 0, backer[first + run_argmax(reach, count)], anchor
     )
+    marked_support = sum_by(peak, (weights * marked)[backer], len(support))
+    return Candidates(position, support, marked_support, np.column_stack([anchor, opposite]))
 
 
 def close_pairs(points: Floats, distance: float) -> Ints:
