@@ -167,7 +167,10 @@ class LiveLines:
             layer.edge_color = colours
 
     def _on_data(self, event: Any) -> None:
-        if not self._paused and not str(getattr(event, "action", "")).endswith("ing"):
+        action = str(getattr(event, "action", "changed"))
+        if action == "removed":  # The rows that are left are still true.
+            self._table = self._layer().features
+        elif action in ("added", "changed") and not self._paused:
             self.update()
 
     def _on_features(self) -> None:
