@@ -13,8 +13,10 @@ Bools = NDArray[np.bool_]
 #: Pixels of one plane. Larger planes go in tiles, which the plugin and the command arrange.
 MAX_PIXELS = 2**28
 _LUMA = np.array([0.299, 0.587, 0.114])
-#: A drawing with a few gray values is exact, not coarsely rounded.
-_COARSEST_STEP = 1 / 128
+#: A drawing with so few gray values is exact, not coarsely rounded.
+_DRAWING_GRAYS, _DRAWING_STEP = 16, 1 / 128
+#: If the range is this many times that of a sample, so many hot or dead pixels do not set it.
+_WILD, _WILD_PIXELS = 1000, 8
 #: Float32 rounding in the filters stays well below this share of the range.
 _FINEST_STEP = 1e-5
 
@@ -115,28 +117,32 @@ def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
         valid = finite if valid is None else valid & finite
     if valid is not None and valid.all():
         valid = None
+    seen = (gray if valid is None else gray[valid]).ravel()
     if valid is not None:
-        seen = gray[valid]
         low, high = (seen.min(), seen.max()) if seen.size else (0, 0)
     # Halved, because the range of float64 values may itself overflow.
+    grays = np.unique(seen[:: seen.size // 2048 | 1]).astype(float) / 2
     half_span = float(high) / 2 - float(low) / 2
     if half_span < np.finfo(float).tiny:
-        return Plane(
-            np.zeros(gray.shape, np.float32), 0.0, _COARSEST_STEP, valid, False, float(low)
-        )
+        return Plane(np.zeros(gray.shape, np.float32), 0.0, _DRAWING_STEP, valid, False, float(low))
+    two_valued = len(grays) <= 2 and bool(((seen == low) | (seen == high)).all())
+    wild = len(grays) > _DRAWING_GRAYS and np.ptp(grays) < half_span / _WILD
+    if wild:
+        low, high = np.partition(seen, [_WILD_PIXELS, -_WILD_PIXELS - 1])[
+            [_WILD_PIXELS, -_WILD_PIXELS - 1]
+        ]
+        half_span = max(float(high) / 2 - float(low) / 2, np.ptp(grays))
 
     values = _scaled(gray, float(low), half_span)
     if finite is not None:
         values = _fill_holes(values, finite)
-    if valid is not None:
-        # What lies outside still serves as a line's flank, but must not swamp the range.
+    if wild or valid is not None:
+        # What lies outside a mask still serves as a line's flank, but must not swamp the range.
         np.clip(values, -1, 2, out=values)
-    seen = gray if valid is None else seen
-    sample = values.ravel() if valid is None else values[valid]
-    steps = np.diff(np.unique(sample[:: sample.size // 2048 | 1]))
-    two_valued = len(steps) < 2 and bool(((seen == low) | (seen == high)).all())
-    step = float(np.clip(steps.min(initial=1), _FINEST_STEP, _COARSEST_STEP))
-    return Plane(values, 2 * half_span, step, valid, two_valued, float(low))
+    step = max(np.diff(grays).min(initial=half_span) / half_span, _FINEST_STEP)
+    if len(grays) <= _DRAWING_GRAYS:
+        step = min(step, _DRAWING_STEP)
+    return Plane(values, 2 * half_span, float(step), valid, two_valued, float(low))
 
 
 def _gray(colours: NDArray[Any]) -> Floats:

@@ -25,8 +25,11 @@ class Tolerance(NamedTuple):
     charge: float
     """The harmony that a component must earn to exist."""
 
+    most_bend: float = np.inf
+    """The most that the sd gains so."""
+
     def floor(self, along: Floats) -> Floats:
-        return self.scatter**2 + self.bend**2 * along
+        return self.scatter**2 + np.minimum(self.bend**2 * along, self.most_bend**2)
 
 
 def merge_gain(first: Floats, second: Floats, tolerance: Tolerance) -> Floats:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linework import filters
-from linework.lines.field import Source
-from linework.lines.pyramid import VARIANCE
+from linework.lines.field import EDGE_VARIANCE, SIGNS, Source
 from linework.lines.seeds import one_member, seeds
 from linework.lines.settings import Kind, LineSettings
 from linework.planes import Floats, Ints
@@ -17,14 +16,15 @@ from linework.planes import Floats, Ints
 _LEVELS = 5
 #: Seeds count with the points that they have beyond this number, if they are this significant.
 _SHORT, _SIGNIFICANCE = 6, 6.5
-#: Every line has edges too. Ridges over edges is 0.8 or more for plain lines, 0.3 to 0.6 for
-#: crowded fibres, and mostly less in photographs.
-_LINES_LEAD, _CLEAR_LEAD = 0.32, 0.65
-#: Texture has ridges of both signs, so those of one sign count against the other's.
-_OPPOSITE = 0.8
+#: Ridges over steps is 2 to 4 for crowded fibres, more for plain lines, under 1 in photographs.
+_LINES_LEAD, _CLEAR_LEAD, _BOTH_SIGNS_LEAD = 1.4, 2.2, 6.0
+#: Ridges compete with the steps of their own level, and this share of the best level's.
+_ANY_LEVEL = 0.3
 #: A level is searched if it has this share of the best level's score, or any seed with this
 #: share of the usual contrast.
 _LEVEL_SCORE, _LEVEL_CONTRAST = 0.1, 0.8
+#: A line shows on coarser levels too, each time with less than this share of its score.
+_ECHO = 0.7
 #: Edges go to a coarser level while they stand out by fewer sd, or are blurred by more pixels.
 _EDGE_CLARITY, _EDGE_BLUR = 10, 2.2
 
@@ -65,19 +65,20 @@ def _rarer_value(sources: Sequence[Source]) -> Kind:
 
 
 def _best_kind(sources: Sequence[Source]) -> tuple[Kind, _Seeds]:
-    kinds: tuple[Kind, ...] = ("bright", "dark", "edge")
+    """Ridges of one sign, if on some level they outweigh the steps; else edges."""
     # The first level costs three times as much as all others, and is seldom needed.
     for first in (1, 0):
-        found = [_survey(sources, kind, range(first, _LEVELS)) for kind in kinds]
-        bright, dark, edge = (each.scores() for each in found)
-        leads = [(bright - _OPPOSITE * dark).max(), (dark - _OPPOSITE * bright).max()]
-        best = int(np.argmax(leads))
-        if leads[best] > _CLEAR_LEAD * edge.max():
+        found = [_survey(sources, kind, range(first, _LEVELS)) for kind in (*SIGNS, "step")]
+        bright, dark, steps = (each.scores() for each in found)
+        # Texture has ridges of both signs, which cancel.
+        leads = (bright - dark) / (steps + _ANY_LEVEL * steps.max() + 1e-9)
+        lead = np.abs(leads).max()
+        if lead > _CLEAR_LEAD:
             break
-    # Plain lines of both signs cancel out, but together they still account for all edges.
-    lines_lead = leads[best] >= _LINES_LEAD * edge.max() or (bright + dark).max() > edge.max()
-    best = best if lines_lead else kinds.index("edge")
-    return kinds[best], found[best]
+    # So do plain lines of both signs, but those come without steps.
+    if lead < _LINES_LEAD and (bright + dark).max() < _BOTH_SIGNS_LEAD * steps.max():
+        return "edge", found[2]
+    return ("bright", found[0]) if leads.max() == lead else ("dark", found[1])
 
 
 def _survey(sources: Sequence[Source], kind: str, levels: Sequence[int]) -> _Seeds:
@@ -101,7 +102,7 @@ def _survey(sources: Sequence[Source], kind: str, levels: Sequence[int]) -> _See
 
 def _ridge_widths(found: _Seeds) -> tuple[float, float]:
     scores = found.scores()
-    used = scores >= _LEVEL_SCORE * scores.max()
+    used = (scores >= _LEVEL_SCORE * scores.max()) & (scores >= _ECHO * np.r_[0, scores[:-1]])
     if len(found.level):
         usual = _weighted_median(found.contrast, found.length * found.contrast)
         used[found.level[found.contrast >= _LEVEL_CONTRAST * usual]] = True
@@ -120,7 +121,7 @@ def _edge_width(sources: Sequence[Source]) -> float:
             points = source.points("edge", level)
             points = points.take(np.arange(0, len(points.row), 1 + len(points.row) // 2000))
             cell = (np.array([points.row, points.col]) / filters.NOISE_CELL).astype(np.intp)
-            noise = source.pyramid.noise(level)[*cell] * filters.slope_gain(VARIANCE[level])
+            noise = source.pyramid.noise(level)[*cell] * filters.slope_gain(EDGE_VARIANCE[level])
             clarity.append(points.strength / noise)
             sharpness.append(points.sharpness)
         sigmas = np.concatenate(clarity)

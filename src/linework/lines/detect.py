@@ -53,7 +53,7 @@ def detect_lines(
     min_length : float, optional
         In pixels. By default 12, and 2.7 widths, which leaves out spots; 10 for sharp edges.
     max_gap : float, optional
-        The longest break in one line, in pixels; by default about 9 for thin lines. Raise it to
+        The longest break in one line, in pixels; by default about 10 for thin lines. Raise it to
         join dashes, and lower it to part objects that lie in a row.
     sensitivity : float
         From 0 to 1. Raise it for fainter lines, at the risk of false ones.

@@ -4,18 +4,18 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.harmony.moves import Tolerance
-from linework.lines.field import Source
-from linework.lines.learning import Rules, learn
-from linework.lines.pyramid import VARIANCE
+from linework.lines.field import EDGE_VARIANCE, Source
+from linework.lines.learning import Learned, Rules, learn
 from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
 from linework.lines.spans import Spans
+from linework.planes import Floats
 
 # All distances here are in the pixels of the level in use.
 RULES = Rules(
-    Tolerance(scatter=0.5, bend=0.015, charge=12), gap=6, side=1, concentration=45, steps=1
+    Tolerance(scatter=0.4, bend=0.015, charge=12), gap=5, side=1, concentration=45, steps=1
 )
-_SIGNIFICANCE = 8
+_SIGNIFICANCE = 5
 _MIN_LENGTH = 10
 #: The blur turns the normals away this far before an edge's end.
 _LOST_END = 1.5
@@ -23,6 +23,10 @@ _LOST_END = 1.5
 _TAPS = np.array([-6, -3, 3, 6])
 #: An end moves to a corner at most this far away, with a line that turns by 20 degrees or more.
 _CORNER_REACH, _CORNER_SINE = 3, 0.35
+#: Points that scatter by more than this across their line make it less significant.
+_CRISP = 0.3
+#: If this share of the slope goes on beyond it, an edge is only the steepest part of a ramp.
+_MOST_SHADING = 0.5
 _FWHM_PER_SD = 2.355
 
 
@@ -40,23 +44,37 @@ def find_edges(source: Source, settings: LineSettings) -> Measured:
     across = _TAPS[:, None, None] * size
     taps = source.pyramid.sample(levels, spans, spans.stations(4), across, exact=False).mean(axis=1)
     before, step, after = np.diff(taps, axis=0)
+    # Past the border the image seems flat, so the other side must speak for both.
+    shown = source.pyramid.plane.shows(*spans.at(0, across[[0, -1], 0]))
+    before, after = np.where(shown, [before, after], [after, before])
     shading = np.minimum(before, after).clip(0) / (_TAPS[1] - _TAPS[0])
     slope = np.maximum(learned.strength - shading, 1e-9)
     # A step is as high as its slope times its blur; the level's own blur is the least there is.
-    own_blur = VARIANCE[level] + 1 / 3
+    own_blur = EDGE_VARIANCE[level] + 1 / 3
     step -= shading * (_TAPS[2] - _TAPS[1])
     blur = np.maximum(step / slope / np.sqrt(2 * np.pi), np.sqrt(own_blur + 1 / 12))
     found = Measured(
         spans,
         width=_FWHM_PER_SD * np.sqrt(blur**2 - own_blur) * size,
         contrast=slope * blur * np.sqrt(2 * np.pi),
-        significance=field.significance(*learned.spans[:2], slope, learned.weight),
+        significance=field.significance(*learned.spans[:2], slope, learned.weight)
+        * _neatness(learned),
     )
     min_length = _MIN_LENGTH * size if settings.min_length is None else 0
     found = found.take(
-        (found.significance > _SIGNIFICANCE * settings.strictness) & (2 * spans.half > min_length)
+        (shading < _MOST_SHADING * learned.strength)
+        & (found.significance > _SIGNIFICANCE * settings.strictness)
+        & (2 * spans.half > min_length)
     )
     return found._replace(spans=_meet_at_corners(found.spans, _CORNER_REACH * size))
+
+
+def _neatness(learned: Learned) -> Floats:
+    """At most 1, and less for gaps and wobbles: texture also lines up, but raggedly."""
+    spans = learned.spans
+    steps = 1 + 2 * spans.half * np.maximum(np.abs(spans.unit_row), np.abs(spans.unit_col))
+    fill = np.minimum(learned.weight / steps, 1)
+    return fill**3 / np.sqrt(1 + learned.variance / _CRISP**2)
 
 
 def _meet_at_corners(spans: Spans, reach: float) -> Spans:

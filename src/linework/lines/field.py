@@ -16,6 +16,8 @@ from linework.lines.spans import Spans
 from linework.planes import Floats, Ints, Plane
 
 SIGNS = {"bright": 1, "dark": -1}
+#: Edges get half the blur on the first level, which parts the close ones of a photograph.
+EDGE_VARIANCE = np.array([VARIANCE[0] / 2, *VARIANCE[1:]])
 #: Seeds stay within square cells of this side, and at least one empty cell parts the levels.
 CELL = 32
 #: How far a point must stand out of the noise. Low, since a line is judged as a whole later.
@@ -59,7 +61,9 @@ class Field(NamedTuple):
         level = self.levels[place]
         size = 2.0**level
         noise = self.pyramid.noise_along(level, (row - self.tops[place]) * size, col * size) / size
-        gain = (filters.slope_gain if self.signed else filters.drop_gain)(VARIANCE[level])
+        gain = (filters.slope_gain(EDGE_VARIANCE) if self.signed else filters.drop_gain(VARIANCE))[
+            level
+        ]
         return strength / (noise * gain) * np.sqrt(count / _POINTS_PER_LOOK)
 
 
@@ -71,7 +75,10 @@ class Source:
         self._points: dict[tuple[str, int], Evidence] = {}
 
     def points(self, kind: str, level: int) -> Evidence:
-        """The points of one level that stand out of its noise as this kind."""
+        """The points of one level that stand out of its noise as this kind.
+
+        Beside the users' kinds there is "step": edges that are not just the side of a thin line.
+        """
         if (kind, level) not in self._points:
             self._points[kind, level] = _find_points(self.pyramid, kind, level)
         return self._points[kind, level]
@@ -92,13 +99,18 @@ class Source:
         points = Evidence.joined(sheet)
         point_at = np.full((tops[-1] + rows[-1], stride), -1, np.int32)
         point_at.ravel()[points.pixel] = np.arange(len(points.pixel), dtype=np.int32)
-        return Field(self.pyramid, kind == "edge", points, point_at, np.array(levels), tops)
+        return Field(self.pyramid, kind not in SIGNS, points, point_at, np.array(levels), tops)
 
 
 def _find_points(pyramid: Pyramid, kind: str, level: int) -> Evidence:
     values, noise = pyramid.level(level), pyramid.noise(level)
-    if kind == "edge":
-        points = edge_points(values, _EDGE_SIGMAS * filters.slope_gain(VARIANCE[level]) * noise)
+    if kind not in SIGNS:
+        if level == 0:
+            values = filters.smooth(pyramid.plane.values, 1)
+        limit = _EDGE_SIGMAS * filters.slope_gain(EDGE_VARIANCE[level]) * noise
+        # Rounding turns smooth shading into steps of one gray value, whose slope is below this.
+        points = edge_points(values, np.maximum(limit, pyramid.plane.step / 2))
+        points = _lasting(pyramid.level(level), points) if kind == "step" else points
     else:
         sigmas = _RIDGE_SIGMAS if level else _FINEST_RIDGE_SIGMAS
         limit = sigmas * filters.curvature_gain(VARIANCE[level]) * noise
@@ -111,13 +123,25 @@ def _find_points(pyramid: Pyramid, kind: str, level: int) -> Evidence:
 
 def _two_sided(values: Floats, points: Evidence, sign: int) -> Evidence:
     """The points that drop to both sides: not the ridge beside a step, or a line's side lobes."""
-    reach = np.rint(_FLANK * points.normal_row).astype(np.intp) * values.shape[1]
-    reach += np.rint(_FLANK * points.normal_col).astype(np.intp)
-    centre = values.take(points.pixel)
-    one, other = (
-        sign * (centre - values.take(points.pixel + step, mode="clip")) for step in (reach, -reach)
-    )
+    one, other = sign * (values.take(points.pixel) - _beside(values, points, _FLANK))
     lesser = np.minimum(one, other)
     return points._replace(strength=lesser).take(
         np.flatnonzero(lesser > _LEAST_SYMMETRY * np.maximum(one, other))
     )
+
+
+def _lasting(values: Floats, points: Evidence) -> Evidence:
+    """The edge points beyond which the gray value stays changed, but does not go on changing."""
+    near, far = _beside(values, points, 4), _beside(values, points, 7)
+    # A sharp step is about three times as high as its slope on a level.
+    slope = (np.minimum(near[0], far[0]) - np.maximum(near[1], far[1])) / 3
+    shading = np.minimum(far[0] - near[0], near[1] - far[1]).clip(0) / 3
+    slope = np.minimum(slope, points.strength - 2 * shading)
+    return points._replace(strength=slope).take(np.flatnonzero(slope > 0))
+
+
+def _beside(values: Floats, points: Evidence, distance: float) -> Floats:
+    """The gray values this far along each point's normal, and against it."""
+    reach = np.rint(distance * points.normal_row).astype(np.intp) * values.shape[1]
+    reach += np.rint(distance * points.normal_col).astype(np.intp)
+    return values.take([points.pixel + reach, points.pixel - reach], mode="clip")

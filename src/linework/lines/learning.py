@@ -21,7 +21,7 @@ _PARALLEL = np.cos(np.radians(30))
 #: A component that owns fewer points goes.
 _STARVED = 5
 #: The log odds against the background of a point right on a line, for each point of that line.
-_LOG_ODDS = -0.5
+_LOG_ODDS = -1.2
 #: A trace of a component along the old line, so that one without points keeps its place.
 _TRACE = np.array([[1], [0], [0], [1], [0], [0]]) * 1e-3
 
@@ -52,6 +52,8 @@ class Learned(NamedTuple):
     """How many points each line owns."""
     strength: Floats
     """The mean strength of those points."""
+    variance: Floats
+    """Their variance across the line."""
 
 
 class _Components(NamedTuple):
@@ -159,4 +161,4 @@ def _unbroken_runs(
     # The ends come from the points themselves, since gaps bias the moments.
     ends = np.sort([along[first], along[last]], axis=0) - fit.row
     spans = Spans.on(frames.take(line[first]).moved(fit), *ends)
-    return Learned(spans, fit.weight, sums[6] / fit.weight)
+    return Learned(spans, fit.weight, sums[6] / fit.weight, fit.across)

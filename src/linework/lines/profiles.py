@@ -8,12 +8,12 @@ import numpy as np
 from linework.lines.spans import Spans
 from linework.planes import Floats
 
-#: Samples on each side of the line, and the number of expected widths that they reach.
-_SIDE, _REACH = 10, 1.6
+#: A strip reaches this many expected widths to either side.
+_REACH = 1.6
 #: How many samples a line may be off to either side, and still be pulled into place.
 _SLACK = 3
 #: A station counts for a quarter if it is this share of the width away from the fitted course.
-_STRAY = 0.25
+_STRAY = 0.35
 _TINY = 1e-12
 
 
@@ -36,22 +36,27 @@ class Profile(NamedTuple):
 
 
 def cut_strip(
-    read: Callable[[Spans, Floats, Floats], Floats], spans: Spans, width: Floats, stations: int
+    read: Callable[[Spans, Floats, Floats], Floats],
+    spans: Spans,
+    width: Floats,
+    stations: int,
+    side: int = 10,
 ) -> Strip:
-    """Sample lines of about this width with ``read(spans, along, across)``."""
-    step = width * (_REACH / _SIDE)
+    """Sample lines of about this width with ``read(spans, along, across)``, ``side`` to a side."""
+    step = width * (_REACH / side)
     along = spans.stations(stations, width / 2)
-    across = np.arange(-_SIDE, _SIDE + 1)[:, None, None] * step
+    across = np.arange(-side, side + 1)[:, None, None] * step
     return Strip(spans, along, step, read(spans, along, across))
 
 
 def profile(strip: Strip) -> Profile:
     """Measure the mean profile across each line."""
     mean = strip.values.mean(axis=1)
-    sides = np.stack([mean[_SIDE::-1], mean[_SIDE:]], axis=1)
-    peak = sides[:3].max(axis=(0, 1))
+    side = len(mean) // 2
+    sides = np.stack([mean[side::-1], mean[side:]], axis=1)
+    peak = sides[: side // 5 + 1].max(axis=(0, 1))
     # A neighbour's flank rises again, so each side's base is its lowest point.
-    base = sides[2:].min(axis=0)
+    base = sides[side // 5 :].min(axis=0)
     half = (peak + base) / 2
     first_below = (sides[1:] <= half).argmax(axis=0) + 1
     inner, outer = np.take_along_axis(sides, np.array([first_below - 1, first_below]), axis=0)

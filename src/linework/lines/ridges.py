@@ -14,35 +14,41 @@ from linework.lines.tracing import Tracks
 from linework.planes import Floats
 
 RULES = Rules(
-    Tolerance(scatter=0.5, bend=0.01, charge=11), gap=9, side=2, concentration=25, steps=2
+    Tolerance(scatter=0.5, bend=0.01, charge=11, most_bend=0.7),
+    gap=9,
+    side=2,
+    concentration=25,
+    steps=2,
 )
-_SIGNIFICANCE = 6.5
+_SIGNIFICANCE = 7
 _LEAST_SYMMETRY = 0.3
 #: Anything shorter, in pixels or in widths, is a spot.
 _MIN_LENGTH, _MIN_ASPECT = 12, 2.7
 #: The share of each demand that a line must meet before it has its full length and true course.
-_LENIENCY = 0.55
+_LENIENCY = 0.5
 #: At how many places along a line its course is measured, at first and in the end.
-_FIRST_STATIONS, _STATIONS = 12, 28
+_FIRST_STATIONS, _STATIONS = 12, 44
 #: The default for the longest break: this many pixels, and this share of the width.
-_GAP, _GAP_PER_WIDTH = 8, 0.3
+_GAP, _GAP_PER_WIDTH = 10, 0.2
 #: What pixels and interpolation add to a squared width.
 _SAMPLING_BLUR = 0.9
 #: Measured widths may be off the range that was asked for by this factor.
 _WIDTH_SLACK = 1.5
+#: A line goes if this share of it lies on better ones; but a piece that may still lengthen
+#: another by joining it must be nearly all covered.
+_COVERED, _PIECE_COVERED = 0.5, 0.8
 
 
 def find_ridges(source: Source, settings: LineSettings) -> Measured:
     """The bright or dark lines of one plane."""
-    tracks = _propose(source, settings)
-    tracks, _ = _follow(tracks, settings, final=False)
-    tracks, significance = _follow(tracks, settings, final=True)
-    lines = measure(tracks, significance)
-
-    least, greatest = settings.width_range
-    wanted = (lines.width + 1 > least / _WIDTH_SLACK) & (lines.width < greatest * _WIDTH_SLACK)
-    lines = lines.take(wanted & (2 * lines.spans.half > _min_length(lines.width, settings)))
-    return rivals.join(lines, _max_gap(lines.width, settings))
+    extended = [_extend(batch, settings) for batch in _propose(source, settings).batches()]
+    tracks = Tracks.joined([tracks for tracks, _ in extended])
+    height = np.concatenate([height for _, height in extended])
+    tracks = tracks.take(rivals.unrivalled(tracks.spans, tracks.width, height, _PIECE_COVERED))
+    lines = Measured.joined([_finish(batch, settings) for batch in tracks.batches()])
+    lines = lines.take(rivals.unrivalled(lines.spans, lines.width, lines.contrast, _PIECE_COVERED))
+    lines = rivals.join(lines, _max_gap(lines.width, settings))
+    return lines.take(rivals.unrivalled(lines.spans, lines.width, lines.contrast, _COVERED))
 
 
 def _propose(source: Source, settings: LineSettings) -> Tracks:
@@ -56,27 +62,46 @@ def _propose(source: Source, settings: LineSettings) -> Tracks:
     clear = significance > _LENIENCY * _SIGNIFICANCE * settings.strictness
     spans, level = field.in_image(learned.spans.take(clear))
     tracks = Tracks.of(source.pyramid, SIGNS[settings.kind], spans, np.maximum(3, 2.5 * 2.0**level))
-    return tracks.take(rivals.unrivalled(spans, _LENIENCY * tracks.width, learned.strength[clear]))
-
-
-def _follow(tracks: Tracks, settings: LineSettings, final: bool) -> tuple[Tracks, Floats]:
-    """Centre and trace each line; keep those that hold up, with their significance."""
-    demand = 1 if final else _LENIENCY
-    tracks, symmetry = tracing.centre(tracks, _STATIONS if final else _FIRST_STATIONS)
-    tracks = tracks.take(np.flatnonzero(symmetry > demand * _LEAST_SYMMETRY))
-    found = tracing.support(tracks)
-    tracks = tracing.trace(tracks, found, _max_gap(tracks.width, settings))
-    if final:
-        found = tracing.support(tracks)
-        tracks = tracing.polish(tracks, found)
-    sound = np.flatnonzero(
-        (found.significance > demand * _SIGNIFICANCE * settings.strictness)
-        & (2 * tracks.spans.half > demand * _min_length(tracks.width, settings))
+    return tracks.take(
+        rivals.unrivalled(spans, _LENIENCY * tracks.width, learned.strength[clear], _COVERED)
     )
-    best = sound[
-        rivals.unrivalled(tracks.spans.take(sound), tracks.width[sound], found.height[sound])
-    ]
-    return tracks.take(best), found.significance[best]
+
+
+def _extend(proposed: Tracks, settings: LineSettings) -> tuple[Tracks, Floats]:
+    """Centre each line roughly and trace it; return those that may hold up, with their heights."""
+    parts: list[Tracks] = []
+    heights = []
+    rest = _centred(proposed, _FIRST_STATIONS, _LENIENCY * _LEAST_SYMMETRY)
+    while not parts or len(rest.width):
+        found = tracing.support(rest)
+        # Evenness is not asked for yet, since a proposal may overshoot its object.
+        clear = found.strength > _LENIENCY * _SIGNIFICANCE * settings.strictness
+        rest, found = rest.take(clear), tracing.Support(*(column[clear] for column in found))
+        traced = tracing.trace(rest, found, _max_gap(rest.width, settings))
+        long = 2 * traced.spans.half > _LENIENCY * _min_length(traced.width, settings)
+        parts.append(traced.take(long))
+        heights.append(found.height[long])
+        # A proposal may also span several objects in a row, of which the trace found one.
+        rest = tracing.left_over(rest, traced)
+        rest = rest.take(2 * rest.spans.half > _min_length(rest.width, settings) + _GAP)
+    return Tracks.joined(parts), np.concatenate(heights)
+
+
+def _finish(tracks: Tracks, settings: LineSettings) -> Measured:
+    """Centre and trace each line again, now at its full length; measure those that hold up."""
+    tracks = _centred(tracks, _STATIONS, _LEAST_SYMMETRY)
+    tracks = tracing.trace(tracks, tracing.support(tracks), _max_gap(tracks.width, settings))
+    found = tracing.support(tracks)
+    clear = found.significance > _SIGNIFICANCE * settings.strictness
+    lines = measure(tracing.polish(tracks, found).take(clear), found.significance[clear])
+    least, greatest = settings.width_range
+    wanted = (lines.width + 1 > least / _WIDTH_SLACK) & (lines.width < greatest * _WIDTH_SLACK)
+    return lines.take(wanted & (2 * lines.spans.half > _min_length(lines.width, settings)))
+
+
+def _centred(tracks: Tracks, stations: int, least_symmetry: float) -> Tracks:
+    tracks, symmetry = tracing.centre(tracks, stations)
+    return tracks.take(symmetry > least_symmetry)
 
 
 def measure(tracks: Tracks, significance: Floats) -> Measured:
@@ -85,7 +110,7 @@ def measure(tracks: Tracks, significance: Floats) -> Measured:
     def read(spans: Spans, along: Floats, across: Floats) -> Floats:
         return tracks.sign * sample_plane(tracks.pyramid.plane, spans, along, across)
 
-    seen = profiles.profile(profiles.cut_strip(read, tracks.spans, tracks.width + 0.5, 24))
+    seen = profiles.profile(profiles.cut_strip(read, tracks.spans, tracks.width + 0.5, 20, side=17))
     width = np.sqrt(np.maximum(seen.width**2 - _SAMPLING_BLUR, 1))
     return Measured(tracks.spans, width, seen.contrast, significance)
 

@@ -12,13 +12,15 @@ from linework.lines.spans import Spans
 from linework.planes import Bools, Floats, Ints
 
 _PARALLEL = np.cos(np.radians(30))
+#: Pieces that meet at a sharper angle are two objects.
+_KINK = np.cos(np.radians(13))
 _STATIONS = 16
 #: For whole lines, each weighing its length over its width.
 _JOIN = moves.Tolerance(scatter=0.7, bend=0.02, charge=8)
 
 
-def unrivalled(spans: Spans, width: Floats, height: Floats) -> Bools:
-    """Which lines do not lie for the most part on better ones."""
+def unrivalled(spans: Spans, width: Floats, height: Floats, most_covered: float) -> Bools:
+    """Which lines lie on better ones for no more than this share of their length."""
     first, second = _neighbours(spans, 2 * width)
     merit = height * np.sqrt(spans.half)
     winner, loser = np.where(merit[first] >= merit[second], [first, second], [second, first])
@@ -33,7 +35,7 @@ def unrivalled(spans: Spans, width: Floats, height: Floats) -> Bools:
     while True:
         cover = np.zeros(len(width), int)
         np.bitwise_or.at(cover, loser, bits * stays[winner])
-        before, stays = stays, np.bitwise_count(cover) <= _STATIONS / 2
+        before, stays = stays, np.bitwise_count(cover) <= _STATIONS * most_covered
         if np.array_equal(before, stays):
             return stays
 
@@ -51,6 +53,7 @@ def join(lines: Measured, max_gap: Floats) -> Measured:
     aside = np.abs(across[0] + share * (across[1] - across[0])).max(axis=0)
     narrow, wide = np.sort([width[first], width[second]], axis=0)
     touch = (apart < max_gap[first]) & (aside < wide / 2 + 1 + apart / 10) & (wide < 2 * narrow + 1)
+    touch &= np.abs(long.cosine(short)) > _KINK
     if not touch.any():
         return lines
 

@@ -8,7 +8,7 @@ from linework.lines.field import CELL, Field
 from linework.planes import Ints
 
 #: Touching points are linked if their normals differ by less than this.
-_ALIKE = np.cos(np.radians(18))
+_ALIKE = np.cos(np.radians(21))
 _LEAST_POINTS = 3
 
 

@@ -1,5 +1,6 @@
 """Follow bright or dark lines through the image itself, and judge them against it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,12 @@ _DIMMEST = 0.3
 #: With one flank this far below it, a line may be hidden by a crossing: that costs little.
 _CROSSED, _CROSSING_COST = 0.7, 0.1
 _STATIONS = 32
+_LEAST_WALK = 256
+_BATCH = 256
+#: A line is read from the coarsest level on which it is still this many pixels wide.
+_WIDTH_IN_PIXELS = 4
+#: The flanks lie this many widths, and this many sd of the blur, from the middle.
+_FLANK_WIDTHS, _FLANK_BLURS = 0.62, 1.6
 
 
 class Tracks(NamedTuple):
@@ -31,7 +38,9 @@ class Tracks(NamedTuple):
 
     @classmethod
     def of(cls, pyramid: Pyramid, sign: int, spans: Spans, width: Floats) -> "Tracks":
-        level = np.log2(np.clip(width / 3, 1, 2 ** (len(VARIANCE) - 2))).astype(np.intp)
+        level = np.log2(np.clip(width / _WIDTH_IN_PIXELS, 1, 2 ** (len(VARIANCE) - 2))).astype(
+            np.intp
+        )
         return cls(pyramid, sign, spans, width, level)
 
     @property
@@ -42,13 +51,27 @@ class Tracks(NamedTuple):
     def take(self, index: Ints | Bools) -> "Tracks":
         return Tracks(*self[:2], self.spans.take(index), self.width[index], self.level[index])
 
+    def batches(self) -> list["Tracks"]:
+        """Lines of like length, few enough for their strips to stay small."""
+        order = self.spans.half.argsort(kind="stable")
+        return [self.take(part) for part in np.array_split(order, 1 + len(order) // _BATCH)]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tracks"]) -> "Tracks":
+        pyramid, sign, spans, width, level = zip(*parts, strict=True)
+        return cls(
+            pyramid[0], sign[0], Spans.joined(spans), np.concatenate(width), np.concatenate(level)
+        )
+
     def read(self, spans: Spans, along: Floats, across: Floats, exact: bool = True) -> Floats:
         values = self.pyramid.sample(self.level, spans, along, across, exact)
         return values if self.sign > 0 else -values
 
     def drops(self, along: Floats, exact: bool = False) -> Floats:
         """How far the line stands above each flank: (2, places, lines)."""
-        flank = np.array([0, -1, 1])[:, None, None] * (0.75 * self.width + 1.7 * self.blur)
+        flank = np.array([0, -1, 1])[:, None, None] * (
+            _FLANK_WIDTHS * self.width + _FLANK_BLURS * self.blur
+        )
         values = self.read(self.spans, along, flank, exact)
         return values[0] - values[1:]
 
@@ -72,7 +95,10 @@ class Support(NamedTuple):
     """The line's usual drop to its flanks."""
     noise: Floats
     """The sd that noise gives to one such drop."""
+    strength: Floats
+    """By how many sd the whole line stands out of the noise."""
     significance: Floats
+    """The same, or less if the line is uneven."""
 
 
 def centre(tracks: Tracks, stations: int) -> tuple[Tracks, Floats]:
@@ -91,18 +117,20 @@ def support(tracks: Tracks) -> Support:
     A chain of stars or dirt is far above the noise, but falls back between its links.
     """
     spans, blur = tracks.spans, tracks.blur
-    heights = np.sort(
-        tracks.drops(spans.stations(_STATIONS, tracks.width / 2)).mean(axis=0), axis=0
-    )
+    drops = tracks.drops(spans.stations(_STATIONS, tracks.width / 2))
+    # A neighbour on one flank is no dip, so dips are judged against the other.
+    both = np.sort([drops.mean(axis=0), drops.max(axis=0)], axis=1)
     quarter = _STATIONS // 4
-    height = heights[quarter:-quarter].mean(axis=0)
+    height, clear_height = both[:, quarter:-quarter].mean(axis=1)
     # For Gaussian values, these ranks lie about one sd below the middle.
-    dips = height - heights[quarter // 4 : quarter].mean(axis=0)
+    dips = clear_height - both[1, quarter // 4 : quarter].mean(axis=0)
     white = tracks.pyramid.noise_along(tracks.level, *spans.at(spans.stations(5))).mean(axis=0)
     noise = white * filters.drop_gain(blur**2)
     memory = 2 * np.sqrt(np.pi) * blur
-    scatter = np.maximum(noise * np.sqrt(memory), dips * np.sqrt(np.maximum(memory, tracks.width)))
-    return Support(height, noise, height * np.sqrt(2 * spans.half) / scatter)
+    strength = height / noise * np.sqrt(2 * spans.half / memory)
+    looks = 2 * spans.half / np.maximum(memory, tracks.width)
+    evenness = height / np.maximum(dips, 1e-9) * np.sqrt(looks)
+    return Support(height, noise, strength, np.minimum(strength, evenness))
 
 
 def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
@@ -115,7 +143,10 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
     step = 2.0**both.level
     height = np.maximum(found.height[line], 1e-9)
     needed = np.clip(2 * found.noise[line], _DIMMEST * height, height / 2)
-    patience = max_gap[line] / step
+    # The blur hides part of each break.
+    patience = np.maximum(max_gap[line] - 2 * both.blur, max_gap[line] / 3) / step
+    # Without a limit, each of a long line's pieces would walk all of it. They are joined later.
+    furthest = 4 * both.spans.half / step + _LEAST_WALK
     total, best, end = np.zeros((3, len(line)))
     going, done = np.arange(len(line)), 0
     while len(going):
@@ -130,12 +161,15 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
         score[~part.shown(along)] = -1
         sums = total[going] + score.cumsum(axis=0)
         highs = np.maximum(np.maximum.accumulate(sums), best[going])
-        stopped = np.logical_or.accumulate(highs - sums > patience[going])
+        stopped = np.logical_or.accumulate(
+            (highs - sums > patience[going]) | (along > (furthest * step)[going])
+        )
         sums[stopped] = -np.inf
         top = sums.max(axis=0)
         end[going] = np.where(top > best[going], done + sums.argmax(axis=0), end[going])
         best[going], total[going] = np.maximum(top, best[going]), sums[-1]
-        going, done = going[~stopped[-1]], done + chunk
+        done += chunk
+        going = going[~stopped[-1] & (done < furthest[going])]
     return tracks.reaching((end + 0.5) * step)
 
 
@@ -153,3 +187,11 @@ def polish(tracks: Tracks, found: Support) -> Tracks:
     above, below = excess[last, index], excess[last + 1, index]
     fraction = (above / np.maximum(above - below, 1e-12)).clip(0, 1)
     return tracks.reaching(along[last, index] + fraction * step)
+
+
+def left_over(proposed: Tracks, traced: Tracks) -> Tracks:
+    """The stretches of each proposal before and after what was traced; lengths may be negative."""
+    both, line = proposed.both_ways()
+    kept = traced.spans.take(line)
+    start = np.maximum(both.spans.frame(kept.row, kept.col)[0] + kept.half, 0)
+    return both._replace(spans=Spans.on(both.spans, start, both.spans.half))
