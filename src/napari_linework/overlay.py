@@ -1,17 +1,20 @@
 """A picture of results on their image, to check them at a glance."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from io import BytesIO
-from itertools import product
+from math import ceil
 from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
+from PIL import Image
 
 from linework import Lines, Primitives
 from napari_linework.layers.primitives_style import class_colours
@@ -21,12 +24,14 @@ from napari_linework.layers.style import angle_colours
 LEAST_SIDE, GREATEST_SIDE = 700, 2048
 LEAST_WIDTH = 460
 MAX_PANELS = 4
+#: From this many lines on they are drawn thin, and without their ends.
+CROWDED = 3000
 GAP = 12
 TEXT_ROW = 20
 LETTER_WIDTH = 8
 #: At this resolution one of matplotlib's points is a pixel.
 DPI = 72
-READ_SIDE = 4096
+READ_PIXELS = 2**24
 
 
 class Panel(NamedTuple):
@@ -39,10 +44,8 @@ class Panel(NamedTuple):
 def draw(image: Any, rgb: bool, panels: Sequence[Panel]) -> bytes:
     """A PNG with the first few panels side by side. ``image`` may be larger than memory."""
     rows, cols = image.shape[-3:-1] if rgb else image.shape[-2:]
-    longest = max(rows, cols, 1)
-    step = -(-longest // GREATEST_SIDE)
-    zoom = -(-LEAST_SIDE // longest) / step
-    height, width = max(round(rows * zoom), 1), max(round(cols * zoom), 1)
+    step, zoom = ceil(max(rows, cols) / GREATEST_SIDE), ceil(LEAST_SIDE / max(rows, cols))
+    height, width = zoom * ceil(rows / step), zoom * ceil(cols / step)
     pitch = max(width, LEAST_WIDTH) + GAP
     shown = [(panel, _fullest(panel)) for panel in panels[:MAX_PANELS]]
     captions = [_caption(panel, plane, pitch // LETTER_WIDTH) for panel, plane in shown]
@@ -50,24 +53,34 @@ def draw(image: Any, rgb: bool, panels: Sequence[Panel]) -> bytes:
     below = 0 if isinstance(panels[0].found, Lines) else 4 * TEXT_ROW
     size = np.array([pitch * len(shown) - GAP, above + height + below])
 
-    figure = Figure(figsize=tuple(size / DPI), dpi=DPI, facecolor="black")
+    # Only strokes and text go through matplotlib, which takes 100 bytes a pixel to show an image.
+    figure = Figure(figsize=tuple((size + 0.01) / DPI), dpi=DPI, facecolor="none")
+    picture = Image.new("RGB", tuple(size))
+    mean = partial(np.mean, dtype=np.result_type(image.dtype, np.float32))
     for number, ((panel, plane), caption) in enumerate(zip(shown, captions, strict=True)):
         left = number * pitch
         axes = figure.add_axes(tuple(np.divide([left, below, width, height], [*size, *size])))
-        background = _shades(_reduced(image, plane, rgb, step, np.mean))
+        pixels = _shades(_reduced(image, plane, rgb, step, mean))
         if isinstance(panel.found, Lines):
-            _show(axes, background, step)
             _draw_lines(axes, panel.found, plane)
         else:
-            _show(axes, background // 2, step)  # Dimmed, since the labels are one pixel thin.
-            _draw_primitives(axes, panel.found, plane, step, pitch)
-        axes.set(xlim=(-0.5, cols - 0.5), ylim=(rows - 0.5, -0.5))
+            labels = _reduced(panel.found.labels, plane, False, step, np.max)
+            pixels = _with_labels(pixels, labels)
+            _draw_points(axes, panel.found, plane, step)
+            _draw_legend(axes, panel.found.names, labels, pitch)
+        scaled = Image.fromarray(pixels).resize((width, height), Image.Resampling.NEAREST)
+        picture.paste(scaled, (left, above))
+        right, bottom = np.multiply([width, height], step / zoom) - 0.5
+        axes.set(xlim=(-0.5, right), ylim=(bottom, -0.5))
         axes.set_axis_off()
         x, y = np.array([left + GAP / 2, size[1] - GAP / 2]) / size
         style = {"color": "white", "size": 14, "va": "top", "linespacing": 1.35}
         figure.text(x, y, caption, style, parse_math=False)
-    png = BytesIO()
-    figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 1})
+    canvas, png = FigureCanvasAgg(figure), BytesIO()
+    canvas.draw()
+    strokes = Image.fromarray(np.asarray(canvas.buffer_rgba()))
+    picture.paste(strokes, mask=strokes)
+    picture.save(png, "png", compress_level=1)
     return png.getvalue()
 
 
@@ -91,22 +104,24 @@ def _caption(panel: Panel, plane: tuple[int, ...], letters: int) -> str:
     return "\n".join(fill(row, letters) for row in rows)
 
 
-def _reduced(array: Any, plane: tuple[int, ...], rgb: bool, step: int, how: Any) -> NDArray[Any]:
-    """A plane with each square of ``step`` pixels made one, read a part at a time."""
+def _reduced(
+    array: Any, plane: tuple[int, ...], rgb: bool, step: int, combine: Callable[..., Any]
+) -> NDArray[Any]:
+    """A plane with each square of ``step`` pixels made one, read a band of rows at a time."""
     if step == 1:
         return np.asarray(array[plane])
     rows, cols = array.shape[-3:-1] if rgb else array.shape[-2:]
-    side = step * max(READ_SIDE // step, 1)
-    parts: dict[int, list[NDArray[Any]]] = {}
-    for top, left in product(range(0, rows, side), range(0, cols, side)):
-        part = np.asarray(array[(*plane, slice(top, top + side), slice(left, left + side))])
-        for axis in 0, 1:
-            rest = [(0, -n % step if i == axis else 0) for i, n in enumerate(part.shape)]
-            part = np.moveaxis(np.pad(part, rest, "edge"), axis, 0)
+    height, bands = step * max(READ_PIXELS // (step * cols), 1), []
+    for top in range(0, rows, height):
+        band = np.asarray(array[(*plane, slice(top, top + height))])
+        for _ in "rows", "columns":
+            whole = len(band) // step * step
             with np.errstate(all="ignore"):
-                part = np.moveaxis(how(part.reshape(-1, step, *part.shape[1:]), axis=1), 0, axis)
-        parts.setdefault(top, []).append(part)
-    return np.vstack([np.hstack(row) for row in parts.values()])
+                parts = [combine(band[:whole].reshape(-1, step, *band.shape[1:]), axis=1)]
+                parts += [combine(band[None, whole:], axis=1)] if whole < len(band) else []
+            band = np.concatenate(parts).swapaxes(0, 1)
+        bands.append(band)
+    return np.concatenate(bands)
 
 
 def _shades(pixels: NDArray[Any]) -> NDArray[np.uint8]:
@@ -125,46 +140,53 @@ def _shades(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     return (225 * shades).astype(np.uint8)
 
 
-def _show(axes: Any, pixels: NDArray[np.uint8], step: int) -> None:
-    rows, cols = np.multiply(pixels.shape[:2], step) - 0.5
-    style = {"cmap": "gray", "vmin": 0, "vmax": 255, "interpolation": "nearest", "aspect": "auto"}
-    axes.imshow(pixels, extent=(-0.5, cols, rows, -0.5), **style)
-
-
 def _draw_lines(axes: Any, lines: Lines, plane: tuple[int, ...]) -> None:
     """Coloured by angle, with a dot at each end, which shows where a line is broken."""
     here = _on_plane(lines, plane)
-    ends: Any = lines.segments[here][..., :-3:-1]
-    colours = angle_colours(lines.features["angle"][here])
-    crowded = len(ends) > 3000
-    axes.add_collection(LineCollection(ends, colors=colours, linewidths=0.7 if crowded else 1.6))
+    ends, angles = lines.segments[here][..., :-3:-1], lines.features["angle"][here]
+    crowded = len(ends) > CROWDED
+    # Lines of nearly one angle share a path, since matplotlib's cost is in the number of paths.
+    groups = np.array_split(np.argsort(angles), min(max(len(ends), 1), CROWDED // 4))
+    paths = [np.pad(ends[g], [(0, 0), (0, 1), (0, 0)], constant_values=np.nan) for g in groups]
+    colours = angle_colours(angles)
+    axes.add_collection(
+        LineCollection(
+            [path.reshape(-1, 2) for path in paths],
+            colors=[colours[group[0]] for group in groups if len(group)],
+            linewidths=0.6 if crowded else 1.6,
+        ),
+        autolim=False,
+    )
     if not crowded:
         dots = colours.repeat(2, axis=0)
         axes.scatter(*ends.reshape(-1, 2).T, 22, dots, edgecolors="black", linewidths=0.6, zorder=3)
 
 
-def _draw_primitives(
-    axes: Any, found: Primitives, plane: tuple[int, ...], step: int, width: int
-) -> None:
-    labels = _reduced(found.labels, plane, False, step, np.max)
-    colours = class_colours(len(found.names))
-    _show(axes, (255 * colours).astype(np.uint8)[labels], step)
+def _with_labels(shades: NDArray[np.uint8], labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """On a dimmed image, since the labels are one pixel thin."""
+    colours = (255 * class_colours(int(labels.max()) + 1)[:, :3]).astype(np.uint8)
+    return np.where(labels[..., None] > 0, colours[labels], shades[..., None] // 2)
+
+
+def _draw_points(axes: Any, found: Primitives, plane: tuple[int, ...], step: int) -> None:
     here = _on_plane(found, plane)
-    rings = colours[found.point_labels[here]]
+    rings = class_colours(len(found.names))[found.point_labels[here]]
     axes.scatter(*found.points[here][:, :-3:-1].T, 130 / step, "none", edgecolors=rings, lw=1.6)
-    present = np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1
-    if len(present):
-        legend = axes.legend(
-            [Line2D([], [], color=colours[label], linewidth=5) for label in present],
-            [found.names[label] for label in present],
-            loc="upper left",
-            bbox_to_anchor=(0, 0),
-            ncols=width // 115,
-            fontsize=12,
-            labelcolor="white",
-            frameon=False,
-            handlelength=1,
-            columnspacing=1,
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+
+
+def _draw_legend(axes: Any, names: Sequence[str], labels: NDArray[np.uint8], width: int) -> None:
+    present, colours = np.unique(labels[labels > 0]), class_colours(len(names))
+    legend = axes.legend(
+        [Line2D([], [], color=colours[label], linewidth=5) for label in present],
+        [names[label] for label in present],
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        ncols=width // 115,
+        fontsize=12,
+        labelcolor="white",
+        frameon=False,
+        handlelength=1,
+        columnspacing=1,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 import linework
 from linework import measure
-from linework.lines.result import Lines, length_and_angle
+from linework.lines.result import Lines
 from linework.lines.seams import TileLines, clip, join_tiles
 from linework.lines.settings import LineSettings
 from napari_linework.scheduling import Scheduler, as_finished, best_scheduler, in_background
@@ -237,7 +237,7 @@ class _LineRun(Run[Lines]):
         if not self.stack.is_tiled:
             return tiles[0].segments, dict(tiles[0].features)
         segments, features = join_tiles(tiles)
-        features["length"], features["angle"] = length_and_angle(segments)
+        features |= {"length": measure.lengths(segments), "angle": measure.angles(segments)}
         keep = features["length"] >= (self.settings["min_length"] or 0)
         if plane not in self.finished:
             keep &= _covered(segments, tiles) >= features["length"] - 1

@@ -95,7 +95,8 @@ def test_typed_sizes_make_a_kymograph():
 def test_a_mask_leaves_lines_out(name):
     put("a.png", bars(3))
     put(name, np.pad(np.ones((57, 140), np.uint8), ((0, 71), (0, 0))), photometric="miniswhite")
-    assert "2 bright lines" in run(f"detect a.png -o out --mask {name}").stdout
+    assert "2 bright lines" in run(f"detect . -o out --mask {name}").stdout
+    assert counts() == {"a": 2}
 
 
 def test_each_channel_gets_its_own_choices_and_each_plane_a_row():

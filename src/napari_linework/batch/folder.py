@@ -55,7 +55,7 @@ class Batch:
         recipe.check()
         if folder.exists() and not folder.is_dir():
             raise ValueError(f"{folder} is a file; name a folder for the results.")
-        self.sources = find_sources(paths)
+        self.sources = find_sources(paths, recipe.mask)
         self.recipe, self._overwrite = recipe, overwrite
         self.written: list[Path] = []
         origin, task = recipe.origin(), recipe.task
@@ -165,8 +165,10 @@ class Batch:
 
     def _write_tables(self) -> None:
         done = [source for source in self.sources if source in self._tables_of]
-        if not done or (self._is_single and len(self._tables_of[done[0]][1]) == 1):
+        if not done:
             return
+        if self._is_single and len(self._tables_of[done[0]][1]) == 1 and not self._tables.existing:
+            return  # The one row was printed.
         pooled, summary = (
             _pooled({source.name: self._tables_of[source][part] for source in done})
             for part in (0, 1)

@@ -19,7 +19,7 @@ class Source(NamedTuple):
     """Where its results go within the output folder, less their suffix: "day 1/cell"."""
 
 
-def find_sources(paths: Sequence[Path]) -> list[Source]:
+def find_sources(paths: Sequence[Path], mask: Path | None = None) -> list[Source]:
     """The files as given, and the images in the folders and all their subfolders, each once."""
     found: dict[Path, Source] = {}
     for given in paths:
@@ -30,6 +30,7 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
             sources = [
                 Source(path, (top / path.relative_to(given).with_suffix("")).as_posix())
                 for path in _images_in(given)
+                if mask is None or path.resolve() != mask.resolve()
             ]
         if not sources:
             raise ValueError(f"{given} holds no TIFF, PNG, JPEG or zarr image.")

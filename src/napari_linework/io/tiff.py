@@ -166,18 +166,18 @@ def _decode(part: _Part, starts: tuple[int, ...], stops: tuple[int, ...]) -> NDA
 def _decoder(part: _Part) -> Any:
     import zarr
 
-    series = _parsed(part.path, part.changed).series[part.series]
+    series = _all_series(part.path, part.changed)[part.series]
     small = prod(series.keyframe.shaped[1:4]) <= SMALL_PAGE_PIXELS
     store = series.aszarr(level=0, chunkmode="page" if small else "strile")
     return zarr.open_array(store, mode="r", zarr_format=2)
 
 
 @lru_cache(maxsize=2)
-def _parsed(path: Path, changed: int) -> TiffFile:
+def _all_series(path: Path, changed: int) -> Sequence[TiffPageSeries]:
     """Kept, because finding the pages of a long movie takes longer than decoding one."""
     tiff = TiffFile(path)
     tiff.filehandle.set_lock(True)
-    return tiff
+    return tiff.series
 
 
 def _ome_steps(tiff: TiffFile, series: int) -> dict[str, tuple[float, str]]:
