@@ -118,6 +118,7 @@ def detect(
     chosen = _settings(
         LineSettings,
         settings,
+        images,
         kind=kind,
         width=_width(width),
         min_length=min_length,
@@ -166,6 +167,7 @@ def primitives(
     chosen = _settings(
         partial(PrimitiveSettings, **taught),
         settings,
+        images,
         contours=contours,
         feature_size=feature_size,
         smoothing=smoothing,
@@ -195,13 +197,13 @@ def demo(
         typer.echo(f"napari stays closed: {obstacle}.")
 
 
-def _settings(owner: Any, saved: Path | None, **options: Any) -> dict[str, Any]:
+def _settings(owner: Any, saved: Path | None, images: list[Path], **options: Any) -> dict[str, Any]:
     """Checked and complete: the defaults, then what the file holds, then the options."""
     stored = {}
     if saved is not None:
-        from napari_linework.io import open_result
+        from napari_linework.batch.tuning import saved_settings
 
-        stored = {k: v for k, v in open_result(saved).settings.items() if k in options}
+        stored = {k: v for k, v in saved_settings(saved, images).items() if k in options}
         if not stored:
             raise ValueError(f"{saved} holds no settings of this command; save a result of it.")
     return asdict(owner(**stored | {k: v for k, v in options.items() if v is not None}))

@@ -14,6 +14,7 @@ from scipy import ndimage
 from typer.testing import CliRunner
 
 import linework
+import napari_linework
 from napari_linework.batch import Batch, Recipe
 from napari_linework.cli import app
 from napari_linework.cli_show import add_results
@@ -123,6 +124,19 @@ def test_saved_settings_are_used_and_options_overrule_them():
     run("detect a.png -o more --settings tuned/a.lines.json --min-length 50")
     result = open_result("more/a.lines.json")
     assert (len(result), list(result.settings["width"])) == (2, [2, 5])
+
+
+@pytest.mark.parametrize("photometric", ["minisblack", "miniswhite"])
+def test_what_was_tuned_in_napari_runs_on_the_folder(photometric):
+    from napari.layers import Image
+
+    put("in/a.tif", bars(2), photometric=photometric)
+    put("in/b.tif", bars(3), photometric=photometric)
+    layer = Image(tifffile.imread("in/a.tif"), name="a")  # The stored values, as napari reads them.
+    napari_linework.save(napari_linework.detect_lines(layer, kind="bright"), "tuned.lines.json")
+    run("detect in -o out --settings tuned.lines.json")
+    run("detect in -o again --settings out/a.lines.json")
+    assert counts() == counts("again/summary-lines.csv") == {"a": 2, "b": 3}
 
 
 @pytest.mark.parametrize(
