@@ -12,10 +12,10 @@ from linework.harmony.coordinates import normalised
 from linework.lines import points_learning as learning
 from linework.lines.points_seeds import NEIGHBOURS, seeds
 from linework.lines.points_strands import FWHM, Cloud, Strands
-from linework.lines.points_validation import CORE, support
+from linework.lines.points_validation import CORE, surprise
 from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Width
-from linework.planes import Bools, Floats
+from linework.planes import Bools, Floats, Ints
 
 __all__ = ["fit_lines"]
 
@@ -31,11 +31,20 @@ _SLENDERNESS = 7
 #: A given width admits lines this much wider or narrower.
 _WIDTH_LATITUDE = 2
 #: Of a new line's core, this share must be no other line's.
-_NOVELTY = 0.45
+_NOVELTY = 0.3
 #: A line leaves its points free where its density is below this share of its peak.
-_FRINGE = 0.02
+_FRINGE = 0.06
 #: The search accepts this much less significance: a line's neighbours still count against it.
 _CREDIT = 3
+#: Where lines cross at small angles, the learning may end in a lesser optimum. Sets of up to
+#: ``_SMALL`` points are therefore learned once for each wariness (see ``learning.grow``).
+_WARINESS, _SMALL = (0.12, 0.25, 0.4), 5_000
+
+
+class _Fit(NamedTuple):
+    strands: Strands
+    contrast: Floats
+    significance: Floats
 
 
 class _Demands(NamedTuple):
@@ -48,10 +57,10 @@ class _Demands(NamedTuple):
     """The decimal logarithm of the number of lines that the points could have made."""
     significance: float
 
-    def met_by(self, strands: Strands, surprise: Floats) -> Bools:
+    def met_by(self, strands: Strands, evidence: Floats) -> Bools:
         width = FWHM * strands.sd
         slender = self.min_length is not None or 2 * strands.spans.half >= _SLENDERNESS * width
-        return (surprise - self.tests > self.significance) & (width <= self.widths[1]) & slender
+        return (evidence - self.tests > self.significance) & (width <= self.widths[1]) & slender
 
 
 def fit_lines(
@@ -102,26 +111,9 @@ def fit_lines(
     rng = np.random.default_rng(0)
     cloud = Cloud(_off_the_grid(exact, rng))
 
-    strands = _search(cloud, demands._replace(significance=demands.significance - _CREDIT), rng)
-    if len(strands.sd):
-        strands = learning.settle(cloud, strands, demands.max_gap)
-    for move in (learning.fuse, partial(learning.split, cloud)):
-        if len(strands.sd) and len((moved := move(strands)).sd) != len(strands.sd):
-            strands = learning.settle(cloud, moved, demands.max_gap)
-    if len(strands.sd):
-        pairs = cloud.around(strands, strands.spans.half + strands.sd)
-        alone = learning.rivals(strands, pairs, learning.ground(strands, pairs, cloud.free)) < 1
-        surprise, clump = support(strands, pairs, alone, cloud.points[cloud.free])
-        valid = demands.met_by(strands, surprise)
-        strands, surprise, clump = strands.take(valid), surprise[valid], clump[valid]
-    if len(strands.sd) == 0:
-        return Lines.measured(np.empty((0, 2, 2)), *np.empty((3, 0)), settings)
-
-    owner, strands = learning.merge(strands, learning.longest_gap(strands, demands.max_gap, clump))
-    significance = np.bincount(owner, surprise) - demands.tests
-    strays = learning.ground(strands, cloud.around(strands, strands.spans.half), cloud.free)
-    contrast = strands.peak / strays
-    strands = learning.measure(cloud, strands, exact)
+    attempts = _WARINESS if len(exact) <= _SMALL else _WARINESS[:1]
+    fits = [_fit(cloud, exact, demands, wariness, rng) for wariness in attempts]
+    strands, contrast, significance = _likeliest(cloud, fits)
 
     widths, lengths = FWHM * strands.sd, 2 * strands.spans.half
     wanted = (widths >= demands.widths[0]) & (lengths > (demands.min_length or 0))
@@ -132,7 +124,45 @@ def fit_lines(
     )
 
 
-def _search(cloud: Cloud, demands: _Demands, rng: np.random.Generator) -> Strands:
+def _fit(
+    cloud: Cloud, exact: Floats, demands: _Demands, wariness: float, rng: np.random.Generator
+) -> _Fit:
+    """Search, let what was found compete, split and merge, then test and measure it."""
+    cloud.release()
+    lenient = demands._replace(significance=demands.significance - _CREDIT)
+    strands = _search(cloud, lenient, wariness, rng)
+    if len(strands.sd):
+        strands = learning.settle(cloud, strands, demands.max_gap)
+    for move in (learning.fuse, partial(learning.split, cloud)):
+        if len(strands.sd) and len((moved := move(strands)).sd) != len(strands.sd):
+            strands = learning.settle(cloud, moved, demands.max_gap)
+    if len(strands.sd):
+        strands = learning.merge(strands, demands.max_gap)
+
+    # The points of a strand that fails are strays again, and count against its neighbours.
+    while len(strands.sd):
+        pairs = cloud.around(strands, strands.spans.half + 3 * strands.sd)
+        strays = learning.ground(strands, pairs, cloud.free)
+        alone = learning.rivals(strands, pairs, strays) < 1
+        cloud.release()
+        cloud.free[pairs.point[learning.log_odds(strands, pairs, strays[pairs.strand]) > 0]] = False
+        evidence = surprise(strands, pairs, alone, cloud.points[cloud.free])
+        valid = demands.met_by(strands, evidence)
+        if valid.all():
+            measured = learning.measure(cloud, strands, exact)
+            return _Fit(measured, strands.peak / strays, evidence - demands.tests)
+        strands = strands.take(valid)
+    return _Fit(strands, np.empty(0), np.empty(0))
+
+
+def _likeliest(cloud: Cloud, fits: list[_Fit]) -> _Fit:
+    if len(fits) == 1 or not any(len(fit.contrast) for fit in fits):
+        return fits[0]
+    strays = np.median(np.concatenate([fit.strands.peak / fit.contrast for fit in fits]))
+    return max(fits, key=lambda fit: learning.likelihood(cloud, fit.strands, float(strays)))
+
+
+def _search(cloud: Cloud, demands: _Demands, wariness: float, rng: np.random.Generator) -> Strands:
     """Seed, grow and claim, from the finest neighbourhoods to the widest.
 
     A first pass leaves each level as soon as it stops yielding, so that the plain lines are claimed
@@ -152,7 +182,7 @@ def _search(cloud: Cloud, demands: _Demands, rng: np.random.Generator) -> Strand
                 tried = _free(cloud, queue[start : start + size])
                 started = seeds(tree, cloud.points[tried], thinning // stride)
                 sample = cloud if stride == 1 else cloud.thinned(shuffled[::stride])
-                grown = learning.grow(sample, started, demands.max_gap)
+                grown = learning.grow(sample, started, demands.max_gap, wariness)
                 grown = grown._replace(count=grown.count * stride)
                 found.append(_claim(cloud, grown, demands))
                 if not thorough and len(found[-1].sd) == 0:
@@ -161,7 +191,7 @@ def _search(cloud: Cloud, demands: _Demands, rng: np.random.Generator) -> Strand
     return Strands.joined(found)
 
 
-def _free(cloud: Cloud, points: Any) -> Any:
+def _free(cloud: Cloud, points: Ints) -> Ints:
     return points[cloud.free[points]]
 
 
@@ -174,8 +204,8 @@ def _claim(cloud: Cloud, strands: Strands, demands: _Demands) -> Strands:
     if len(strands.sd) == 0:
         return strands
     pairs = cloud.around(strands, strands.spans.half + 3 * strands.sd)
-    surprise = support(strands, pairs, cloud.free[pairs.point]).surprise
-    valid = np.flatnonzero(demands.met_by(strands, surprise))
+    evidence = surprise(strands, pairs, cloud.free[pairs.point])
+    valid = np.flatnonzero(demands.met_by(strands, evidence))
     strays = learning.ground(strands, pairs, cloud.free)[pairs.strand]
     odds = np.exp(learning.log_odds(strands, pairs, strays))
     core = np.abs(pairs.across) < CORE * strands.sd[pairs.strand]

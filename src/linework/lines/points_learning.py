@@ -10,6 +10,7 @@ from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
 from linework.harmony.weights import harmony_weights, posteriors
 from linework.lines.points_strands import FWHM, Cloud, Pairs, Strands
+from linework.lines.points_validation import CORE, clump_size
 from linework.lines.spans import Spans
 from linework.planes import Bools, Floats, Ints
 
@@ -24,23 +25,24 @@ _THINNEST = 1e-7
 _BODY = 3.5
 #: A strand triples its length in a round at most, so this many reach any length.
 _GROWTH_ROUNDS = 14
-#: A growing strand has no rivals yet. Strays of this share of its own density stand in for them,
-#: or it would swell to take in a line that crosses at a small angle.
-_WARINESS = 0.12
+#: A strand stops growing unless this share of its core is still free.
+_GROWING_NOVELTY = 0.2
 #: Fixed-point steps end when no end moves sideways by this many sds, or after this many.
 _STILL, _STEPS = 0.1, 12
-#: A strand stops growing unless this share of its core is still free.
-_GROWING_NOVELTY = 0.3
 #: With no setting, a break may be as long as this many point spacings, or widths.
 _GAP_SPACINGS, _GAP_WIDTHS = 16, 6
-#: What a split must gain: a fixed charge, and a share of the points, as no real line is Gaussian.
-_SPLIT_CHARGE, _SPLIT_SHARE = 10, 0.08
+#: What a strand must earn to exist; a split also a share of the points, as no line is Gaussian.
+_CHARGE, _SPLIT_SHARE = 10, 0.08
 #: Pieces of one line may leave straight by an sd of this much of the sd along it.
 _BEND = 0.03
 
 
-def grow(cloud: Cloud, strands: Strands, max_gap: float | None) -> Strands:
-    """Lengthen each seed on its own until it stops; seeds that meet become one."""
+def grow(cloud: Cloud, strands: Strands, max_gap: float | None, wariness: float) -> Strands:
+    """Lengthen each seed on its own until it stops; seeds that meet become one.
+
+    A growing strand has no rivals yet. Strays of ``wariness`` times its own density stand in for
+    them, or it would swell to take in a line that crosses at a small angle.
+    """
     finished = Strands.none()
     for _ in range(_GROWTH_ROUNDS):
         strands = strands.take(_distinct(strands, finished))
@@ -51,7 +53,7 @@ def grow(cloud: Cloud, strands: Strands, max_gap: float | None) -> Strands:
         before = strands
         for _ in range(2):
             # Alone against the rest, harmony weights would starve a faint seed before it is long.
-            wary = rest + _WARINESS * strands.peak[pairs.strand]
+            wary = rest + wariness * strands.peak[pairs.strand]
             weight = posteriors(log_odds(strands, pairs, wary), np.arange(len(rest)))
             strands, pairs = _refit(strands, pairs, weight)
             body = np.flatnonzero(np.abs(pairs.across) < 2 * _BODY * strands.sd[pairs.strand])
@@ -59,11 +61,12 @@ def grow(cloud: Cloud, strands: Strands, max_gap: float | None) -> Strands:
             strands, pairs = _find_ends(strands, pairs, rest, max_gap)
         settled = np.abs(np.log(strands.spans.half / before.spans.half)) < 0.1
         settled &= np.abs(np.log(strands.sd / before.sd)) < 0.15
-        core = pairs.take(np.abs(pairs.across) < strands.sd[pairs.strand])
-        core = core.take(np.abs(core.along) < strands.spans.half[core.strand])
+        core = _core(strands, pairs)
+        strands = strands._replace(clump=clump_size(strands, core.take(cloud.free[core.point])))
         novel = (
             np.bincount(core.strand, cloud.free[core.point] - _GROWING_NOVELTY, len(settled)) > 0
         )
+        settled &= strands.clump < 1.5 * before.clump
         alive = _alive(strands) & novel
         finished = Strands.joined([finished, strands.take(alive & settled)])
         strands = strands.take(alive & ~settled)
@@ -110,7 +113,7 @@ def split(cloud: Cloud, strands: Strands) -> Strands:
     halves[:, 0] += 1e-9
     # In each strand's own sds, one tolerance serves them all.
     halves /= strands.sd.repeat(2) ** np.array([0, 1, 1, 2, 2, 2])[:, None]
-    tolerance = moves.Tolerance(0.01, 0, _SPLIT_CHARGE)
+    tolerance = moves.Tolerance(0.01, 0, _CHARGE)
     gains = np.array([-moves.merge_gain(way[:, ::2], way[:, 1::2], tolerance) for way in halves])
     halved = gains.max(axis=0) > _SPLIT_SHARE * strands.count
     side = np.choose(gains.argmax(axis=0)[pairs.strand], sides)
@@ -124,18 +127,18 @@ def fuse(strands: Strands) -> Strands:
     along, across = strands.spans.take(first).frame(*strands.spans.take(second).ends())
     fit = (np.abs(across) < 3 * (strands.sd[first] + strands.sd[second])).all(axis=0)
     fit &= np.abs(along.mean(axis=0)) < strands.spans.half[first]
-    return _merged(strands, strands.count, first[fit], second[fit], 0, _SPLIT_CHARGE)[1]
+    return _merged(strands, strands.count, first[fit], second[fit], 0, _CHARGE)
 
 
-def merge(strands: Strands, gap: Floats) -> tuple[Ints, Strands]:
-    """Join strands that continue one another within their ``gap``; also each one's new number."""
-    spans = strands.spans
+def merge(strands: Strands, max_gap: float | None) -> Strands:
+    """Join strands that continue one another across a break or a slight bend."""
+    spans, gap = strands.spans, _longest_gap(strands, max_gap)
     first, second = _nearest(spans)
     one, other = spans.take(first), spans.take(second)
     along, across = one.frame(*other.ends())
     apart = np.abs(along).min(axis=0) - one.half
     slack = 2 * np.maximum(strands.sd[first], strands.sd[second]) + 3 * _BEND * np.abs(apart)
-    fit = apart < np.maximum(gap[first], gap[second])
+    fit = apart < np.sqrt(gap[first] * gap[second])
     fit &= (along[0] * along[1] > 0) & (apart > -0.5 * np.minimum(one.half, other.half))
     fit &= np.where(abs(along[0]) < abs(along[1]), *np.abs(across)) < slack
 
@@ -156,7 +159,7 @@ def _nearest(spans: Spans) -> tuple[Ints, Ints]:
 
 def _merged(
     strands: Strands, weight: Floats, first: Ints, second: Ints, bend: float, charge: float
-) -> tuple[Ints, Strands]:
+) -> Strands:
     spans = strands.spans
     corners = [spans.at(a * spans.half / 3**0.5, b * strands.sd) for a in (-1, 1) for b in (-1, 1)]
     moments = sum(terms(place) for place in corners) * weight / 4
@@ -167,7 +170,22 @@ def _merged(
     # Moments about the far origin are too coarse for a thin line that stays as it was.
     sd = np.where(np.bincount(owner) == 1, np.bincount(owner, strands.sd), np.sqrt(whole.across))
     sd = np.maximum(sd, _THINNEST * merged.half)
-    return owner, Strands(merged, sd, np.bincount(owner, strands.count))
+    count = np.bincount(owner, strands.count)
+    return Strands(merged, sd, count, np.bincount(owner, strands.count * strands.clump) / count)
+
+
+def likelihood(cloud: Cloud, strands: Strands, strays: float) -> float:
+    """The log likelihood ratio of the strands beside strays of this density, to strays alone."""
+    pairs = cloud.around(strands, strands.spans.half + strands.sd)
+    density = np.full(len(strands.sd), strays)
+    # Each quarter has a density of its own, or a line that thins out would lose to its dense part.
+    place = (2 * pairs.along / strands.spans.half[pairs.strand] + 2).clip(0, 3).astype(int)
+    quarter = 4 * pairs.strand + place
+    owned = np.bincount(quarter, _shares(strands, pairs, density, posteriors))
+    odds = np.exp(log_odds(strands, pairs, density[pairs.strand]))
+    odds *= 4 * owned[quarter] / strands.count[pairs.strand]
+    gain = np.log1p(np.bincount(pairs.point, odds)).sum() - owned.sum()
+    return float(gain - _CHARGE * strands.clump.sum())
 
 
 def rivals(strands: Strands, pairs: Pairs, strays: Floats) -> Floats:
@@ -176,11 +194,13 @@ def rivals(strands: Strands, pairs: Pairs, strays: Floats) -> Floats:
     return np.maximum(np.bincount(pairs.point, odds)[pairs.point] - odds, 0)
 
 
-def longest_gap(strands: Strands, max_gap: float | None, clump: Floats | float = 1) -> Floats:
-    """The longest break of each strand, whose points come in clumps of this size."""
+def _longest_gap(strands: Strands, max_gap: float | None) -> Floats:
+    """The longest break of each strand."""
     if max_gap is not None:
         return np.full(len(strands.sd), max_gap)
-    return np.maximum(_GAP_SPACINGS * clump * strands.spacing, _GAP_WIDTHS * FWHM * strands.sd)
+    return np.maximum(
+        _GAP_SPACINGS * strands.clump * strands.spacing, _GAP_WIDTHS * FWHM * strands.sd
+    )
 
 
 def ground(strands: Strands, pairs: Pairs, free: Bools) -> Floats:
@@ -206,6 +226,11 @@ def _shares(
     return weights(log_odds(strands, pairs, strays[pairs.strand]), pairs.point).clip(0, 1)
 
 
+def _core(strands: Strands, pairs: Pairs) -> Pairs:
+    inside = np.abs(pairs.across) < CORE * strands.sd[pairs.strand]
+    return pairs.take(inside & (np.abs(pairs.along) < strands.spans.half[pairs.strand]))
+
+
 def _alive(strands: Strands) -> Bools:
     return (strands.count >= _STARVED) & (2 * strands.spans.half > _BLOB * strands.sd)
 
@@ -223,10 +248,8 @@ def _refit(strands: Strands, pairs: Pairs, weight: Floats) -> tuple[Strands, Pai
     # The axis took two degrees of freedom.
     sd = np.sqrt(fit.across * fit.weight / np.maximum(fit.weight - 2, 1))
     along, across = turned.take(pairs.strand).frame(pairs.along, pairs.across)
-    return (
-        Strands(spans, np.maximum(sd, _THINNEST * old.half), np.maximum(fit.weight, 1)),
-        pairs._replace(along=along, across=across),
-    )
+    sd, count = np.maximum(sd, _THINNEST * old.half), np.maximum(fit.weight, 1)
+    return Strands(spans, sd, count, strands.clump), pairs._replace(along=along, across=across)
 
 
 def _find_ends(
@@ -263,14 +286,14 @@ def _find_ends(
     best_so_far = np.maximum.accumulate(total + lift) - lift
     fall = np.roll(best_so_far, 1) - (total - gain)
     fall[first] = 0
-    allowed = rate * longest_gap(strands, max_gap)
+    allowed = rate * _longest_gap(strands, max_gap)
     breaks = np.cumsum(fall > allowed.repeat(2).repeat(sizes))
     total[breaks > breaks[first].repeat(sizes)] = -np.inf
     back, forth = distance[first + ragged.run_argmax(total, sizes)].reshape(-1, 2).T
 
     forth = np.maximum(forth, strands.sd - back)
     spans = Spans.on(strands.spans, -back, forth)
-    grown = Strands(spans, strands.sd, np.maximum(2 * spans.half / strands.spacing, 1))
+    grown = strands._replace(spans=spans, count=np.maximum(2 * spans.half / strands.spacing, 1))
     return grown, pairs._replace(along=pairs.along - ((forth - back) / 2)[strand])
 
 

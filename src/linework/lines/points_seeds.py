@@ -40,4 +40,5 @@ def seeds(tree: KDTree, centres: Floats, thinning: float) -> Strands:
         Spans(*centres[found].T, *unit.T, radius[found]),
         radius[found] * _BANDS[band] / 1.5,
         (inside[band, found] + 1.0) * thinning,
+        np.ones(len(found)),
     )

@@ -11,7 +11,7 @@ from linework.planes import Bools, Floats, Ints
 
 #: Full width at half height, in sds.
 FWHM = 2 * np.sqrt(2 * np.log(2))
-#: A corridor reaches this many sds, or point spacings, to each side: far enough to see the strays.
+#: To see the strays, a corridor reaches this many sds, or spacings of clumps, to each side.
 _REACH_SDS, _REACH_SPACINGS = 8, 3
 
 
@@ -22,18 +22,20 @@ class Strands(NamedTuple):
     sd: Floats
     count: Floats
     """How many points each owns."""
+    clump: Floats
+    """How many of them come together, as the repeated localisations of one molecule do."""
 
     @classmethod
     def joined(cls, parts: Sequence["Strands"]) -> "Strands":
-        spans, sd, count = zip(*parts, strict=True)
-        return cls(Spans.joined(spans), np.concatenate(sd), np.concatenate(count))
+        spans, *columns = zip(*parts, strict=True)
+        return cls(Spans.joined(spans), *map(np.concatenate, columns))
 
     @classmethod
     def none(cls) -> "Strands":
-        return cls(Spans(*np.empty((5, 0))), np.empty(0), np.empty(0))
+        return cls(Spans(*np.empty((5, 0))), *np.empty((3, 0)))
 
     def take(self, index: Ints | Bools) -> "Strands":
-        return Strands(self.spans.take(index), self.sd[index], self.count[index])
+        return Strands(self.spans.take(index), *(column[index] for column in self[1:]))
 
     @property
     def spacing(self) -> Floats:
@@ -46,7 +48,7 @@ class Strands(NamedTuple):
 
     @property
     def reach(self) -> Floats:
-        return np.maximum(_REACH_SDS * self.sd, _REACH_SPACINGS * self.spacing)
+        return np.maximum(_REACH_SDS * self.sd, _REACH_SPACINGS * self.spacing * self.clump)
 
 
 class Pairs(NamedTuple):
@@ -87,6 +89,10 @@ class Cloud:
         self._keys = keys[self._order]
         self._row, self._col = np.ascontiguousarray(points[self._order].T)
 
+    def release(self) -> None:
+        """Forget all lines."""
+        self.explained[:], self.free[:] = 0, True
+
     def thinned(self, kept: Ints) -> "Cloud":
         cloud = Cloud(self.points[kept])
         cloud.explained = self.explained[kept] * len(kept) / len(self.points)
@@ -118,7 +124,7 @@ class Cloud:
 
 
 def _columns(offsets: Floats, slack: Floats, slope: Floats) -> tuple[Floats, Floats]:
-    """The range of x in which ``slope * x`` is within ``slack`` of some value between ``offsets``."""
+    """The range of x for which ``slope * x`` is within ``slack`` of the range ``offsets``."""
     bounds = np.array([offsets.min(axis=0) - slack, offsets.max(axis=0) + slack])
     bounds /= np.where(np.abs(slope) < 1e-30, 1e-30, slope)
     return bounds.min(axis=0), bounds.max(axis=0)

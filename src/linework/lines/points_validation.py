@@ -1,7 +1,5 @@
 """How surely a strand is a line: its core against each of its flanks."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import rel_entr
@@ -16,23 +14,18 @@ CORE = 1.5
 _FLANKS = ((2, 3), (2, 6), (2.5, np.inf))
 #: Clumps are sought in cells of this many sds along the strand, about the size of a round one.
 _CELL = 4
-#: A strand may be a chance row of clumps if it is shorter than this many sds, or this uneven.
-_STUBBY, _CLUMPY = 50, 1.5
+#: A strand may be a chance row of clumps if it is shorter than this many sds, more uneven
+#: than this, or has fewer points than this.
+_STUBBY, _CLUMPY, _FEW = 50, 1.3, 60
 _SAMPLE = 64
 
 
-class Support(NamedTuple):
-    surprise: Floats
-    """Minus the decimal logarithm of the chance that strays crowd into the core like this."""
-    clump: Floats
-    """How many points come together, as the repeated localisations of one molecule do."""
-
-
-def support(
+def surprise(
     strands: Strands, pairs: Pairs, unexplained: Bools, strays: Floats | None = None
-) -> Support:
-    """A line stands out on both sides, among the pairs that other lines leave ``unexplained``.
+) -> Floats:
+    """Minus the decimal logarithm of the chance that strays crowd into each core like this.
 
+    A line stands out on both sides, among the pairs that other lines leave ``unexplained``.
     A clump counts as one point. If given, ``strays`` show how large clumps are.
     """
     count = len(strands.sd)
@@ -47,10 +40,11 @@ def support(
 
     pairs, sds = pairs.take(within & unexplained), sds[within & unexplained]
     core = pairs.take(np.abs(sds) < CORE)
-    clump = _clump(strands, core)
+    clump = clump_size(strands, core)
     if strays is not None:
         # A few clumps in a row look like a dense, short line; only their many like tell otherwise.
         doubtful = (2 * strands.spans.half < _STUBBY * strands.sd) | (clump > _CLUMPY)
+        doubtful |= strands.count < _FEW
         clump[doubtful] = np.maximum(clump[doubtful], _stray_clump(strays, strands.sd[doubtful]))
     # Two points always make a line.
     inside = np.maximum(np.bincount(core.strand, minlength=count) / clump - 2, 1e-9)
@@ -64,7 +58,7 @@ def support(
         return np.where(share > chance, nats / np.log(10), 0)
 
     sides = [np.max([against(side, *flank) for flank in _FLANKS], axis=0) for side in (sds, -sds)]
-    return Support(np.where(fringe, 0, np.minimum(*sides)), clump)
+    return np.where(fringe, 0, np.minimum(*sides))
 
 
 def _stray_clump(strays: Floats, sd: Floats) -> Floats:
@@ -80,11 +74,11 @@ def _stray_clump(strays: Floats, sd: Floats) -> Floats:
         )
         # Twice as far, a line has twice the points and an even field four times; a clump no more.
         if np.mean(far < 1.3 * near) > 0.3:
-            sizes[octave + 1 >= step] = np.quantile(near, 0.75)
+            sizes[octave + 1 >= step] = np.median(near)
     return sizes
 
 
-def _clump(strands: Strands, core: Pairs) -> Floats:
+def clump_size(strands: Strands, core: Pairs) -> Floats:
     """Variance over mean of the counts in cells; by differences, so that trends do not count."""
     half = strands.spans.half
     cells = np.maximum(2 * half // np.maximum(_CELL * strands.sd, strands.spacing), 2).astype(int)
