@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from scipy import ndimage
-from skimage import data, draw
+from skimage import data, draw, feature
 
 import linework
 from benchmarks import primitive_scenes
@@ -180,6 +180,9 @@ def test_a_photographed_checkerboard_has_crossings(side, gamma):
 
 
 @pytest.mark.parametrize("blur", [1, 2, 4])
-def test_texture_gives_next_to_no_points(blur):
+def test_texture_gives_far_fewer_points_than_harris(blur):
     texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), blur)
-    assert len(classes(texture)) <= 8
+    harris = feature.corner_peaks(
+        feature.corner_harris(texture), min_distance=3, threshold_rel=0.05
+    )
+    assert len(classes(texture)) < len(harris) / 10

@@ -74,7 +74,7 @@ def neighbours(contours: Contours, bits: ContourBits, *members: Ints) -> Neighbo
         rows, cols = (contours.pixels[others] - anchors + REACH).clip(0, 2 * REACH).T
         seeds[rows, np.arange(len(anchors))] |= (1 << cols).astype(np.uint32)
     owner, offsets = window_pixels(bits.blobs(anchors, 2 * REACH + 1, seeds))
-    index = contours.index_of(anchors.take(owner, axis=0) + offsets)
+    index = bits.index_of(anchors.take(owner, axis=0) + offsets)
     return Neighbours(
         owner, index, contours.positions.take(index, axis=0), contours.normals.take(index, axis=0)
     )
@@ -227,9 +227,7 @@ def _find_arms(
     np.minimum.at(nearest, arm, radius)
     # A closed gap joins an arm to the vertex, but is no evidence of it.
     seen = np.flatnonzero(_dot(tangent, tangent))
-    arm, radius, position, tangent = (
-        a.take(seen, axis=0) for a in (arm, radius, position, tangent)
-    )
+    arm, radius, position, tangent = arm[seen], radius[seen], position[seen], tangent[seen]
     count = np.bincount(arm, minlength=len(arm_owner))
 
     def mean(values: Floats) -> Floats:

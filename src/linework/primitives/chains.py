@@ -16,6 +16,8 @@ AHEAD = 0.55
 BESIDE = -0.45
 #: A long, straight contour is carried this many times as far, within this cosine.
 FARTHER, DEAD_AHEAD = 1.5, 0.94
+#: Ends that are looked at at once, which bounds the memory.
+BATCH = 2**12
 #: Steps to the later of a pixel's neighbours; and across one missing pixel of a slanted contour,
 #: where maxima along rows give way to maxima along columns.
 TOUCHING = np.array([(0, 1), (1, -1), (1, 0), (1, 1)])
@@ -42,10 +44,6 @@ class Contours(NamedTuple):
             positions=self.positions.take(index, axis=0),
             normals=self.normals.take(index, axis=0),
         )
-
-    def index_of(self, pixels: Ints) -> Ints:
-        """The place among the contour's pixels of each of these."""
-        return _flat(self.pixels, self.shape).searchsorted(_flat(pixels, self.shape))
 
 
 def _flat(pixels: Ints, shape: tuple[int, ...]) -> Ints:
@@ -81,6 +79,24 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     above, middle, below = bits.windows(contours.pixels, 3)
     is_end = _IS_END[above | middle << 3 | below << 6]
     ends = contours.pixels[is_end]
+    batches = np.array_split(ends, len(ends) // BATCH + 1)
+    ends, jump = np.hstack([_jumps(bits, is_end, some, reach) for some in batches])
+    if not len(ends):
+        return contours
+
+    steps = np.abs(jump).max(axis=1)
+    bridge, step = runs(steps - 1)
+    positions = ends[bridge] + jump[bridge] * ((step + 1) / steps[bridge])[:, None]
+    joined = contours._replace(
+        pixels=np.concatenate([contours.pixels, np.rint(positions).astype(np.intp)]),
+        positions=np.concatenate([contours.positions, positions]),
+        normals=np.concatenate([contours.normals, np.zeros_like(positions)]),
+    )
+    return joined.take(np.unique(_flat(joined.pixels, joined.shape), return_index=True)[1])
+
+
+def _jumps(bits: ContourBits, is_end: Bools, ends: Ints, reach: float) -> Ints:
+    """Those of these ends that have a contour to go on to, and the offsets to it."""
     size = 2 * int(FARTHER * reach) + 1
     own = bits.blobs(ends, size)
     end, behind = window_pixels(own)
@@ -91,24 +107,12 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     end, jump = window_pixels(bits.windows(ends, size) & ~own)
     length = np.hypot(*jump.T)
     cosine = np.einsum("ij,ij->i", jump, heading[end]) / length
-    to_end = is_end[contours.index_of(ends[end] + jump)]
+    to_end = is_end[bits.index_of(ends[end] + jump)]
     allowed = (cosine > np.where(to_end | (length < 2.5), BESIDE, AHEAD)) & (length <= reach)
     allowed |= is_long[end] & (cosine > DEAD_AHEAD) & (length <= FARTHER * reach)
-    if not allowed.any():
-        return contours
     end, jump, cost = end[allowed], jump[allowed], (length * (3 - 2 * cosine))[allowed]
     end, first, counts = np.unique(end, return_index=True, return_counts=True)
-    jump = jump[first + run_argmax(-cost, counts)]
-
-    steps = np.abs(jump).max(axis=1)
-    bridge, step = runs(steps - 1)
-    positions = ends[end[bridge]] + jump[bridge] * ((step + 1) / steps[bridge])[:, None]
-    joined = contours._replace(
-        pixels=np.concatenate([contours.pixels, np.rint(positions).astype(np.intp)]),
-        positions=np.concatenate([contours.positions, positions]),
-        normals=np.concatenate([contours.normals, np.zeros_like(positions)]),
-    )
-    return joined.take(np.unique(_flat(joined.pixels, joined.shape), return_index=True)[1])
+    return np.array([ends[end], jump[first + run_argmax(-cost, counts)]])
 
 
 def _end_table() -> Bools:

@@ -79,7 +79,8 @@ def find_primitives(
         rescaling.paint(labels[index], traced, pixel_labels)
         leading = np.broadcast_to(index, (len(points.label), len(index)))
         position = np.hstack([leading, rescaling.to_image(points.position)])
-        found.append(points._replace(position=position))
+        in_order = np.lexsort(position.round(1).T[::-1])
+        found.append(Points._make(f[in_order] for f in points._replace(position=position)))
     position, label, probability = map(np.concatenate, zip(*found, strict=True))
     return Primitives(
         labels, position, label.astype(np.uint8), probability, model.names, asdict(settings)

@@ -136,5 +136,6 @@ def _is_bent(middle: Floats, first: Floats, second: Floats) -> bool:
 RECTANGLE = Form(
     "rectangle",
     [(ANY_CORNER, 0, 0), (ANY_CORNER, 0, 1), (ANY_CORNER, 1, 1), (ANY_CORNER, 1, 0)],
+    tolerance=0.05,
     stretch=True,
 )

@@ -2,9 +2,10 @@
 
 Variables
     ``Form``, whether the form is there in a given pose; for each part, ``Seen`` and the nearest
-    ``Point`` of its class; for each side, the ``Cover``: the share of it that lies on a contour.
+    ``Point`` of its class; for each side, the ``Cover``: the share of it that lies on
+    line primitives of its direction.
 Decomposition
-    ``P(Form) prod P(Seen | Form) P(Point | Seen) prod P(Cover | Form)``
+    ``P(Form) prod P(Seen | Form) P(Point | Seen) prod P(Cover | Seen, Form)``
 Question
     ``P(Form | Points, Covers)``, with ``Seen`` summed out, so that a part may be hidden.
 """
@@ -28,11 +29,11 @@ MAX_POINTS = 50_000
 #: P(Seen | Form).
 SEEN = 0.9
 #: How much likelier a point is right at a part's place if the part is seen than by chance.
-IN_PLACE = 20.0
+IN_PLACE = 5.0
 #: How much less likely a part is hidden where one side runs straight on and another is missing.
 HIDDEN_IN_PLAIN_SIGHT = 1e-4
 #: P(Form) is set so that this share of a perfect form's log evidence gives even odds.
-EVEN_ODDS = 0.42
+EVEN_ODDS = 0.46
 #: Poses times parts that are weighed at once.
 CHUNK_PARTS = 2**15
 
@@ -145,18 +146,17 @@ def _weigh(
     for part, (tree, tolerance) in enumerate(zip(trees, form.tolerances, strict=True)):
         if tree.n:
             distance, nearest = tree.query(pose.places[:, part])
-            allowed = tolerance * pose.size + contour.reach
+            allowed = tolerance * pose.size + 2 * contour.reach
             near = distance <= allowed
             vertices[near, part] = tree.data[nearest[near]]
             point[near, part] = np.flatnonzero(fits[part])[nearest[near]]
             closeness[near, part] = np.exp(-2 * (distance / allowed)[near] ** 2)
 
     log_odds = pose.log_prior - EVEN_ODDS * (
-        len(form.parts) * _part_evidence(1.0) + len(form.sides) * _side_evidence(1.0)
+        len(form.parts) * _part_evidence(1.0) + len(form.sides) * _side_evidence(1.0, True, 0.0)
     )
     lacks_arm, runs_through = np.zeros((2, *point.shape), bool)
     for side in form.sides:
-        log_odds += _side_evidence(contour.cover(vertices[:, side[0]], vertices[:, side[1]]))
         for part, other in (side, side[::-1]):
             here, there = vertices[:, part], vertices[:, other]
             has_arm = contour.leaves(here, there)
@@ -167,10 +167,16 @@ def _weigh(
     log_odds += np.log(HIDDEN_IN_PLAIN_SIGHT) * (lacks_arm & runs_through).sum(axis=1)
     log_odds += _part_evidence(closeness).sum(axis=1)
     point[closeness == 0] = -1
+    vertices = np.where(point[..., None] >= 0, vertices, pose.places)
+    for first, second in form.sides:
+        start, end = vertices[:, first], vertices[:, second]
+        ends_seen = (point[:, first] >= 0) & (point[:, second] >= 0)
+        log_odds += _side_evidence(
+            contour.cover(start, end), ends_seen, contour.clutter(start, end)
+        )
     ordered = np.sort(point, axis=1)
     doubled = ((np.diff(ordered) == 0) & (ordered[:, 1:] >= 0)).any(axis=1)
     likely = (log_odds > 0) & ~doubled
-    vertices = np.where(point[..., None] >= 0, vertices, pose.places)
     # Of the poses that a symmetry makes alike, the most upright is to win.
     return _Instances(vertices[likely], point[likely], (log_odds - 1e-6 * pose.turn)[likely])
 
@@ -180,12 +186,15 @@ def _part_evidence(closeness: Any) -> Any:
     return np.log(SEEN * IN_PLACE * closeness + 1 - SEEN)
 
 
-def _side_evidence(cover: Any) -> Any:
+def _side_evidence(cover: Any, ends_seen: Any, clutter: Any) -> Any:
     """log P(Cover | Form) / P(Cover | no Form), both mixtures of beta densities."""
-    whole, partly_hidden, hidden = 10 * cover**9, 4 * cover**3, 1
-    on_blank, in_clutter = 4 * (1 - cover) ** 3, 1
-    there = 0.83 * whole + 0.168 * partly_hidden + 0.002 * hidden
-    return np.log(there / (0.8 * on_blank + 0.2 * in_clutter))
+    whole, partly_hidden, hidden = 20 * cover**19, 4 * cover**3, 1
+    p_partly = np.where(ends_seen, 0.02, 0.9)
+    there = (0.998 - p_partly) * whole + p_partly * partly_hidden + 0.002 * hidden
+    on_blank, on_some_line = 4 * (1 - cover) ** 3, 1
+    p_clutter = 0.9 * clutter**1.5
+    by_chance = (1 - p_clutter) * (0.8 * on_blank + 0.2 * on_some_line) + p_clutter * partly_hidden
+    return np.log(there / by_chance)
 
 
 def _distinct(instances: _Instances) -> Iterator[int]:

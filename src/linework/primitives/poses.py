@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from linework.planes import Bools, Floats, Ints
+from linework.primitives.classes import LINES, MAX_LABEL, OTHER, line_label, screen_angle
 from linework.primitives.form import Form
 from linework.ragged import runs, starts
 
@@ -18,33 +18,57 @@ MOST_LINKS = 16
 #: The share of a side that lies on a contour, if it is to fix a pose.
 LEAST_COVER = 0.8
 SIDE_SAMPLES = 24
+#: Within these degrees of the limit between two line classes, a side may be on either.
+CLASS_OVERLAP = 8
 #: Degrees by which a measured turn may be off.
 TURN_SLACK = 3.0
 
 
 class ContourMap:
-    """Tells how much of a straight path lies on contours."""
+    """Tells how much of a straight path lies on primitives that run its way."""
 
     def __init__(self, labels: Any, feature_size: float | None) -> None:
         self._scale = (feature_size or 12) / 12
-        self.reach = max(round(2 * self._scale), 1)
-        self._near = ndimage.maximum_filter(np.asarray(labels) > 0, 2 * self.reach + 1)
+        self.reach = max(round(self._scale), 1)
+        # One bit for each line class; a corner or junction runs every way.
+        ways = np.full(MAX_LABEL + 1, 0xFF, np.uint8)
+        ways[[0, OTHER, *LINES]] = 0, 0, *(1 << line for line in LINES)
+        self._ways = np.ascontiguousarray(ways[np.asarray(labels)])
+        for rows in (self._ways, self._ways.T):
+            for _ in range(self.reach):
+                rows[1:] |= rows[:-1]
+                rows[:-1] |= rows[1:]
 
     def cover(self, start: Floats, end: Floats, samples: int = SIDE_SAMPLES) -> Floats:
-        shares = (np.arange(samples)[:, None, None] + 0.5) / samples
-        return self._holds(start + shares * (end - start)).mean(axis=0)
+        shares = (np.arange(samples)[:, None] + 0.5) / samples
+        return self._holds(start, end, shares).mean(axis=0)
+
+    def clutter(self, start: Floats, end: Floats) -> Floats:
+        """The cover that chance alone gives there: that of the emptier side of the path."""
+        across = (end - start)[:, ::-1] * [1, -1] / _length(start, end)[:, None]
+        beside = [
+            [self.cover(start + shift, end + shift, 8) for shift in across * steps[:, None, None]]
+            for steps in self._scale * np.outer([1, -1], [4, 7])
+        ]
+        return np.mean(beside, axis=1).min(axis=0)
 
     def leaves(self, start: Floats, end: Floats) -> Bools:
         """Whether a contour leaves the start in the direction of the end."""
-        length = np.maximum(np.hypot(*(end - start).T), 1e-9)
-        shares = np.minimum(np.array([[5], [8], [11]]) * self._scale / length, 1)
-        return self._holds(start + shares[..., None] * (end - start)).sum(axis=0) >= 2
+        shares = np.minimum(np.array([[5], [8], [11]]) * self._scale / _length(start, end), 1)
+        return self._holds(start, end, shares).sum(axis=0) >= 2
 
-    def _holds(self, places: Floats) -> Bools:
-        rows, cols = np.moveaxis(np.rint(places).astype(np.intp), -1, 0)
-        height, width = self._near.shape
+    def _holds(self, start: Floats, end: Floats, shares: Floats) -> Bools:
+        step = end - start
+        angle = screen_angle(step)
+        wanted = 1 << line_label(angle - CLASS_OVERLAP) | 1 << line_label(angle + CLASS_OVERLAP)
+        rows, cols = (np.rint(start[:, i] + shares * step[:, i]).astype(np.intp) for i in (0, 1))
+        height, width = self._ways.shape
         inside = (rows >= 0) & (rows < height) & (cols >= 0) & (cols < width)
-        return self._near.take(rows * width + cols, mode="clip") & inside
+        return inside & (self._ways.take(rows * width + cols, mode="clip") & wanted > 0)
+
+
+def _length(start: Floats, end: Floats) -> Floats:
+    return np.maximum(np.hypot(*(end - start).T), 1e-9)
 
 
 class Poses(NamedTuple):

@@ -12,6 +12,8 @@ from linework.ragged import run_argmax, starts
 AGREEMENT = 2.5
 #: A voter is surely on the point's own contour if its vote is this close to the peak.
 SURE = 1.6
+#: Votes that are counted at once.
+BAND = 2**14
 
 
 class Candidates(NamedTuple):
@@ -32,6 +34,29 @@ def count_votes(
 ) -> Candidates:
     """The peaks of the votes that windows at ``origins`` cast for ``origins + offsets``."""
     targets = origins + offsets
+    # In bands of rows, since the pairs of votes on a dense pattern would not fit in memory.
+    by_row = targets[:, 0].argsort(kind="stable")
+    rows, found = targets[by_row, 0], []
+    for start in range(0, len(rows) or 1, BAND):
+        own = rows[start : start + BAND]
+        reach = own.min(initial=np.inf) - 2 * AGREEMENT, own.max(initial=-np.inf) + 2 * AGREEMENT
+        first, stop = rows.searchsorted(reach)
+        seen = by_row[first:stop]
+        may_lead = (np.arange(first, stop) - start) // BAND == 0
+        votes = (origins[seen], targets[seen], weights[seen], marked[seen])
+        peaks = _peaks(*votes, may_lead, least_support)
+        found.append(peaks._replace(anchors=seen[peaks.anchors]))
+    return Candidates._make(map(np.concatenate, zip(*found, strict=True)))
+
+
+def _peaks(
+    origins: Ints,
+    targets: Floats,
+    weights: Floats,
+    marked: Bools,
+    may_lead: Bools,
+    least_support: float,
+) -> Candidates:
     pairs = close_pairs(targets, AGREEMENT)
     each = np.arange(len(targets))
     vote, backer = np.concatenate([pairs, pairs[:, ::-1], np.column_stack([each, each])]).T
@@ -39,7 +64,7 @@ def count_votes(
     nearness = 1 - 0.5 * np.einsum("ij,ij->i", apart, apart) / AGREEMENT**2
     density = sum_by(vote, weights[backer] * nearness, len(targets))
     support = sum_by(vote, weights[backer], len(targets))
-    is_peak = unbeaten(pairs, density) & (support >= least_support)
+    is_peak = unbeaten(pairs, density) & (support >= least_support) & may_lead
 
     backing = np.flatnonzero(is_peak[vote])
     backing = backing[vote[backing].argsort(kind="stable")]

@@ -23,8 +23,9 @@ class ContourBits:
 
     def __init__(self, pixels: Ints, shape: tuple[int, ...]) -> None:
         self._shape = height, width = shape
+        self._flat = pixels[:, 0] * width + pixels[:, 1]
         on_contour = np.zeros(shape, bool)
-        on_contour[pixels[:, 0], pixels[:, 1]] = True
+        on_contour.ravel()[self._flat] = True
         margin = MAX_WINDOW // 2
         packed = np.zeros((height + 2 * margin, width // 8 + 2 * margin // 8 + 8), np.uint8)
         bits = np.packbits(on_contour, axis=1, bitorder="little")
@@ -32,6 +33,10 @@ class ContourBits:
         self._row_bytes = packed.shape[1]
         # Overlapping words: element i is the 64 pixels from byte i on.
         self._words = np.ndarray(packed.size - 7, "<u8", packed, strides=(1,))
+
+    def index_of(self, pixels: Ints) -> Ints:
+        """The place of each of these among the map's pixels, which are in row-major order."""
+        return self._flat.searchsorted(pixels[:, 0] * self._shape[1] + pixels[:, 1])
 
     def windows(self, pixels: Ints, size: int) -> Windows:
         """The (size, n) windows that have these pixels at row and column ``size // 2``."""

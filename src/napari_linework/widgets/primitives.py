@@ -219,8 +219,10 @@ def _build(run: stacks.Run[linework.Primitives], source: Source, rectangles: boo
     text, shapes = f"{primitives.describe_found(found)}.", None
     if not len(found.points):
         text += " For a line drawing, take strokes; for soft corners, raise the feature size."
-    if rectangles:
-        forms = linework.find_forms(found)
-        shapes = primitives.forms_layer(forms, source)
-        text += f" {len(forms.vertices):,} rectangle{'' if len(forms.vertices) == 1 else 's'}."
+    try:
+        if rectangles:
+            shapes = primitives.forms_layer(linework.find_forms(found), source)
+            text += f" {shapes.nshapes:,} rectangle{'' if shapes.nshapes == 1 else 's'}."
+    except ValueError as too_many:  # The primitives are still worth showing.
+        text += f" {too_many}"
     return Built(*primitives.layers_of(found, source), shapes, text)
