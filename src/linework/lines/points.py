@@ -28,6 +28,8 @@ _TRIED = 4
 _BATCH = 400
 #: A line is at least this many times as long as wide, unless ``min_length`` is given.
 _SLENDERNESS = 7
+#: Any two points may end a line, in about this many widths.
+_WIDTHS_TRIED = 10
 #: A given width admits lines this much wider or narrower.
 _WIDTH_LATITUDE = 2
 #: Of a new line's core, this share must be no other line's.
@@ -58,9 +60,9 @@ class _Demands(NamedTuple):
     significance: float
 
     def met_by(self, strands: Strands, evidence: Floats) -> Bools:
-        width = FWHM * strands.sd
-        slender = self.min_length is not None or 2 * strands.spans.half >= _SLENDERNESS * width
-        return (evidence - self.tests > self.significance) & (width <= self.widths[1]) & slender
+        slender = 2 * strands.spans.half >= _SLENDERNESS * FWHM * strands.sd
+        long = self.min_length is not None and 2 * strands.spans.half >= self.min_length
+        return (evidence - self.tests > self.significance) & (slender | long)
 
 
 def fit_lines(
@@ -116,7 +118,8 @@ def fit_lines(
     strands, contrast, significance = _likeliest(cloud, fits)
 
     widths, lengths = FWHM * strands.sd, 2 * strands.spans.half
-    wanted = (widths >= demands.widths[0]) & (lengths > (demands.min_length or 0))
+    least, greatest = demands.widths
+    wanted = (widths >= least) & (widths <= greatest) & (lengths > (demands.min_length or 0))
     kept = np.flatnonzero(wanted)[np.argsort(-significance[wanted], kind="stable")]
     segments = origin + unit * strands.spans.take(kept).segments()
     return Lines.measured(
@@ -263,6 +266,6 @@ def _demands(settings: dict[str, Any], unit: float, count: int) -> _Demands:
         (0, np.inf) if width is None else (scaled(width[0]), scaled(width[1])),
         scaled(settings["min_length"]),
         scaled(settings["max_gap"]),
-        2 * np.log10(max(count, 1)),
+        np.log10(_WIDTHS_TRIED * max(count, 1) ** 2),
         8 * (DEFAULT_SENSITIVITY - sensitivity),
     )

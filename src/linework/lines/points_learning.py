@@ -134,13 +134,19 @@ def merge(strands: Strands, max_gap: float | None) -> Strands:
     """Join strands that continue one another across a break or a slight bend."""
     spans, gap = strands.spans, _longest_gap(strands, max_gap)
     first, second = _nearest(spans)
-    one, other = spans.take(first), spans.take(second)
-    along, across = one.frame(*other.ends())
-    apart = np.abs(along).min(axis=0) - one.half
-    slack = 2 * np.maximum(strands.sd[first], strands.sd[second]) + 3 * _BEND * np.abs(apart)
-    fit = apart < np.sqrt(gap[first] * gap[second])
-    fit &= (along[0] * along[1] > 0) & (apart > -0.5 * np.minimum(one.half, other.half))
-    fit &= np.where(abs(along[0]) < abs(along[1]), *np.abs(across)) < slack
+    one = spans.take(first)
+    along, across = one.frame(*spans.take(second).ends())
+    outward = np.sign(along.sum(axis=0)) * along
+    near, far = outward.min(axis=0), outward.max(axis=0)
+    apart = near - one.half
+    fit = (apart < np.sqrt(gap[first] * gap[second])) & (near + far > 2 * one.half)
+    # They must meet: in the middle of their overlap, or where the second begins.
+    start, stop = np.where(outward[0] < outward[1], across, across[::-1])
+    aside = start + (stop - start) * np.maximum(-apart / 2, 0) / np.maximum(
+        far - near, one.half / 9
+    )
+    slack = 2 * np.maximum(strands.sd[first], strands.sd[second]) + 3 * _BEND * apart.clip(min=0)
+    fit &= np.abs(aside) < slack
 
     # Weighed by length, a line is one although its points thin out; weighed lightly, it may bend.
     typical = np.median(spans.half)

@@ -12,6 +12,8 @@ from linework.planes import Bools, Floats
 CORE = 1.5
 #: Flanks from and to this many sds: the valley toward a close neighbour, and two wider ones.
 _FLANKS = ((2, 3), (2, 6), (2.5, np.inf))
+#: The nearest flank of a line rises far less than this share of its core above the widest flank.
+_SHOULDER = 0.35
 #: Clumps are sought in cells of this many sds along the strand, about the size of a round one.
 _CELL = 4
 #: A strand may be a chance row of clumps if it is shorter than this many sds, more uneven
@@ -49,16 +51,21 @@ def surprise(
     # Two points always make a line.
     inside = np.maximum(np.bincount(core.strand, minlength=count) / clump - 2, 1e-9)
 
-    def against(side: Floats, start: float, stop: float) -> Floats:
+    def flank(side: Floats, start: float, stop: float) -> tuple[Floats, Floats]:
         beside = np.bincount(pairs.strand, (side > start) & (side < stop), count) / clump
-        chance = 2 * CORE / (2 * CORE + np.minimum(stop, strands.reach / strands.sd) - start)
-        share = inside / (inside + beside)
-        # Chernoff's bound on the binomial tail.
-        nats = (inside + beside) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance))
-        return np.where(share > chance, nats / np.log(10), 0)
+        return beside, np.minimum(stop, strands.reach / strands.sd) - start
 
-    sides = [np.max([against(side, *flank) for flank in _FLANKS], axis=0) for side in (sds, -sds)]
-    return np.where(fringe, 0, np.minimum(*sides))
+    # Each of these is (sides, flanks, strands).
+    beside, breadth = np.moveaxis([[flank(s, *f) for f in _FLANKS] for s in (sds, -sds)], 2, 0)
+    chance, share = 2 * CORE / (2 * CORE + breadth), inside / (inside + beside)
+    # Chernoff's bound on the binomial tail.
+    nats = (inside + beside) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance))
+    weaker_side = np.where(share > chance, nats / np.log(10), 0).max(axis=1).min(axis=0)
+
+    # The crest of a cloud is denser than its outskirts too, but has shoulders on both sides.
+    near, _, far = (beside / breadth).swapaxes(0, 1)
+    crest = (near - far > _SHOULDER * np.abs(inside / (2 * CORE) - far)).all(axis=0)
+    return np.where(fringe | crest, 0, weaker_side)
 
 
 def _stray_clump(strays: Floats, sd: Floats) -> Floats:
