@@ -114,7 +114,7 @@ def _peaks(
     limits = np.broadcast_to(np.multiply(threshold, 2, dtype=np.float32), cells(smoothed.shape))
     limits = limits.repeat(NOISE_CELL, axis=1)[:, :cols]
     limits[:, :MARGIN] = limits[:, -MARGIN:] = np.inf
-    found = [Evidence(np.empty(0, np.intp), *np.empty((6, 0), np.float32))]
+    found = []
     for top, bottom in bands(smoothed.shape):
         first, last = max(top, MARGIN), min(bottom, rows - MARGIN)
         if first >= last or cols <= 2 * MARGIN:
@@ -150,4 +150,4 @@ def _peaks(
                 bend / (centre * np.maximum(normal_row**2, normal_col**2)),
             )
         )
-    return Evidence.joined(found)
+    return Evidence.joined(found or [Evidence(np.empty(0, np.intp), *np.empty((6, 0), np.float32))])

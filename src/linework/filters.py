@@ -38,9 +38,13 @@ def smooth(values: Floats, passes: int, out: Floats | None = None) -> Floats:
     result = np.empty((rows, cols), np.float32) if out is None else out
     for top, bottom in bands(values.shape):
         padded = np.empty((bottom - top + 2 * passes, stride), np.float32)
-        inner = values[np.arange(top - passes, bottom + passes).clip(0, rows - 1)]
-        padded[:, :passes], padded[:, passes + cols :] = inner[:, :1], inner[:, -1:]
-        padded[:, passes : passes + cols] = inner
+        inner = values[max(top - passes, 0) : bottom + passes]
+        above = max(passes - top, 0)
+        below = above + len(inner)
+        padded[above:below, passes : passes + cols] = inner
+        padded[above:below, :passes] = inner[:, :1]
+        padded[above:below, passes + cols :] = inner[:, -1:]
+        padded[:above], padded[below:] = padded[above], padded[below - 1]
         flat, spare, size = padded.ravel(), np.empty(padded.size, np.float32), padded.size
         for shift in (stride, stride, 1, 1) * passes:
             size -= shift
@@ -78,15 +82,14 @@ def local_noise(smoothed: Floats, variance: float) -> Floats:
     if min(rows, cols) < 3:
         return np.zeros(grid, np.float32)
 
-    def shifted(down: int, right: int) -> Floats:
-        return smoothed[
-            1 + down : rows - 1 + down : _NOISE_STRIDE, 1 + right : cols - 1 + right : _NOISE_STRIDE
-        ]
-
-    vertical, horizontal = shifted(-1, 0) + shifted(1, 0), shifted(0, -1) + shifted(0, 1)
-    twist = (shifted(1, 1) + shifted(-1, -1) - shifted(1, -1) - shifted(-1, 1)) / 2
+    # Whole rows are combined first, since strided columns are slow to read.
+    above, middle, below = (smoothed[at : rows - 2 + at : _NOISE_STRIDE] for at in range(3))
+    left, centre, right = (np.s_[:, at : cols - 2 + at : _NOISE_STRIDE] for at in range(3))
+    vertical, horizontal = (above + below)[centre], middle[left] + middle[right]
+    rise = below - above
+    twist = (rise[right] - rise[left]) / 2
     spread = np.sqrt((vertical - horizontal) ** 2 + twist**2)
-    total = np.abs(vertical + horizontal - 4 * shifted(0, 0))
+    total = np.abs(vertical + horizontal - 4 * middle[centre])
     weak = np.full((grid[0] * side, grid[1] * side), np.inf, np.float32)
     weak[: total.shape[0], : total.shape[1]] = np.where(
         total + spread > _FLAT, np.abs(total - spread), np.inf

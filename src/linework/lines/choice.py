@@ -20,11 +20,11 @@ _SHORT, _SIGNIFICANCE = 6, 6.5
 _LINES_LEAD, _CLEAR_LEAD, _BOTH_SIGNS_LEAD = 1.4, 2.2, 6.0
 #: Ridges compete with the steps of their own level, and this share of the best level's.
 _ANY_LEVEL = 0.3
-#: A level is searched if it has this share of the best level's score, or any seed with this
-#: share of the usual contrast.
-_LEVEL_SCORE, _LEVEL_CONTRAST = 0.1, 0.8
-#: A line shows on coarser levels too, each time with less than this share of its score.
-_ECHO = 0.7
+#: A level is searched if it has this share of the best level's score, or a seed of usual contrast.
+_LEVEL_SCORE = 0.1
+#: A line shows on coarser levels too: each time with about this share of its contrast, and
+#: hardly ever with the second share of its score.
+_FADING, _ECHO = 0.55, 0.7
 #: Edges go to a coarser level while they stand out by fewer sd, or are blurred by more pixels.
 _EDGE_CLARITY, _EDGE_BLUR = 10, 2.2
 
@@ -50,10 +50,11 @@ def choose(sources: Sequence[Source], settings: LineSettings) -> LineSettings:
     if kind == "edge":
         return replace(settings, kind=kind, width=_edge_width(sources))
     found = found or _survey(sources, kind, range(1, _LEVELS))
-    if _ridge_widths(found)[0] > 2:
+    widths = _ridge_widths(found)
+    if widths[0] > 2:
         # What looks wide may be thin lines side by side, which only the first level resolves.
-        found = _survey(sources, kind, range(_LEVELS))
-    return replace(settings, kind=kind, width=_ridge_widths(found))
+        widths = _ridge_widths(_survey(sources, kind, range(_LEVELS)))
+    return replace(settings, kind=kind, width=widths)
 
 
 def _rarer_value(sources: Sequence[Source]) -> Kind:
@@ -105,7 +106,9 @@ def _ridge_widths(found: _Seeds) -> tuple[float, float]:
     used = (scores >= _LEVEL_SCORE * scores.max()) & (scores >= _ECHO * np.r_[0, scores[:-1]])
     if len(found.level):
         usual = _weighted_median(found.contrast, found.length * found.contrast)
-        used[found.level[found.contrast >= _LEVEL_CONTRAST * usual]] = True
+        # Thin lines fade from level to level, so far up a wide one shows with less.
+        faded = np.minimum(2 * _FADING ** (found.level - scores.argmax()), 1)
+        used[found.level[found.contrast >= usual * faded]] = True
     # The first two levels see the same thin lines: one resolves them, one finds the faint.
     used[:2] = used[:2].any()
     first, last = np.flatnonzero(used)[[0, -1]].tolist()

@@ -22,8 +22,8 @@ EDGE_VARIANCE = np.array([VARIANCE[0] / 2, *VARIANCE[1:]])
 CELL = 32
 #: How far a point must stand out of the noise. Low, since a line is judged as a whole later.
 _EDGE_SIGMAS, _RIDGE_SIGMAS = 3.0, 2.0
-#: A faint thin line is clearer on the second level, so the costly first can ask for more.
-_FINEST_RIDGE_SIGMAS = 3.2
+#: What is faint is clearer on the second level, so the costly first can ask for more.
+_FIRST_EDGE_SIGMAS, _FIRST_RIDGE_SIGMAS = 3.5, 3.3
 #: Pixels from a ridge to its flank, on the level that suits it.
 _FLANK = 2.8
 _LEAST_SYMMETRY = 0.2
@@ -107,12 +107,13 @@ def _find_points(pyramid: Pyramid, kind: str, level: int) -> Evidence:
     if kind not in SIGNS:
         if level == 0:
             values = filters.smooth(pyramid.plane.values, 1)
-        limit = _EDGE_SIGMAS * filters.slope_gain(EDGE_VARIANCE[level]) * noise
+        sigmas = _EDGE_SIGMAS if level else _FIRST_EDGE_SIGMAS
+        limit = sigmas * filters.slope_gain(EDGE_VARIANCE[level]) * noise
         # Rounding turns smooth shading into steps of one gray value, whose slope is below this.
         points = edge_points(values, np.maximum(limit, pyramid.plane.step / 2))
         points = _lasting(pyramid.level(level), points) if kind == "step" else points
     else:
-        sigmas = _RIDGE_SIGMAS if level else _FINEST_RIDGE_SIGMAS
+        sigmas = _RIDGE_SIGMAS if level else _FIRST_RIDGE_SIGMAS
         limit = sigmas * filters.curvature_gain(VARIANCE[level]) * noise
         points = _two_sided(values, ridge_points(values, limit, SIGNS[kind]), SIGNS[kind])
     if pyramid.plane.valid is not None:
@@ -144,4 +145,4 @@ def _beside(values: Floats, points: Evidence, distance: float) -> Floats:
     """The gray values this far along each point's normal, and against it."""
     reach = np.rint(distance * points.normal_row).astype(np.intp) * values.shape[1]
     reach += np.rint(distance * points.normal_col).astype(np.intp)
-    return values.take([points.pixel + reach, points.pixel - reach], mode="clip")
+    return values.take(points.pixel + np.array([[1], [-1]]) * reach, mode="clip")

@@ -46,7 +46,6 @@ def find_ridges(source: Source, settings: LineSettings) -> Measured:
     height = np.concatenate([height for _, height in extended])
     tracks = tracks.take(rivals.unrivalled(tracks.spans, tracks.width, height, _PIECE_COVERED))
     lines = Measured.joined([_finish(batch, settings) for batch in tracks.batches()])
-    lines = lines.take(rivals.unrivalled(lines.spans, lines.width, lines.contrast, _PIECE_COVERED))
     lines = rivals.join(lines, _max_gap(lines.width, settings))
     return lines.take(rivals.unrivalled(lines.spans, lines.width, lines.contrast, _COVERED))
 

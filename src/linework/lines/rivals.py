@@ -87,8 +87,7 @@ def _neighbours(spans: Spans, reach: Floats) -> tuple[Ints, Ints]:
     first, second = first[longer], second[longer]
     long, short = spans.take(first), spans.take(second)
     cosine = np.abs(long.cosine(short))
-    aside = np.abs(long.frame(short.row, short.col)[1]) - short.half * np.sqrt(
-        np.abs(1 - cosine**2)
-    )
+    swing = short.half * np.sqrt(np.abs(1 - cosine**2))
+    aside = np.abs(long.frame(short.row, short.col)[1]) - swing
     close = (cosine > _PARALLEL) & (aside < np.maximum(reach[first], reach[second]) + 2)
     return first[close], second[close]

@@ -1,8 +1,6 @@
 """Seeds: short runs of touching, like-oriented points. There are more of them than lines."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from linework.lines.field import CELL, Field
 from linework.planes import Ints
@@ -29,15 +27,26 @@ def seeds(field: Field) -> tuple[Ints, Ints]:
     alike = (agreement if field.signed else np.abs(agreement)) > _ALIKE
     links = np.flatnonzero(alike & (cell.take(one) == cell.take(other)))
 
-    first_link = np.zeros(count + 1, np.int32)
-    np.cumsum(np.bincount(one.take(links), minlength=count), out=first_link[1:])
-    graph = sparse.csr_array(
-        (np.ones(len(links)), other.take(links).astype(np.int32), first_link), (count, count)
-    )
-    run = csgraph.connected_components(graph, directed=False)[1].astype(np.intp)
+    run = _connect(one.take(links), other.take(links), count)
     large = np.bincount(run) >= _LEAST_POINTS
     members = np.flatnonzero(large.take(run))
     return members, (np.cumsum(large) - 1).take(run.take(members))
+
+
+def _connect(earlier: Ints, later: Ints, count: int) -> Ints:
+    """For each point, the first of those that it is linked with, directly or not.
+
+    On chains this short, jumping along pointers takes half the time of ``scipy.sparse.csgraph``.
+    """
+    root = np.arange(count)
+    while len(earlier):
+        root[later] = earlier
+        while not np.array_equal(root, further := root.take(root)):
+            root = further
+        earlier, later = root.take(earlier), root.take(later)
+        apart = np.flatnonzero(earlier != later)
+        earlier, later = np.sort([earlier[apart], later[apart]], axis=0)
+    return root
 
 
 def one_member(members: Ints, seed: Ints) -> Ints:

@@ -20,6 +20,8 @@ _CROSSED, _CROSSING_COST = 0.7, 0.1
 _STATIONS = 32
 _LEAST_WALK = 256
 _BATCH = 256
+#: The length of a step along a line, in pixels of its level.
+_STRIDE = 1.5
 #: A line is read from the coarsest level on which it is still this many pixels wide.
 _WIDTH_IN_PIXELS = 4
 #: The flanks lie this many widths, and this many sd of the blur, from the middle.
@@ -119,7 +121,7 @@ def support(tracks: Tracks) -> Support:
     spans, blur = tracks.spans, tracks.blur
     drops = tracks.drops(spans.stations(_STATIONS, tracks.width / 2))
     # A neighbour on one flank is no dip, so dips are judged against the other.
-    both = np.sort([drops.mean(axis=0), drops.max(axis=0)], axis=1)
+    both = np.sort([(drops[0] + drops[1]) / 2, np.maximum(*drops)], axis=1)
     quarter = _STATIONS // 4
     height, clear_height = both[:, quarter:-quarter].mean(axis=1)
     # For Gaussian values, these ranks lie about one sd below the middle.
@@ -140,7 +142,7 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
     stops once the score has fallen by more than ``max_gap`` allows.
     """
     both, line = tracks.both_ways()
-    step = 2.0**both.level
+    step = _STRIDE * 2.0**both.level
     height = np.maximum(found.height[line], 1e-9)
     needed = np.clip(2 * found.noise[line], _DIMMEST * height, height / 2)
     # The blur hides part of each break.
