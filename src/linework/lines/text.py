@@ -171,7 +171,7 @@ def _sightings(plane: Plane, settings: TextSettings) -> Iterator[Row]:
         least_height = _LEAST_HEIGHT if size == 1 else _LEAST_COARSE_HEIGHT
         max_gap = settings.max_gap and settings.max_gap / size
         for sign in signs:
-            signed = sign * values
+            signed = values if sign > 0 else -values
             for marks in find_marks(signed, valid, least_contrast):
                 rows = learn_rows(signed, marks, least_height, settings.min_characters, max_gap)
                 yield from (_in_image(row, size, sign) for row in rows)

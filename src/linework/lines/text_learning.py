@@ -118,14 +118,14 @@ def _characters(marks: Marks) -> Floats:
 
 def _merge(marks: Marks, letters: Ints, max_gap: float | None) -> tuple[Ints, Boxes]:
     """Each letter's row, and the rows' boxes."""
-    letter, row, col = pixels_of(marks, letters)
+    row, col = (ends.ravel() for ends in marks.boxes.spans.take(letters).ends())
     # Weighed in characters, not in ink, bold and light or large and small have the same harmony.
     weight = _characters(marks)[letters]
     sums = np.vstack([marks.moments[:, letters] / marks.area[letters], marks.contrast[letters]])
     sums *= weight
     owner = np.arange(len(letters))
     for gap in _GAPS:
-        boxes = enclose(sums[:6], owner[letter], row, col)
+        boxes = enclose(sums[:6], np.tile(owner, 2), row, col)
         reach = gap * boxes.height
         if gap > _LONE_GAP:
             reach = np.where(boxes.directed, reach, 0)
@@ -136,7 +136,7 @@ def _merge(marks: Marks, letters: Ints, max_gap: float | None) -> tuple[Ints, Bo
         charge = 2 + 2 * (reach / boxes.height).max()
         merged = moves.merge(sums[:6], *pairs, moves.Tolerance(0.5, _BEND, charge))
         owner, sums = merged[owner], sum_by(merged, sums, merged.max() + 1)
-    return owner, enclose(sums[:6], owner[letter], row, col)
+    return owner, enclose(sums[:6], np.tile(owner, 2), row, col)
 
 
 def _neighbours(boxes: Boxes, contrast: Floats, reach: Floats) -> tuple[Ints, Ints]:

@@ -1,16 +1,17 @@
 """The evidence for text: connected marks of ink that stand clear of the ground around them."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from linework import ragged
-from linework.harmony.moments import axes, sum_by, terms
+from linework.harmony.moments import axes, terms
 from linework.lines.pyramid import interpolate
 from linework.lines.spans import Spans
 from linework.planes import Bools, Floats, Ints
+from linework.segments import batches
 
 #: Strokes are thinner than this many pixels; bolder ones show at a coarser level.
 _STROKE = 11
@@ -20,6 +21,7 @@ _INK_SHARES = (0.5, 0.3)
 _PEAK_WINDOW = 11
 #: Characters of one level are at most this tall. The next level sees them at half the size.
 _TALLEST = 48
+_LARGEST_AREA = 20 * _TALLEST**2
 #: A mark's contrast over the roughness of the ground around it.
 _LEAST_CLARITY = 2.5
 #: A component is read as pointing along its row if it is this much longer than tall,
@@ -40,8 +42,8 @@ class Boxes(NamedTuple):
 class Marks(NamedTuple):
     """Characters, runs of touching characters, and punctuation. Pixels are sorted by mark."""
 
-    row: Floats
-    col: Floats
+    row: Any
+    col: Any
     area: Ints
     moments: Floats
     boxes: Boxes
@@ -54,33 +56,44 @@ class Marks(NamedTuple):
 
 def find_marks(values: Floats, valid: Bools | None, least_contrast: float) -> Iterator[Marks]:
     """The bright marks of one level, once for each threshold."""
-    relief = values - _running(np.maximum, _running(np.minimum, values, _STROKE), _STROKE)
+    for inked in _ink(values, valid, least_contrast):
+        pixels, area = _components(inked)
+        first = np.append(ragged.starts(area), len(pixels))
+        parts = [
+            _marks(values, inked, pixels[first[b.start] : first[b.stop]], area[b], least_contrast)
+            for b in batches(area)
+        ]
+        if parts:
+            yield _joined(parts)
+
+
+def _ink(values: Floats, valid: Bools | None, least_contrast: float) -> list[Bools]:
+    relief = _running(np.maximum, _running(np.minimum, values, _STROKE), _STROKE)
+    np.subtract(values, relief, out=relief)
     peak = _running(np.maximum, relief, _PEAK_WINDOW)
     near_stroke = peak > least_contrast if valid is None else (peak > least_contrast) & valid
-    for share in _INK_SHARES:
-        yield _marks(values, (relief > share * peak) & near_stroke, least_contrast)
+    return [(relief > share * peak) & near_stroke for share in _INK_SHARES]
 
 
-def _marks(values: Floats, inked: Bools, least_contrast: float) -> Marks:
-    labels, count = ndimage.label(inked, np.ones((3, 3)))
-    pixels = np.flatnonzero(inked)
-    mark = labels.ravel()[pixels] - 1
-    area = np.bincount(mark, minlength=count)
-    pixels = pixels[mark.argsort(kind="stable")]
-    mark = np.arange(count).repeat(area)
-    row, col = np.array(np.divmod(pixels, values.shape[1]), float)
+def _components(inked: Bools) -> tuple[Ints, Ints]:
+    """The flat indices of the pixels of all blobs that could be marks, in runs, and their areas."""
+    labels = ndimage.label(inked, np.ones((3, 3)))[0]
+    area = np.bincount(labels[inked])
+    sized = (area >= 2) & (area <= _LARGEST_AREA)
+    pixels = np.flatnonzero(sized[labels]) if sized.any() else np.empty(0, int)
+    return pixels[labels.ravel()[pixels].argsort(kind="stable")], area[sized]
 
-    moments = sum_by(mark, terms([row, col]), count)
+
+def _marks(values: Floats, inked: Bools, pixels: Ints, area: Ints, least_contrast: float) -> Marks:
+    mark = np.arange(len(area)).repeat(area)
+    row, col = np.array(np.divmod(pixels, values.shape[1]), np.int32)
+    moments = ragged.run_sums(terms([row, col]), area)
     # A pixel is a square, not a point.
     moments[[3, 5]] += area / 12
     boxes = enclose(moments, mark, row, col)
-    ink = np.bincount(mark, values.ravel()[pixels], count) / area
-    contrast = np.zeros(count)
-    sized = np.flatnonzero((area >= 2) & (boxes.height <= _TALLEST))
-    contrast[sized] = _clear_contrast(
-        values, boxes.spans.take(sized), boxes.height[sized], ink[sized]
-    )
-    kept = contrast > least_contrast / 2
+    ink = np.bincount(mark, values.ravel()[pixels]) / area
+    contrast = _clear_contrast(values, boxes.spans, boxes.height, ink)
+    kept = (contrast > least_contrast / 2) & (boxes.height <= _TALLEST)
     return Marks(
         row[kept[mark]],
         col[kept[mark]],
@@ -93,8 +106,15 @@ def _marks(values: Floats, inked: Bools, least_contrast: float) -> Marks:
     )
 
 
+def _joined(parts: Sequence[Any]) -> Any:
+    """Records of arrays, or of further records, laid end to end."""
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts, axis=-1)
+    return type(parts[0])(*map(_joined, zip(*parts, strict=True)))
+
+
 def enclose(moments: Floats, owner: Ints, row: Floats, col: Floats) -> Boxes:
-    """The box of each component: its length reaches its last pixels, its height is by variance."""
+    """The box of each component: as long as the places that it owns, as tall as its variance."""
     shape = axes(moments)
     directed = (shape.along > _ELONGATED**2 * shape.across) & (
         np.abs(shape.unit_row) < np.sin(STEEPEST)
