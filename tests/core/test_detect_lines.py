@@ -114,6 +114,13 @@ def test_dashes_uneven_brightness_and_a_slight_bend_leave_a_line_whole():
     assert_finds(noisy(bent), [[[100.5, 10], [100.5, 245]]])
 
 
+def test_a_fibre_that_tapers_at_both_ends_is_no_spot():
+    rows, cols = np.indices((64, 64)) - 32
+    spindle = np.exp(-0.5 * (rows / 1.4) ** 2 - 0.5 * (cols / 9) ** 2)
+    lines = linework.detect_lines(noisy(spindle, 0.01))
+    np.testing.assert_allclose(lines.segments.mean(axis=1), [[32, 32]], atol=1)
+
+
 def test_max_gap_joins_and_parts():
     def dashes(gap):
         return [[[50, start], [50, start + 60]] for start in 10 + np.arange(3) * (60 + gap)]

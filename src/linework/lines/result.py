@@ -70,7 +70,3 @@ class Measured(NamedTuple):
 
     def take(self, index: Ints | Bools) -> "Measured":
         return Measured(self.spans.take(index), *(column[index] for column in self[1:]))
-
-
-def length_and_angle(segments: Floats) -> tuple[Floats, Floats]:
-    return measure.lengths(segments), measure.angles(segments)

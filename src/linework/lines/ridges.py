@@ -41,7 +41,10 @@ _COVERED, _PIECE_COVERED = 0.5, 0.8
 
 def find_ridges(source: Source, settings: LineSettings) -> Measured:
     """The bright or dark lines of one plane."""
-    extended = [_extend(batch, settings) for batch in _propose(source, settings).batches()]
+    extended = [
+        _follow(batch, settings, _FIRST_STATIONS, _LENIENCY * _LEAST_SYMMETRY)
+        for batch in _propose(source, settings).batches()
+    ]
     tracks = Tracks.joined([tracks for tracks, _ in extended])
     height = np.concatenate([height for _, height in extended])
     tracks = tracks.take(rivals.unrivalled(tracks.spans, tracks.width, height, _PIECE_COVERED))
@@ -66,41 +69,38 @@ def _propose(source: Source, settings: LineSettings) -> Tracks:
     )
 
 
-def _extend(proposed: Tracks, settings: LineSettings) -> tuple[Tracks, Floats]:
-    """Centre each line roughly and trace it; return those that may hold up, with their heights."""
+def _follow(
+    tracks: Tracks, settings: LineSettings, stations: int, least_symmetry: float
+) -> tuple[Tracks, Floats]:
+    """Centre and trace each line; return those that may hold up, with their heights."""
     parts: list[Tracks] = []
     heights = []
-    rest = _centred(proposed, _FIRST_STATIONS, _LENIENCY * _LEAST_SYMMETRY)
+    rest, symmetry = tracing.centre(tracks, stations)
+    rest = rest.take(symmetry > least_symmetry)
     while not parts or len(rest.width):
         found = tracing.support(rest)
-        # Evenness is not asked for yet, since a proposal may overshoot its object.
+        # Evenness is not asked for yet, since a line may still overshoot its object.
         clear = found.strength > _LENIENCY * _SIGNIFICANCE * settings.strictness
         rest, found = rest.take(clear), tracing.Support(*(column[clear] for column in found))
         traced = tracing.trace(rest, found, _max_gap(rest.width, settings))
         long = 2 * traced.spans.half > _LENIENCY * _min_length(traced.width, settings)
         parts.append(traced.take(long))
         heights.append(found.height[long])
-        # A proposal may also span several objects in a row, of which the trace found one.
+        # It may also span several objects in a row, of which the trace found one.
         rest = tracing.left_over(rest, traced)
         rest = rest.take(2 * rest.spans.half > _min_length(rest.width, settings) + _GAP)
     return Tracks.joined(parts), np.concatenate(heights)
 
 
 def _finish(tracks: Tracks, settings: LineSettings) -> Measured:
-    """Centre and trace each line again, now at its full length; measure those that hold up."""
-    tracks = _centred(tracks, _STATIONS, _LEAST_SYMMETRY)
-    tracks = tracing.trace(tracks, tracing.support(tracks), _max_gap(tracks.width, settings))
+    """Follow each line again, now at its full length, and measure those that hold up."""
+    tracks, _ = _follow(tracks, settings, _STATIONS, _LEAST_SYMMETRY)
     found = tracing.support(tracks)
     clear = found.significance > _SIGNIFICANCE * settings.strictness
     lines = measure(tracing.polish(tracks, found).take(clear), found.significance[clear])
     least, greatest = settings.width_range
     wanted = (lines.width + 1 > least / _WIDTH_SLACK) & (lines.width < greatest * _WIDTH_SLACK)
     return lines.take(wanted & (2 * lines.spans.half > _min_length(lines.width, settings)))
-
-
-def _centred(tracks: Tracks, stations: int, least_symmetry: float) -> Tracks:
-    tracks, symmetry = tracing.centre(tracks, stations)
-    return tracks.take(symmetry > least_symmetry)
 
 
 def measure(tracks: Tracks, significance: Floats) -> Measured:

@@ -114,25 +114,45 @@ def centre(tracks: Tracks, stations: int) -> tuple[Tracks, Floats]:
 
 
 def support(tracks: Tracks) -> Support:
-    """How clearly each line stands out, against both the noise and its own dips.
+    """How clearly each line stands out, against both the noise and its own unevenness.
 
     A chain of stars or dirt is far above the noise, but falls back between its links.
     """
     spans, blur = tracks.spans, tracks.blur
-    drops = tracks.drops(spans.stations(_STATIONS, tracks.width / 2))
-    # A neighbour on one flank is no dip, so dips are judged against the other.
-    both = np.sort([(drops[0] + drops[1]) / 2, np.maximum(*drops)], axis=1)
-    quarter = _STATIONS // 4
-    height, clear_height = both[:, quarter:-quarter].mean(axis=1)
-    # For Gaussian values, these ranks lie about one sd below the middle.
-    dips = clear_height - both[1, quarter // 4 : quarter].mean(axis=0)
-    white = tracks.pyramid.noise_along(tracks.level, *spans.at(spans.stations(5))).mean(axis=0)
+    along = spans.stations(_STATIONS, tracks.width / 2)
+    left, right = tracks.drops(along)
+    height = _middle_half(np.sort((left + right) / 2, axis=0))
+    white = tracks.pyramid.noise_along(tracks.level, *spans.at(along[3::6])).mean(axis=0)
     noise = white * filters.drop_gain(blur**2)
     memory = 2 * np.sqrt(np.pi) * blur
     strength = height / noise * np.sqrt(2 * spans.half / memory)
+
+    # A neighbour on one flank is no dip, so the other flank is what counts here.
+    spot = np.hypot(tracks.width, 2 * blur) / np.maximum(along[1] - along[0], 1e-9)
+    unevenness = _unevenness(np.maximum(left, right), spot)
     looks = 2 * spans.half / np.maximum(memory, tracks.width)
-    evenness = height / np.maximum(dips, 1e-9) * np.sqrt(looks)
+    evenness = height / np.maximum(unevenness, 1e-9) * np.sqrt(looks)
     return Support(height, noise, strength, np.minimum(strength, evenness))
+
+
+def _unevenness(heights: Floats, spot: Floats) -> Floats:
+    """How far (stations, lines) heights dip, where a round spot would span so many stations.
+
+    It is the lesser of two measures. One forgives bright specks on a line, and the other a line
+    that tapers or fades slowly.
+    """
+    ordered = np.sort(heights, axis=0)
+    # For Gaussian values, these ranks lie about one sd below the middle.
+    dips = _middle_half(ordered) - ordered[_STATIONS // 16 : _STATIONS // 4].mean(axis=0)
+    lag = np.array([[[-1]], [[1]]]) * np.rint(spot.clip(1, _STATIONS * 3 // 8)).astype(np.intp)
+    station = (np.arange(_STATIONS)[:, None] + lag).clip(0, _STATIONS - 1)
+    before, after = heights[station, np.arange(len(spot))]
+    beads = np.abs(heights - (before + after) / 2).mean(axis=0)
+    return np.minimum(dips, beads)
+
+
+def _middle_half(ordered: Floats) -> Floats:
+    return ordered[_STATIONS // 4 : -_STATIONS // 4].mean(axis=0)
 
 
 def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
@@ -155,7 +175,7 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
         part = both.take(going)
         # Far enough for most to arrive: few rounds, and little read in vain.
         chunk = max(32, done, int(np.mean((part.spans.half + max_gap[line[going]]) / step[going])))
-        along = (done + np.arange(chunk)[:, None]) * step[going]
+        along = np.arange(done, done + chunk, dtype=float)[:, None] * step[going]
         drops = part.drops(along)
         score = (drops.mean(axis=0) / needed[going] - 1).clip(-1, 1)
         crossed = drops.max(axis=0) > _CROSSED * height[going]
