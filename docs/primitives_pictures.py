@@ -1,6 +1,6 @@
 """Make the pictures of docs/primitives.md in a real napari window.
 
-    xvfb-run -a -s "-screen 0 1366x768x24" python docs/primitives_pictures.py
+xvfb-run -a -s "-screen 0 1366x768x24" python docs/primitives_pictures.py
 """
 
 from pathlib import Path
@@ -14,7 +14,16 @@ from scipy import ndimage
 
 FOLDER = Path(__file__).parent / "images"
 #: Row and column of each bite out of the plates' edges; the first three are clicked.
-NOTCHES = [(52, 90), (52, 170), (110, 42), (168, 130), (52, 330), (130, 378), (228, 310), (212, 100)]
+NOTCHES = [
+    (52, 90),
+    (52, 170),
+    (110, 42),
+    (168, 130),
+    (52, 330),
+    (130, 378),
+    (228, 310),
+    (212, 100),
+]
 
 
 def plates() -> Any:

@@ -127,3 +127,10 @@ def test_any_clicks_give_a_working_model_or_a_clear_error(seed, block, name, con
         assert np.isfinite(
             linework.find_primitives(image, model=model, contours=contours).points
         ).all()
+
+
+def test_a_click_that_strays_toward_a_neighbour_still_means_its_class():
+    pair = np.pad(np.ones((30, 64)), 20)
+    pair[:, 50:54] = 0
+    model = linework.train_primitives(pair, {"UL": [(20, 51)]})
+    assert classes(pair, model) == sorted(["UL", "UR", "LL", "LR"] * 2)

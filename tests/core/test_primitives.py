@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from scipy import ndimage
-from skimage import data, draw, feature
+from skimage import data, draw
 
 import linework
 from benchmarks import primitive_scenes
@@ -179,10 +179,7 @@ def test_a_photographed_checkerboard_has_crossings(side, gamma):
     assert classes(ndimage.gaussian_filter(board, 0.8) ** gamma + noise) == ["crossing"] * 25
 
 
-@pytest.mark.parametrize("blur", [1, 2, 4])
-def test_texture_gives_far_fewer_points_than_harris(blur):
+@pytest.mark.parametrize(("blur", "most"), [(1, 3), (2, 3), (4, 15)])
+def test_texture_gives_few_points(blur, most):
     texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), blur)
-    harris = feature.corner_peaks(
-        feature.corner_harris(texture), min_distance=3, threshold_rel=0.05
-    )
-    assert len(classes(texture)) < len(harris) / 10
+    assert len(classes(texture)) <= most

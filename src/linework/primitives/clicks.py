@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from linework.planes import Floats, Ints
 from linework.primitives.arms import fit_vertices, neighbours
@@ -12,6 +13,8 @@ from linework.primitives.windows import ContourBits
 
 #: A click means the vertex of straight arms that is within this many pixels of it.
 SNAP = 4.0
+#: Where blobs are sought round a click, which may have strayed toward a close neighbour.
+PROBES = np.array([(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2)])
 #: Clicked contours show the same feature up to this mismatch, in pixels.
 ALIKE = 1.0
 
@@ -25,16 +28,19 @@ class Click(NamedTuple):
     contour: Floats  # (m, 2)
 
 
-def read_clicks(contours: Contours, positions: Floats, anchors: Ints) -> list[Click]:
-    """What lies at each position, whose nearest contour pixel is its anchor."""
-    bits = ContourBits(contours.pixels, contours.shape)
-    near = neighbours(contours, bits, anchors)
-    rough = fit_vertices(near, positions, contours)
-    vertices = fit_vertices(near, (positions + rough.position) / 2, contours)
-    labels = vertices.label * (np.hypot(*(vertices.position - positions).T) <= SNAP)
-    meant = np.where(labels[:, None] > 0, vertices.position, positions)
+def read_clicks(contours: Contours, positions: Floats, wanted: Ints) -> list[Click]:
+    """What lies at each position: on the nearest blob, unless another has the wanted class."""
+    tries = positions.repeat(len(PROBES), axis=0)
+    anchors = KDTree(contours.pixels).query(positions[:, None] + PROBES)[1].ravel()
+    near = neighbours(contours, ContourBits(contours.pixels, contours.shape), anchors)
+    rough = fit_vertices(near, tries, contours)
+    vertices = fit_vertices(near, (tries + rough.position) / 2, contours)
+    labels = vertices.label * (np.hypot(*(vertices.position - tries).T) <= SNAP)
+    meant = np.where(labels[:, None] > 0, vertices.position, tries)
     blobs = np.split(near.position, np.flatnonzero(np.diff(near.owner)) + 1)
-    return list(map(Click, positions, meant, labels.tolist(), blobs))
+    best = (labels.reshape(-1, len(PROBES)) == wanted[:, None]).argmax(axis=1)
+    best += len(PROBES) * np.arange(len(positions))
+    return [Click(tries[at], meant[at], int(labels[at]), blobs[at]) for at in best]
 
 
 def rotations(degrees: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from linework.planes import Bools, Floats, Ints
 from linework.primitives.arms import Neighbours, fit_vertices, join_kissing, neighbours
 from linework.primitives.chains import Contours
-from linework.primitives.classes import LINE_END
+from linework.primitives.classes import LINE_END, OTHER
 from linework.primitives.patterns import worst_mismatch
 from linework.primitives.program import PATTERN, STRETCH, PrimitiveModel
 from linework.primitives.votes import Candidates, close_pairs, count_votes, unbeaten
@@ -15,7 +15,7 @@ from linework.primitives.windows import ContourBits
 
 #: The summed probability of votes that a candidate needs.
 LEAST_SUPPORT = 1.5
-#: Points closer than this many pixels are one: two vertices, and any with a matched pattern.
+#: Points closer than this many pixels are one: two vertices; and those within a taught shape.
 SAME_POINT, SAME_PATTERN = 3.0, 8.0
 #: A point's class goes to its nearest contour pixel and to those up to this much farther.
 POINT_RADIUS = 2.5
@@ -70,7 +70,11 @@ def locate(
 
     pairs = close_pairs(position, SAME_PATTERN if model.patterns else SAME_POINT)
     apart = np.hypot(*(position[pairs[:, 0]] - position[pairs[:, 1]]).T)
-    rivals = pairs[(apart <= SAME_POINT) | (merit[pairs] > 0).any(axis=1)]
+    rivals = pairs[
+        (apart <= SAME_POINT)
+        | ((merit > 0) & (label > OTHER))[pairs].any(axis=1)
+        | (merit[pairs] > 0).all(axis=1)
+    ]
     kept = unbeaten(rivals, merit)
     owner, member = (np.cumsum(kept) - 1)[owner[kept[owner]]], member[kept[owner]]
     probability = np.bincount(owner, beliefs.in_point[member]) / np.bincount(owner)

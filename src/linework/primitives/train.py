@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from linework.filters import local_noise, smooth
 from linework.planes import Floats, Plane, gray_shape, planes
-from linework.primitives.classes import LINES, MAX_LABEL, OTHER, checked_name
+from linework.primitives.classes import CLASS_NAMES, LINES, MAX_LABEL, OTHER, checked_name
 from linework.primitives.clicks import Click, aligned, read_clicks, rotations
 from linework.primitives.contours import trace
 from linework.primitives.examples import FARTHEST_CONTOUR, Examples, cut_examples, patch_grid
@@ -162,6 +162,7 @@ def _locate(
     shape = gray_shape(image, rgb)
     names = [name for name, points in clicks.items() for _ in points]
     points = np.vstack(list(clicks.values()))
+    wanted = np.array([CLASS_NAMES.index(name) if name in CLASS_NAMES else -1 for name in names])
     cell = round(CONTEXT * (given.feature_size or window) / window)
     parts = np.rint(points).astype(int) // [*[1] * (len(shape) - 2), cell, cell]
     sites: dict[str, list[_Site]] = {name: [] for name in clicks}
@@ -174,12 +175,12 @@ def _locate(
         plane = rescaling.plane(next(each_plane)[1])
         contours, settings = trace(plane, given)
         positions = rescaling.from_image(points[here, -2:] - start)
-        gaps, anchors = KDTree(contours.pixels).query(positions)
+        gaps = KDTree(contours.pixels).query(positions)[0]
         if gaps.max() > FARTHEST_CONTOUR:
             far = here[gaps.argmax()]
             raise _bad_click(names[far], points[far], "is far from any contour")
         noise = float(np.median(local_noise(smooth(plane.values, 2), 1)))
-        for at, click in zip(here, read_clicks(contours, positions, anchors), strict=True):
+        for at, click in zip(here, read_clicks(contours, positions, wanted[here]), strict=True):
             sites[names[at]].append(_Site(click, plane, settings, noise))
     return sites
 
