@@ -2,6 +2,7 @@ import imageio.v3 as iio
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from drawn import SHAPE, THREE, picture, type_in
 from qtpy.QtWidgets import QFileDialog
 
@@ -163,3 +164,30 @@ def test_deleting_the_layers(viewer, dock, lines, finish):
     viewer.layers.clear()
     finish(dock)
     assert "Detect lines" in dock.summary.value
+
+
+@pytest.mark.parametrize("in_file", [{}, {"unit": "um"}])
+def test_saved_lines_go_back_on_their_image(viewer, dock, finish, tmp_path, in_file):
+    path = tmp_path / "rods.tif"
+    tifffile.imwrite(path, picture(), imagej=True, resolution=(4, 4), metadata=in_file)
+    (image,) = viewer.open(path, plugin="napari")
+    found = nl.detect_lines(image)
+    nl.set_pixel_size(image, "0.5 µm")
+    nl.save(found, tmp_path / "rods.lines.json")
+    viewer.layers.clear()
+
+    (image,) = viewer.open(path, plugin="napari")
+    (lines,) = viewer.open(tmp_path / "rods.lines.json", plugin="napari-linework")
+    finish(dock)
+    assert dock.image.value is image
+    assert list(image.scale) == list(lines.scale) == [0.5, 0.5]
+    assert np.allclose(lines.features["length"], found.features["length"])
+
+
+def test_a_typed_pixel_size_goes_to_the_axes_of_the_lines(viewer, dock, finish):
+    image = viewer.add_image(np.dstack([picture(), picture()]))
+    lines = viewer.add_layer(nl.detect_lines(image, axes=(0, 1), plane=1))
+    finish(dock)
+    type_in(dock.pixel_size.across, "2 nm")
+    assert list(image.scale) == [2, 2, 1]
+    assert lines.features["length"].max() == pytest.approx(200, abs=10)

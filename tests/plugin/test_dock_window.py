@@ -85,3 +85,16 @@ def test_closing_the_dock_during_a_run(window, qtbot):
     window.add_image(picture())
     qtbot.wait(600)
     assert len(window.layers) == 2
+
+
+def test_lines_are_replaced_in_3d_and_with_reordered_axes(window, finish):
+    window.add_image(np.stack([picture()] * 2))
+    _, detect = open_dock(window, "Detect lines")
+    detect.source.planes.value = "all"
+    for change in ({}, {"order": (0, 2, 1)}, {"ndisplay": 3}, {"ndisplay": 2}):
+        window.dims.update(change)
+        detect.run_button.native.click()
+        assert finish(detect).startswith("6 bright lines")
+    assert len(window.layers) == 2
+    shown = window.screenshot(flash=False)[..., :3]
+    assert (np.ptp(shown, axis=2) > 100).sum() > 500  # coloured pixels on a gray image

@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 import pytest
 import tifffile
-from drawn import LEVEL, SHAPE, SLANTED, THREE, UPRIGHT, assert_lines, picture
+from drawn import LEVEL, SHAPE, SLANTED, THREE, UPRIGHT, SlowDisk, assert_lines, picture
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from napari.layers import Image, Labels, Points, Shapes, Vectors
@@ -56,7 +56,7 @@ def test_no_lines_is_an_ordinary_result_that_can_be_drawn_in():
     assert lines.features[["length", "plane"]].to_numpy().tolist() == [[10, 1]]
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, da.from_array])
+@pytest.mark.parametrize("wrap", [np.asarray, da.from_array, lambda array: SlowDisk(array, np.inf)])
 def test_planes_and_other_axes(wrap):
     stack = np.stack([picture([line]) for line in THREE])
     assert nl.detect_lines(Image(wrap(stack))).features["plane"].tolist() == [0, 1, 2]

@@ -1,6 +1,6 @@
 """Give layers a pixel size, typed or from their file, and keep them on top of one another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 
 import numpy as np
@@ -8,20 +8,27 @@ from napari.layers import Image, Labels, Layer
 
 from napari_linework import units
 from napari_linework.io.images import file_space
-from napari_linework.layers.source import pixels_of
+from napari_linework.layers.source import axis_order, pixels_of
 from napari_linework.space import Space
 
 
 def set_pixel_size(
-    layer: Layer, rows: str, columns: str | None = None, *, others: Iterable[Layer] = ()
+    layer: Layer,
+    rows: str,
+    columns: str | None = None,
+    *,
+    axes: Sequence[int] = (-2, -1),
+    others: Iterable[Layer] = (),
 ) -> None:
     """Set a layer's scale and units from text: ``"5 nm"``, or ``"1 s", "160 nm"``.
 
     Lines that were found in it, or measured against it, follow. ``others`` are layers that lie on
     it, such as regions, and are to stay there. A kymograph keeps square pixels on screen.
     """
-    before = Space.from_layer(layer)
-    _recalibrate(layer, _square_on_screen(before.with_pixel_size(rows, columns), before), others)
+    order = axis_order(layer.ndim, axes)
+    before = Space.from_layer(layer).take(order)
+    after = _square_on_screen(before.with_pixel_size(rows, columns), before)
+    recalibrate(layer, after.take(np.argsort(order).tolist()), others)
 
 
 def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
@@ -33,7 +40,7 @@ def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
         return False
     space = file_space(layer.source.path, _shape(layer))
     if space is not None:
-        _recalibrate(layer, _square_on_screen(space, Space.from_layer(layer)), others)
+        recalibrate(layer, _square_on_screen(space, Space.from_layer(layer)), others)
     return space is not None
 
 
@@ -63,7 +70,8 @@ def _shape(layer: Image | Labels) -> tuple[int, ...]:
     return tuple(pixels_of(layer).shape[: layer.ndim])
 
 
-def _recalibrate(layer: Layer, space: Space, others: Iterable[Layer]) -> None:
+def recalibrate(layer: Layer, space: Space, others: Iterable[Layer]) -> None:
+    """Move a layer to this space, and with it the others that are in units of its kind."""
     before = Space.from_layer(layer)
     # All are worked out first, since some of the layers follow others.
     moves = [(other, _carried(Space.from_layer(other), before, space)) for other in others]
@@ -75,8 +83,10 @@ def _carried(space: Space, before: Space, after: Space) -> Space:
     """The space that lies on ``after`` as it lay on ``before``."""
     count = min(space.ndim, before.ndim)
     own, old, new = (each.take(range(-count, 0)) for each in (space, before, after))
-    pairs = zip(own.units, old.units, strict=True)
-    growth = np.divide(new.scale, old.scale) * [units.factor(*pair) or 1.0 for pair in pairs]
+    factors = [units.factor(*pair) for pair in zip(own.units, old.units, strict=True)]
+    if None in factors:  # It has a pixel size of its own, as lines that were saved with one.
+        return space
+    growth = np.divide(new.scale, old.scale) * np.array(factors)
     offset = np.add(new.translate, growth * np.array(own.translate)) - np.multiply(
         old.translate, np.divide(new.scale, old.scale)
     )

@@ -52,6 +52,8 @@ class LiveLines:
         self._table = layer.features
         self._paused = False
         self.channel: Channel | None = None
+        self.axis_order = list(range(layer.ndim))
+        """All axes, ending with those of the lines' plane."""
         self.filters: dict[str, Limits] = {}
         self.groups: dict[str, Sequence[Any]] = {}
         """Every "plane" that was searched and every "region": those without lines count too."""
@@ -104,7 +106,7 @@ class LiveLines:
         if not outdated.isdisjoint(self.filters):
             self.filters = {name: self.filters[name] for name in self.filters.keys() - outdated}
             given["included"] = None
-        self._space = result.space
+        self._space, self.axis_order = result.space, result.axis_order
         gone = [name for name, column in given.items() if column is None]
         features = features.assign(**given).drop(columns=gone)
         table = results.table(replace(result, features=features), velocity_unit=velocity_unit)

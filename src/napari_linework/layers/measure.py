@@ -1,6 +1,6 @@
 """Measure any layer of lines, and make other layers from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from napari.layers import Image, Labels, Layer, Points
 
 from napari_linework import results
 from napari_linework.layers import convert, style
-from napari_linework.layers.calibration import lay_on, use_file_pixel_size
+from napari_linework.layers.calibration import is_bare, lay_on, recalibrate, use_file_pixel_size
 from napari_linework.layers.filters import Limits
 from napari_linework.layers.live import live
 from napari_linework.layers.readings import Reader
@@ -54,15 +54,24 @@ def summarize_lines(lines: Layer, by: str | Sequence[str] = ()) -> pd.DataFrame:
     return live(lines).summary([by] if isinstance(by, str) else by)
 
 
-def attach(lines: Layer, image: Image | None, regions: Labels | None) -> Reader:
-    """Tie lines to the layers under them. Returns what reads those, which may be slow."""
+def attach(
+    lines: Layer, image: Image | None, regions: Labels | None, others: Iterable[Layer] = ()
+) -> Reader:
+    """Tie lines to the layers under them. Returns what reads those, which may be slow.
+
+    An image of bare pixels gets the pixel size of lines that were saved from it, or else that in
+    its file; ``others`` stay on it.
+    """
     followed = live(lines)
     channel = followed.channel if image == followed.image else None
     Reader.of(image, regions)  # Refuses the wrong layers before anything changes.
     if image is not None:
-        use_file_pixel_size(image, others=[each for each in (lines, regions) if each is not None])
+        others = {*others, lines, regions} - {None}
+        if is_bare(image) and _was_found_in(lines, image):
+            recalibrate(image, Space.from_layer(lines).take(range(-image.ndim, 0)), others)
+        use_file_pixel_size(image, others=others)
         lay_on(regions, image)
-        if Space.from_layer(image) == Space.from_layer(lines):
+        if image.ndim == lines.ndim and lies_on(lines, image):
             stored = lines.metadata.get(convert.METADATA_KEY, {})
             shape = tuple(pixels_of(image).shape[: image.ndim])
             lines.metadata[convert.METADATA_KEY] = stored | {"image_shape": shape}
@@ -122,12 +131,22 @@ def painted_layer(lines: Result) -> Labels:
     return Labels(results.painted(lines), name=name, **lines.space.layer_kwargs())
 
 
-def lies_on(lines: Layer, image: Layer | None) -> bool:
-    """Whether the lines are on the pixels of this image."""
-    if image is None or image.ndim > lines.ndim:
-        return False
-    shape = lines.metadata.get(convert.METADATA_KEY, {}).get("image_shape")
-    if shape is not None and tuple(shape[-image.ndim :]) != pixels_of(image).shape[: image.ndim]:
+def lies_on(lines: Layer, image: Image) -> bool:
+    """Whether the lines are on the pixels of this image, or will be once they are attached."""
+    if image.ndim > lines.ndim:
         return False
     space = Space.from_layer(lines).take(range(-image.ndim, 0))
-    return np.allclose(space.matrix, Space.from_layer(image).matrix)
+    same_place = np.allclose(space.matrix, Space.from_layer(image).matrix)
+    if _image_shape(lines) is None:
+        return same_place
+    return _was_found_in(lines, image) and (same_place or is_bare(image))
+
+
+def _image_shape(lines: Layer) -> tuple[int, ...] | None:
+    return lines.metadata.get(convert.METADATA_KEY, {}).get("image_shape")
+
+
+def _was_found_in(lines: Layer, image: Image) -> bool:
+    """As far as its size tells."""
+    shape = _image_shape(lines) or ()
+    return tuple(shape[-image.ndim :]) == tuple(pixels_of(image).shape[: image.ndim])

@@ -1,7 +1,8 @@
 """The pixels of an Image or Labels layer, arranged for the detectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -51,7 +52,7 @@ class Source:
         pixels = pixels_of(layer, channel)
         shape, order = tuple(pixels.shape[: layer.ndim]), axis_order(layer.ndim, axes)
         if isinstance(layer, Labels):
-            pixels = _lazy(pixels) != 0
+            pixels = _Converted(pixels, layer.ndim, bool, lambda part: part != 0)
         within = (*leading_index(plane, layer.ndim), *(window or [slice(None)] * 2))
         rgb = len(pixels.shape) > layer.ndim
         space = Space.from_layer(layer)
@@ -77,9 +78,8 @@ def pixels_of(layer: Image | Labels, channel: Channel | None = None) -> Any:
         )
     if channel not in CHANNELS:
         raise ValueError(f"channel must be one of {', '.join(CHANNELS)}, not {channel!r}.")
-    return (pixels if isinstance(pixels, np.ndarray) else _lazy(pixels))[
-        ..., CHANNELS.index(channel)
-    ]
+    colour = CHANNELS.index(channel)
+    return _Converted(pixels, layer.ndim, pixels.dtype, lambda part: part[..., colour])
 
 
 def axis_order(ndim: int, axes: Sequence[int]) -> tuple[int, ...]:
@@ -105,24 +105,31 @@ def arranged(array: Any, order: Sequence[int]) -> Any:
     """The array with its first axes in this order. Nothing is read."""
     if list(order) == sorted(order):
         return array
-    array = array if isinstance(array, np.ndarray) else _lazy(array)
-    return array.transpose([*order, *range(len(order), array.ndim)])
+    axes = [*order, *range(len(order), len(array.shape))]
+    is_lazy_or_free = isinstance(array, np.ndarray) or hasattr(array, "dask")
+    return array.transpose(axes) if is_lazy_or_free else _Transposed(array, axes)
 
 
-def _lazy(array: Any) -> Any:
-    import dask.array as da
+class _Converted:
+    """An array whose pixels are converted as they are read, by ints and slices."""
 
-    if isinstance(array, da.Array):
-        return array
-    # from_array would copy a numpy array, even one that is mapped from a file.
-    chunks = [1] * (array.ndim - 3) + ["auto"] * min(array.ndim, 3)
-    return da.from_array(_Uncopied(array), tuple(chunks), name=False, meta=np.empty(0, array.dtype))
+    def __init__(self, array: Any, ndim: int, dtype: Any, convert: Callable[[Any], Any]) -> None:
+        self.shape, self.dtype = tuple(array.shape[:ndim]), np.dtype(dtype)
+        self._array, self._convert = array, convert
+
+    def __getitem__(self, index: tuple[int | slice, ...]) -> NDArray:
+        return self._convert(np.asarray(self._array[index]))
 
 
-class _Uncopied:
-    def __init__(self, array: Any) -> None:
-        self.shape, self.dtype, self.ndim = array.shape, array.dtype, len(array.shape)
-        self._array = array
+class _Transposed:
+    """An array on disk with its axes in another order, to be read by ints and slices."""
 
-    def __getitem__(self, index: Any) -> NDArray:
-        return np.asarray(self._array[index])
+    def __init__(self, array: Any, axes: list[int]) -> None:
+        self.shape, self.dtype = tuple(array.shape[axis] for axis in axes), array.dtype
+        self._array, self._axes = array, axes
+
+    def __getitem__(self, index: tuple[int | slice, ...]) -> NDArray:
+        keys: dict[Any, Any] = dict(zip_longest(self._axes, index, fillvalue=slice(None)))
+        part = np.asarray(self._array[tuple(keys[axis] for axis in range(len(keys)))])
+        kept = [axis for axis in self._axes if isinstance(keys[axis], slice)]
+        return part.transpose([sorted(kept).index(axis) for axis in kept])

@@ -16,7 +16,7 @@ WIDTHS_ACROSS_IMAGE = 350
 def angle_colours(degrees: ArrayLike) -> NDArray:
     """RGB hues that go round once in 180 degrees, light enough for black and dark for white."""
     turn = np.radians(2 * np.nan_to_num(np.asarray(degrees, float)))[:, None]
-    return np.clip(0.6 + 0.6 * np.cos(turn - np.radians([0, 120, 240])), 0.1, 1)
+    return np.clip(0.68 + 0.55 * np.cos(turn - np.radians([0, 120, 240])), 0.15, 1)
 
 
 def opacities(features: pd.DataFrame) -> NDArray:

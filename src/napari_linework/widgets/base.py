@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from magicgui.widgets import ComboBox, Container, Label, ProgressBar, PushButton
+from magicgui.widgets.bases import ButtonWidget
 from napari.components import ViewerModel
 from napari.layers import Layer
 from napari.utils.notifications import notification_manager, show_error
+from qtpy.compat import isalive
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
-from qtpy.QtWidgets import QComboBox, QSizePolicy
+from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy
 from superqt.utils import create_worker
 
 from napari_linework.stacks import Progress
@@ -24,6 +26,7 @@ PROGRESS_STEPS = 1000
 PROGRESS_DELAY_MS = 250
 TURN = 0.05  # s
 MIN_WIDTH = 320
+LABEL_PADDING = 10
 
 
 class Run(Protocol):
@@ -56,7 +59,7 @@ class Dock(Container):
         self._timers: list[QTimer] = []
         self._subscriptions: list[tuple[Any, Callable[..., None]]] = []
         self._show_progress = self.timer(PROGRESS_DELAY_MS, lambda: self._progress_row.show())
-        self._close_watcher = _CloseWatcher(self)
+        self._watcher = _Watcher(self)
         events = self.viewer.layers.events
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
             self.listen(event, self.reset_choices)
@@ -159,15 +162,26 @@ class Dock(Container):
 
     def on_close(self) -> None:
         """Let go of the viewer, since the dock was closed."""
-        self.drop()
-        self._kept.clear()  # They finish, with no one to tell.
+        self._abandon_jobs()
         for timer in self._timers:
             timer.stop()
         for event, callback in self._subscriptions:
             event.disconnect(callback)
         self._subscriptions.clear()
 
+    def _abandon_jobs(self) -> None:
+        if self._job is not None:
+            self._job.drop()
+        self._job = None
+        self._kept.clear()  # They finish, with no one to tell.
+
+    def _check_window(self) -> None:
+        # Not by the `destroyed` signal, which may come from the garbage collector in any thread.
+        if not isalive(self.native):
+            self._abandon_jobs()
+
     def _on_progress(self, job: "_Job", progress: Progress) -> None:
+        self._check_window()
         if job is self._job:
             # A single plane has no steps to count, unless it goes in tiles.
             self.progress.max = PROGRESS_STEPS if progress.fraction > 0 else 0
@@ -176,6 +190,7 @@ class Dock(Container):
                 self.status.value = f"{progress.done:,} of {progress.total:,} planes done"
 
     def _on_done(self, job: "_Job", outcome: Any) -> None:
+        self._check_window()
         if job is self._job:
             self.drop()
         elif job in self._kept:
@@ -201,10 +216,15 @@ class _LayerChooser(ComboBox):
             layers = [(layer.name, layer) for layer in viewer.layers if accepts(layer)]
             return layers if nothing is None else [(f"({nothing})", None), *layers]
 
-        super().__init__(choices=choices, nullable=nothing is not None, **options)
+        super().__init__(choices=choices, **options)
+        self.native.currentIndexChanged.connect(self._on_index)
         # A long layer name must not widen the dock.
         policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         self.native.setSizeAdjustPolicy(policy)
+
+    def _on_index(self) -> None:
+        if self.value is None:  # magicgui keeps quiet about this one.
+            self.changed.emit(None)
 
     def reset_choices(self, *_: Any) -> None:
         """Keep the chosen layer. magicgui goes by names, and would lose one that is renamed."""
@@ -243,19 +263,37 @@ class _Job:
             return _Failure(error)
 
 
-class _CloseWatcher(QObject):
+class _Watcher(QObject):
     """napari closes a dock by taking the form out of it, and says so in no other way."""
 
     def __init__(self, dock: Dock) -> None:
         super().__init__(dock.native)
-        self._on_close = dock.on_close
+        self._dock = dock
         dock.native.installEventFilter(self)
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
         taken_out = event.type() == QEvent.Type.ParentChange and watched.parent() is None
         if taken_out or event.type() == QEvent.Type.Close:
-            self._on_close()
+            self._dock.on_close()
+        elif event.type() == QEvent.Type.Show:
+            for part in self._dock:
+                if isinstance(part, Container) and part.labels:
+                    _line_up(part)
         return False
+
+
+def _line_up(form: Container) -> None:
+    """magicgui gives a form's labels one width, but measures them without napari's font."""
+    labels = [
+        widget.native.parent().findChild(QLabel)
+        for widget in form
+        if not isinstance(widget, ButtonWidget)
+    ]
+    width = max(
+        (label.fontMetrics().horizontalAdvance(label.text()) for label in labels), default=0
+    )
+    for label in labels:
+        label.setMinimumWidth(width + LABEL_PADDING)
 
 
 def plain_label(text: str = "") -> Label:

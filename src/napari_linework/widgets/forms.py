@@ -34,8 +34,7 @@ class SourceForm:
         )
         self.channel = ComboBox(
             label="Channel",
-            choices=[("brightness", None), *zip(CHANNELS, CHANNELS, strict=True)],
-            nullable=True,
+            choices=["brightness", *CHANNELS],
             tooltip="Work on the brightness of a colour image, or on one of its colours.",
         )
         self.area = ComboBox(
@@ -68,7 +67,7 @@ class SourceForm:
         layer = self.layer.value
         if layer is None:
             raise ValueError("Open an image first, or try File > Open Sample > Linework.")
-        calibrate_from_file(layer, self._viewer)
+        _calibrate_from_file(layer, self._viewer)
         visible_only = self.area.value and not isinstance(layer, Points)
         planes = CURRENT if current_plane else self.planes.value
         part: dict[str, Any] = view.in_view(layer, self._viewer, visible_only=visible_only)
@@ -79,7 +78,7 @@ class SourceForm:
             slice(None) if planes in (ALL, axis) else index
             for axis, index in zip(leading, part["plane"], strict=True)
         )
-        if getattr(layer, "rgb", False) and self.channel.value is not None:
+        if getattr(layer, "rgb", False) and self.channel.value in CHANNELS:
             part["channel"] = self.channel.value
         return layer, part
 
@@ -94,7 +93,7 @@ class SourceForm:
             self.layer.value = event.value
 
 
-def calibrate_from_file(layer: Layer, viewer: Any) -> None:
+def _calibrate_from_file(layer: Layer, viewer: Any) -> None:
     """Give an image the pixel size in its file, with no change to what the screen shows."""
     if layer.source.path:
         with view.keeping_view(layer, viewer):
@@ -106,7 +105,8 @@ def lying_on(layer: Layer, viewer: Any) -> list[Layer]:
     others = [other for other in viewer.layers if other is not layer]
     images = [other for other in others if isinstance(other, Image)]
     same_file = [image for image in images if image.source.path == (layer.source.path or "")]
-    if len(same_file) == len(images):
+    lies_on_the_one_image = not isinstance(layer, Image) and len(images) == 1
+    if len(same_file) == len(images) or lies_on_the_one_image:
         return others
     # napari names a new layer after the one that was selected.
     return same_file + [

@@ -18,7 +18,7 @@ from napari_linework.layers.readings import Reader
 from napari_linework.results.record import OPEN_SHAPES, included
 from napari_linework.space import Space
 from napari_linework.widgets.base import Dock, column, plain_label
-from napari_linework.widgets.forms import calibrate_from_file, lying_on
+from napari_linework.widgets.forms import lying_on
 from napari_linework.widgets.measure_actions import MeasureActions
 from napari_linework.widgets.measure_forms import FilterForm, GroupForm, PixelSizeForm
 from napari_linework.widgets.plot_view import PlotView
@@ -138,7 +138,7 @@ class MeasureLines(Dock):
     def _settle_in(self) -> None:
         """Lines that were drawn or opened lie on the topmost image of their size and place."""
         followed = live(self._layer)
-        images = [image for image in self.image.choices if measure.lies_on(self._layer, image)]
+        images = [image for image in self.image.choices[1:] if measure.lies_on(self._layer, image)]
         if followed.image is None and images:
             # What a saved file says is kept: it may be of one colour, or of another image.
             self._attach(images[-1], followed.regions, "mean_intensity" not in self.table)
@@ -156,9 +156,9 @@ class MeasureLines(Dock):
 
     def _attach(self, image: Image | None, regions: Labels | None, read_image: bool) -> None:
         with self.reporting():
-            if image is not None:
-                calibrate_from_file(image, self.viewer)
-            reader = measure.attach(self._layer, image, regions)
+            base = self._layer if image is None else image
+            with view.keeping_view(base, self.viewer):
+                reader = measure.attach(self._layer, image, regions, lying_on(base, self.viewer))
             self._read(reader if read_image else replace(reader, image=None))
 
     def _read_regions(self) -> None:
@@ -197,7 +197,8 @@ class MeasureLines(Dock):
         base = self._layer if followed.image is None else followed.image
         others = {*lying_on(base, self.viewer), self._layer, followed.regions} - {base, None}
         with self.reporting(), view.keeping_view(base, self.viewer):
-            set_pixel_size(base, rows, columns, others=others)
+            axes = [axis - self._layer.ndim for axis in followed.axis_order[-2:]]
+            set_pixel_size(base, rows, columns, axes=axes, others=others)
             self.status.value = ""
 
     def _set_velocity_unit(self) -> None:
@@ -234,7 +235,7 @@ class MeasureLines(Dock):
         self.summary.value = "\n".join(
             [first + f" ({left_out:,} left out)" * bool(left_out), *rest]
         )
-        self.pixel_size.show(Space.from_layer(self._layer))
+        self.pixel_size.show(Space.from_layer(self._layer).take(live(self._layer).axis_order))
         self.filters.show(table, live(self._layer).filters)
         self.groups.offer(table)
         self.groups.show(live(self._layer).summary(self.groups.names))

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
-from magicgui.widgets import ComboBox, LineEdit, Table
+from magicgui.widgets import ComboBox, Label, LineEdit, Table
 from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
 from napari_linework import results, units
 from napari_linework.layers.filters import Limits, values_of
 from napari_linework.results.columns import PLANE_COLUMN
 from napari_linework.space import Space
-from napari_linework.widgets.base import column, plain_label, row
+from napari_linework.widgets.base import column, row
 from napari_linework.widgets.forms import typed_numbers
 
 LINE_FILTERS = ("length", "angle", "width", "significance")
@@ -70,8 +70,8 @@ class FilterForm:
             for field in fields:
                 field.min_width = 50
                 field.native.editingFinished.connect(on_change)
-            self._labels[name] = plain_label()
-            self._labels[name].native.setFixedWidth(LABEL_WIDTH)
+            self._labels[name] = Label()
+            self._labels[name].min_width = LABEL_WIDTH
             self._rows[name] = row(self._labels[name], *fields)
         self.widget = column(*self._rows.values())
         self.widget.native.layout().setSpacing(2)

@@ -1,0 +1,106 @@
+"""Make the README's screenshot and the guides' pictures, from the sample data.
+
+    python docs/make_pictures.py
+
+It opens a real window; without a display, run it under ``xvfb-run -a -s "-screen 0 1366x768x24"``.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import napari
+from PIL import Image
+from qtpy.QtCore import QEventLoop, QTimer
+
+from napari_linework import samples
+
+FOLDER = Path(__file__).parent / "images"
+SIZE = (1300, 720)
+COLOURS = 200
+
+
+class Stage:
+    """A window with a sample open, and both docks."""
+
+    def __init__(self, sample: str) -> None:
+        self.viewer = napari.Viewer()
+        self.viewer.theme = "dark"
+        self.viewer.window.resize(*SIZE)
+        add_dock = self.viewer.window.add_plugin_dock_widget
+        self.detect_frame, self.detect = add_dock("napari-linework", "Detect lines")
+        self.measure_frame, self.measure = add_dock("napari-linework", "Measure lines")
+        self.wait()
+        self.viewer.open_sample("napari-linework", sample)
+
+    def wait(self) -> None:
+        loop = QEventLoop()
+        while True:
+            QTimer.singleShot(300, loop.quit)
+            loop.exec()
+            if not (self.detect.busy or self.measure.busy):
+                return
+
+    def run(self) -> None:
+        self.detect.run()
+        self.wait()
+
+    def type_in(self, field: Any, text: str) -> None:
+        field.value = text
+        field.native.editingFinished.emit()
+        self.wait()
+
+    def save(self, name: str, frame: Any) -> None:
+        frame.raise_()
+        self.wait()
+        self.viewer.fit_to_view()
+        self.wait()
+        picture = Image.fromarray(self.viewer.screenshot(canvas_only=False, flash=False))
+        # Few colours keep the files small; the octree keeps the rare ones, which are the lines.
+        few = picture.convert("RGB").quantize(COLOURS, Image.Quantize.FASTOCTREE)
+        few.save(FOLDER / f"{name}.png", optimize=True)
+
+
+def microtubules() -> Stage:
+    stage = Stage("filaments")
+    stage.run()
+    stage.save("detect-lines", stage.detect_frame)
+    stage.type_in(stage.measure.filters["length"][0], "8")
+    stage.save("guide-microtubules", stage.measure_frame)
+    return stage
+
+
+def kymograph() -> Stage:
+    stage = Stage("kymograph")
+    stage.run()
+    stage.measure.velocity_unit.value = "µm/min"
+    stage.save("guide-kymographs", stage.measure_frame)
+    return stage
+
+
+def nanowires() -> Stage:
+    stage = Stage("nanowires")
+    height, width = samples.nanowires()[0][0].shape
+    bar = [(474, -5), (474, width + 4), (height + 4, width + 4), (height + 4, -5)]
+    region = stage.viewer.add_shapes([bar], name="info bar", face_color="red", opacity=0.3)
+    stage.detect.region.value, stage.detect.side.value = region, True
+    stage.run()
+    stage.type_in(stage.measure.pixel_size.across, "5 nm")
+    stage.measure.plotted.value = "width"
+    stage.save("guide-nanowires", stage.measure_frame)
+    return stage
+
+
+def cells() -> Stage:
+    stage = Stage("cells")
+    stage.detect.region.value = stage.viewer.layers["cells"]
+    stage.run()
+    stage.measure.tabs.setCurrentIndex(1)
+    stage.measure.groups.table.native.selectRow(0)
+    stage.save("guide-cells", stage.measure_frame)
+    return stage
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for job in (microtubules, kymograph, nanowires, cells):
+        job().viewer.close()
