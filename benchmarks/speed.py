@@ -1,0 +1,169 @@
+"""Time every feature through each of its interfaces, beside its peers.
+
+    python benchmarks/speed.py [SECTION ...] [--quick] [--york DIR]
+
+Prints a row a figure, and exits with 1 if any falls short of its target. Run it on an idle machine.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import line_peers
+import line_scenes
+import numpy as np
+import point_scenes
+import primitive_scenes
+import real_data
+import speed_jobs
+from rows import Row, report
+from skimage import data
+from speed_jobs import best_seconds, dense_texture, harris
+
+import linework
+
+#: Prints the seconds that a statement takes in a new process, and the modules that it loads.
+_TIMED = """
+import sys, time
+start = time.perf_counter()
+try:
+    {}
+finally:
+    print("", time.perf_counter() - start, *sys.modules)
+"""
+_HELP = "from napari_linework.cli import app; app(['--help'])"
+
+
+def peers(given: argparse.Namespace) -> Iterator[Row]:
+    """Each figure is the median over several images of the best of three runs."""
+    if given.york:
+        photos = [image for image, _ in real_data.york_photos(given.york)[::3]]
+    else:
+        colour = (data.astronaut(), data.coffee(), data.rocket())
+        photos = [data.camera(), *(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in colour)]
+    seeds = range(1 if given.quick else 6)
+    filaments = [line_scenes.filaments(seed, snr=3).data for seed in seeds]
+    shapes = [primitive_scenes.make_scene(seed, "moderate").image for seed in seeds]
+    photos = photos[:1] if given.quick else photos
+    lines = linework.detect_lines
+    edges, bright = partial(lines, kind="edge"), partial(lines, kind="bright", width=3)
+    hough, corners = line_peers.skimage_on_filaments, linework.find_primitives
+    for name, ours, peer, images, target in [
+        ("photos: scikit-image's Canny and Hough", edges, line_peers.skimage_on_photos, photos, 3),
+        ("photos: OpenCV's LSD", edges, line_peers.lsd, photos, 1.5),
+        ("photos: OpenCV's EDLines", edges, line_peers.edlines, photos, None),
+        ("filaments, kind and width given: scikit-image", bright, hough, filaments, 2),
+        ("filaments, no settings: scikit-image", lines, hough, filaments, 1),
+        ("primitives: scikit-image's Harris", corners, harris, shapes, 2),
+        ("primitives: OpenCV's untyped corners", corners, speed_jobs.opencv_corners, shapes, None),
+    ]:
+        times = [best_seconds([partial(ours, image), partial(peer, image)], 3) for image in images]
+        mine, theirs = np.median(times, axis=0)
+        beside = f"{1e3 * mine:.1f} ms, peer {1e3 * theirs:.1f} ms"
+        yield Row(f"{name}, times as fast", theirs / mine, target, beside=beside)
+    points = point_scenes.many_lines(0).data
+    (seconds,) = best_seconds([partial(linework.fit_lines, points)], 1 if given.quick else 3)
+    yield Row("100,000 points on 200 lines (s)", seconds, 2, True)
+
+
+def growth(given: argparse.Namespace) -> Iterator[Row]:
+    """Time and peak memory, from a side of 1024 to 4096 (a quarter of each if quick)."""
+    side = 256 if given.quick else 1024
+    # Tiled, so that the large image is exactly sixteen times the job.
+    scenes = {"filaments": line_scenes.filaments(0, 3, side).data, "texture": dense_texture(side)}
+    lines = linework.detect_lines
+    for name, run, scene in [
+        ("lines, no settings", lines, "filaments"),
+        ("lines, no settings", lines, "texture"),
+        ("edges", partial(lines, kind="edge"), "texture"),
+        ("primitives", linework.find_primitives, "texture"),
+        ("text rows", linework.find_text_rows, "texture"),
+    ]:
+        image = np.tile(scenes[scene], (4, 4))
+        (small,) = best_seconds([partial(run, scenes[scene])], 3)
+        (large,) = best_seconds([partial(run, image)], 1 if small > 0.2 else 3)
+        beside = f"{small:.2f} s, {large:.2f} s"
+        yield Row(f"{name}, {scene}: time for 16 times the pixels", large / small, 20, True, beside)
+        tracemalloc.start()
+        run(image)
+        peak = tracemalloc.get_traced_memory()[1] / image.size
+        tracemalloc.stop()
+        yield Row(f"{name}, {scene}: peak bytes a pixel", peak, None if given.quick else 32, True)
+
+
+def imports(given: argparse.Namespace) -> Iterator[Row]:
+    def timed(statement: str) -> tuple[float, list[str]]:
+        command = [sys.executable, "-c", _TIMED.format(statement)]
+        runs = [
+            subprocess.check_output(command, text=True).splitlines()[-1].split()
+            for _ in range(1 if given.quick else 4)
+        ]
+        return min(float(run[0]) for run in runs), runs[0][1:]
+
+    core = timed("import linework")
+    needed = [
+        name
+        for name in core[1]
+        if name.startswith(("scipy.", "skimage.")) and name.count(".") == 1 and "._" not in name
+    ]
+    floor = timed(f"import {', '.join(['numpy', *needed])}")[0]
+    for name, (seconds, modules) in {"import linework": core, "--help": timed(_HELP)}.items():
+        beside = f"{seconds:.2f} s, they {floor:.2f} s"
+        yield Row(
+            f"{name}: time over scipy's and scikit-image's", seconds / floor, 1.3, True, beside
+        )
+        heavy = sorted({"napari", "qtpy", "matplotlib"} & set(modules))
+        yield Row(
+            f"{name}: of napari, Qt and matplotlib, loaded", len(heavy), 0, True, " ".join(heavy)
+        )
+
+
+def interfaces(feature: str, given: argparse.Namespace) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        for job in speed_jobs.FEATURES[feature](Path(folder)):
+            if given.quick and job.large:
+                break
+            yield speed_jobs.timed(job, repeats=1 if given.quick or job.large else 3)
+
+
+def viewer(given: argparse.Namespace) -> Iterator[Row]:
+    """Preview latency, stalls and edits need a real window, and so a process of their own."""
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+        print("      viewer: left out, as there is no display; run this under xvfb-run -a")
+        return
+    sections = ["preview"] if given.quick else ["preview", "stalls", "edits"]
+    script = Path(__file__).with_name("viewer.py")
+    status = subprocess.run([sys.executable, script, *sections], check=False).returncode
+    yield Row("viewer: all of the above hold", status == 0, 1)
+
+
+SECTIONS: dict[str, Any] = {
+    "peers": peers,
+    "growth": growth,
+    "imports": imports,
+    **{feature: partial(interfaces, feature) for feature in speed_jobs.FEATURES},
+    "viewer": viewer,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default: all")
+    parser.add_argument("--quick", action="store_true", help="small inputs, once: a check only")
+    parser.add_argument("--york", type=Path, help="York Urban photographs; default: scikit-image's")
+    given = parser.parse_args()
+    if unknown := set(given.sections) - set(SECTIONS):
+        parser.error(f"no section {', '.join(sorted(unknown))}: choose from {', '.join(SECTIONS)}")
+    return report(row for name in given.sections or SECTIONS for row in SECTIONS[name](given))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
