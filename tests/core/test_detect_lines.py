@@ -114,6 +114,11 @@ def test_dashes_uneven_brightness_and_a_slight_bend_leave_a_line_whole():
     assert_finds(noisy(bent), [[[100.5, 10], [100.5, 245]]])
 
 
+def test_a_thin_line_stays_whole_under_a_wide_band():
+    thin, wide = [[128, 10], [100, 245]], [[10, 170], [245, 170]]
+    assert_finds(np.maximum(strokes([thin]), strokes([wide], 25)) > 0.5, [thin, wide])
+
+
 def test_a_fibre_that_tapers_at_both_ends_is_no_spot():
     rows, cols = np.indices((64, 64)) - 32
     spindle = np.exp(-0.5 * (rows / 1.4) ** 2 - 0.5 * (cols / 9) ** 2)

@@ -21,7 +21,7 @@ RULES = Rules(
     steps=2,
 )
 _SIGNIFICANCE = 7
-_LEAST_SYMMETRY = 0.3
+_LEAST_SYMMETRY = 0.4
 #: Anything shorter, in pixels or in widths, is a spot.
 _MIN_LENGTH, _MIN_ASPECT = 12, 2.7
 #: The share of each demand that a line must meet before it has its full length and true course.
@@ -32,7 +32,7 @@ _FIRST_STATIONS, _STATIONS = 12, 44
 _GAP, _GAP_PER_WIDTH = 10, 0.2
 #: What pixels and interpolation add to a squared width.
 _SAMPLING_BLUR = 0.9
-#: Measured widths may be off the range that was asked for by this factor.
+#: The widest level still finds objects this many times as wide as were asked for.
 _WIDTH_SLACK = 1.5
 #: A line goes if this share of it lies on better ones; but a piece that may still lengthen
 #: another by joining it must be nearly all covered.
@@ -99,7 +99,7 @@ def _finish(tracks: Tracks, settings: LineSettings) -> Measured:
     clear = found.significance > _SIGNIFICANCE * settings.strictness
     lines = measure(tracing.polish(tracks, found).take(clear), found.significance[clear])
     least, greatest = settings.width_range
-    wanted = (lines.width + 1 > least / _WIDTH_SLACK) & (lines.width < greatest * _WIDTH_SLACK)
+    wanted = (lines.width + 1.5 > least) & (lines.width < greatest * _WIDTH_SLACK)
     return lines.take(wanted & (2 * lines.spans.half > _min_length(lines.width, settings)))
 
 

@@ -15,8 +15,8 @@ from linework.planes import Bools, Floats, Ints
 _THINNEST = 1.5
 #: A line goes on where it has this share of its height, or more if the noise demands it.
 _DIMMEST = 0.3
-#: With one flank this far below it, a line may be hidden by a crossing: that costs little.
-_CROSSED, _CROSSING_COST = 0.7, 0.1
+#: A line shows clearly with this share of its height. A step under a crossing costs little.
+_CLEAR, _CROSSING_COST = 0.7, 0.15
 _STATIONS = 32
 _LEAST_WALK = 256
 _BATCH = 256
@@ -69,13 +69,13 @@ class Tracks(NamedTuple):
         values = self.pyramid.sample(self.level, spans, along, across, exact)
         return values if self.sign > 0 else -values
 
-    def drops(self, along: Floats, exact: bool = False) -> Floats:
-        """How far the line stands above each flank: (2, places, lines)."""
+    def drops(self, along: Floats, exact: bool = False) -> tuple[Floats, Floats]:
+        """The (places, lines) gray values, and how far they stand above each flank (2, ...)."""
         flank = np.array([0, -1, 1])[:, None, None] * (
             _FLANK_WIDTHS * self.width + _FLANK_BLURS * self.blur
         )
         values = self.read(self.spans, along, flank, exact)
-        return values[0] - values[1:]
+        return values[0], values[0] - values[1:]
 
     def shown(self, along: Floats) -> Bools:
         return self.pyramid.plane.shows(*self.spans.at(along))
@@ -120,7 +120,7 @@ def support(tracks: Tracks) -> Support:
     """
     spans, blur = tracks.spans, tracks.blur
     along = spans.stations(_STATIONS, tracks.width / 2)
-    left, right = tracks.drops(along)
+    _, (left, right) = tracks.drops(along)
     height = _middle_half(np.sort((left + right) / 2, axis=0))
     white = tracks.pyramid.noise_along(tracks.level, *spans.at(along[3::6])).mean(axis=0)
     noise = white * filters.drop_gain(blur**2)
@@ -170,15 +170,16 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
     # Without a limit, each of a long line's pieces would walk all of it. They are joined later.
     furthest = 4 * both.spans.half / step + _LEAST_WALK
     total, best, end = np.zeros((3, len(line)))
+    last_gray = np.full(len(line), np.inf)
     going, done = np.arange(len(line)), 0
     while len(going):
         part = both.take(going)
         # Far enough for most to arrive: few rounds, and little read in vain.
         chunk = max(32, done, int(np.mean((part.spans.half + max_gap[line[going]]) / step[going])))
         along = np.arange(done, done + chunk, dtype=float)[:, None] * step[going]
-        drops = part.drops(along)
+        gray, drops = part.drops(along)
         score = (drops.mean(axis=0) / needed[going] - 1).clip(-1, 1)
-        crossed = drops.max(axis=0) > _CROSSED * height[going]
+        crossed, last_gray[going] = _crossed(gray, drops, height[going], last_gray[going])
         score[crossed & (score < -_CROSSING_COST)] = -_CROSSING_COST
         score[~part.shown(along)] = -1
         sums = total[going] + score.cumsum(axis=0)
@@ -195,12 +196,24 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
     return tracks.reaching((end + 0.5) * step)
 
 
+def _crossed(gray: Floats, drops: Floats, height: Floats, before: Floats) -> tuple[Bools, Floats]:
+    """Where a crossing may hide each line, and its gray value where it last showed clearly.
+
+    A slanting crossing covers one flank. A wide one covers both, but is as bright as the line was.
+    """
+    clear = drops.min(axis=0) > _CLEAR * height
+    latest = np.maximum.accumulate(clear * np.arange(1, len(gray) + 1)[:, None])
+    last_gray = np.take_along_axis(np.vstack([before, gray]), latest, axis=0)
+    covered = gray > last_gray - (1 - _CLEAR) / 2 * height
+    return covered | (drops.max(axis=0) > _CLEAR * height), last_gray[-1]
+
+
 def polish(tracks: Tracks, found: Support) -> Tracks:
     """Put each end where the line falls to half of the height that it has nearby."""
     both, line = tracks.both_ways()
     step, height = both.blur / 2, found.height[line]
     along = both.spans.half + np.arange(-24, 7)[:, None] * step
-    heights = both.drops(along, exact=True).mean(axis=0)
+    heights = both.drops(along, exact=True)[1].mean(axis=0)
     inside = (np.abs(along) < both.spans.half - 2 * both.blur) + 1e-6
     nearby = np.clip(np.average(heights, axis=0, weights=inside), 0.6 * height, 1.6 * height)
     along, heights = along[12:], heights[12:]
