@@ -183,3 +183,17 @@ def test_a_photographed_checkerboard_has_crossings(side, gamma):
 def test_texture_gives_few_points(blur, most):
     texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), blur)
     assert len(classes(texture)) <= most
+
+
+@pytest.mark.parametrize("contours", ["edges", "threshold", "strokes"])
+def test_hot_pixels_do_not_hide_a_dim_box(contours):
+    shape = BOX - np.pad(np.ones((24, 34)), 23) if contours == "strokes" else BOX
+    image = np.pad(shape, 40) * -300 + np.random.default_rng(0).normal(1000, 8, (150, 160))
+    image[10, 10] = image[130, 25] = 65535
+    assert classes(image.astype(np.uint16), contours=contours) == sorted(BOX_CORNERS)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1])
+def test_a_speckled_mask(share):
+    flipped = np.random.default_rng(0).random(BOX.shape) < share
+    assert classes((BOX > 0) ^ flipped) == sorted(BOX_CORNERS)

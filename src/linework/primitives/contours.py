@@ -27,6 +27,10 @@ HIGH_Z, LOW_Z = 5.5, 3.0
 FAINTEST_EDGE = 0.1
 #: In a mask, this share keeps a line of one pixel and drops a stray pixel.
 FAINTEST_IN_MASK = 0.5
+#: This share of stray pixels in a mask calls for no more smoothing.
+HARMLESS_SPECKLE = 0.015
+#: So many hot or dead pixels say nothing of the contrast.
+OUTLIERS = 12
 #: Blobs of fewer pixels are too small to be a primitive.
 SMALLEST_BLOB = 7
 #: Anything wider, in pixels, is background and not a stroke.
@@ -55,7 +59,6 @@ class _Smoothed(NamedTuple):
     values: Floats
     variance: float
     noise: Floats  # for each cell, as the sd of white noise before the blur
-    contrast: float
 
 
 def _denoise(plane: Plane, smoothing: float | None, least_passes: int) -> _Smoothed:
@@ -63,12 +66,13 @@ def _denoise(plane: Plane, smoothing: float | None, least_passes: int) -> _Smoot
     values = plane.values
     gentle = smooth(values, LEAST_PASSES)
     noise = local_noise(gentle, LEAST_PASSES / 2)
-    if plane.two_valued:  # however fine its detail, a mask is exact
-        noise[:] = 0
+    grain = _grain(values)
+    if plane.two_valued:
+        # However fine its detail, a mask has no noise but stray pixels; strokes drop those as blobs.
+        noise[:] = grain = _speckle(values) if least_passes else 0.0
     typical = float(np.median(noise))
     # The extremes of the noise itself, after that blur, span about twice its sd before.
     contrast = max(float(np.ptp(gentle)) - 2 * typical, typical, 1e-6)
-    grain = _grain(values)
     wanted = PASSES_PER_NOISE * min(typical, GRAIN_FACTOR * grain) / contrast
     passes = int(np.clip(round(wanted), least_passes, MOST_PASSES))
     # A dense pattern of corners looks like noise, but no noise has edges of nearly all the range.
@@ -77,13 +81,13 @@ def _denoise(plane: Plane, smoothing: float | None, least_passes: int) -> _Smoot
     if smoothing is not None:
         passes = round(2 * smoothing**2)
     if passes < LEAST_PASSES:
-        return _Smoothed(smooth(values, passes), passes / 2, noise, contrast)
+        return _Smoothed(smooth(values, passes), passes / 2, noise)
     if passes > LEAST_PASSES:
         gentle = smooth(gentle, passes - LEAST_PASSES)
     # Real noise is not white, so the first estimate does not carry over to a wider blur.
     if passes > 2 * LEAST_PASSES and not plane.two_valued:
         noise = np.clip(local_noise(gentle, passes / 2), noise, ceiling)
-    return _Smoothed(gentle, passes / 2, noise, contrast)
+    return _Smoothed(gentle, passes / 2, noise)
 
 
 def _grain(values: Floats) -> float:
@@ -94,13 +98,24 @@ def _grain(values: Floats) -> float:
     return float(np.median(np.abs(twist))) / (2 * 0.6745) if twist.size else 0.0
 
 
+def _speckle(mask: Floats) -> float:
+    """The sd of a mask's noise, by the share of pixels unlike all eight neighbours."""
+    blocks = np.lib.stride_tricks.sliding_window_view(np.pad(mask, 1, mode="edge"), (3, 3))[
+        ::3, ::3
+    ]
+    share = float(np.mean(np.abs(blocks.sum(axis=(2, 3)) - 9 * blocks[..., 1, 1]) > 7.5))
+    return (2 * share) ** 0.5 if share > HARMLESS_SPECKLE else 0.0
+
+
 def _edges(
     plane: Plane, smoothing: float | None, threshold: float | None
 ) -> tuple[Contours, float, float]:
     """Canny's edges, with thresholds that follow the local noise."""
     smoothed = _denoise(plane, smoothing, LEAST_PASSES)
     if threshold is None:
-        share = FAINTEST_IN_MASK if plane.two_valued else FAINTEST_EDGE * smoothed.contrast
+        share = (
+            FAINTEST_IN_MASK if plane.two_valued else FAINTEST_EDGE * _usual_range(smoothed.values)
+        )
         threshold = share * _unit(plane)
     # The slope of a step of that height, with a pixel of blur of its own.
     faintest = abs(threshold) / _unit(plane) / np.sqrt(2 * np.pi * (smoothed.variance + 1))
@@ -173,6 +188,7 @@ def _strokes(
 def _ink_sign(values: Floats) -> int:
     """1 for bright ink and -1 for dark: the side on which rare values lie, whatever the light."""
     detail = (values - ndimage.uniform_filter(values, WIDEST_PEN)).ravel()
+    detail = detail.clip(*_usual_limits(detail, OUTLIERS))
     return 1 if np.dot(detail * detail, detail) >= 0 else -1
 
 
@@ -196,10 +212,25 @@ def _centred(bits: ContourBits, pixels: Ints, ink: Floats, reach: int) -> Floats
 
 def _otsu(values: Floats) -> float:
     """Halfway between Otsu's two classes; his own threshold hugs the lower if none lie between."""
+    values = values.clip(*_usual_limits(values, OUTLIERS))
     high = values > filters.threshold_otsu(values.ravel())
     if not high.any():
         return float(values.max())
     return float(values.mean(where=high, dtype=float) + values.mean(where=~high, dtype=float)) / 2
+
+
+def _usual_range(smoothed: Floats) -> float:
+    """From every fifth row and column, so that a blurred hot pixel is in one sample at most."""
+    low, high = _usual_limits(smoothed[::5, ::5], OUTLIERS // 4)
+    return high - low
+
+
+def _usual_limits(values: Floats, outliers: int) -> tuple[float, float]:
+    """The least and the greatest value, but for so many outliers and one in a thousand."""
+    spare = min(outliers + values.size // 1000, values.size // 50)
+    ordered = np.sort(values, axis=None)
+    low, high = float(ordered[spare]), float(ordered[-1 - spare])
+    return (low, high) if low < high else (float(ordered[0]), float(ordered[-1]))
 
 
 def _unit(plane: Plane) -> float:

@@ -1,7 +1,9 @@
 """The "Find primitives" dock, and what it shares with "Teach primitives"."""
 
 import os
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -60,7 +62,8 @@ class PrimitivesDock(Dock):
         self.model_file.changed.connect(self._adopt_taught_settings)
         #: The classes of the model that is chosen.
         self.known_names: tuple[str, ...] = linework.CLASS_NAMES
-        self._outputs = Outputs(self.viewer)
+        self._steps: deque[Callable[[], str | None]] = deque()
+        self._outputs = Outputs(self.viewer, self._steps.appendleft)
         self._unpainted: WeakKeyDictionary[Labels, tuple[Any, str]] = WeakKeyDictionary()
 
     def model_in_file(self) -> PrimitiveModel | None:
@@ -91,36 +94,54 @@ class PrimitivesDock(Dock):
             if done < total and not len(built.points.data):
                 return "Cancelled."
             # A part never takes the place of the whole.
-            self._place(built, layer, (layer.unique_id, part) if done == total else None)
+            key, text = (layer.unique_id, part) if done == total else None, built.text
             if done < total:
-                return then(f"Cancelled after {done:,} of {total:,} planes. {built.text}")
-            return then(built.text)
+                text = f"Cancelled after {done:,} of {total:,} planes. {text}"
+            if not self._steps:
+                self.soon(self._take_step)
+            self._steps += [
+                partial(self._put, built.forms, layer, key and ("forms", key)),
+                partial(self._put_labels, built.labels, layer, key),
+                partial(self._put, built.points, layer, key and ("points", key)),
+                partial(then, text),
+            ]
+            return text
 
         self.status.value = "Looking for primitives…"
         self.start(lambda: _build(run, source, rectangles), show, run)
 
-    def _place(self, built: Built, image: Layer, key: Any) -> None:
-        layers, labels, name = self.viewer.layers, built.labels, built.labels.name
-        self._put(built.forms, image, key and ("forms", key))
-        index = len(layers)
+    def _take_step(self) -> Any:
+        """One layer comes or goes in each turn of the viewer; all at once would stall it."""
+        if not self._steps:
+            return None
+        self.soon(self._take_step)
+        return self._steps.popleft()()
+
+    def _put_labels(self, labels: Labels, image: Layer, key: Any) -> None:
+        layers, index = self.viewer.layers, len(self.viewer.layers)
         for old, made in list(self._unpainted.items()):
             if key is not None and made == (key, old.name) and old in layers and not old.locked:
-                index = layers.index(old)
-                layers.remove(old)
+                index = layers.index(old) + 1
+                old.visible, old.name = False, f"{old.name} (replaced)"
+                self._steps.appendleft(partial(self._remove, old))
+        primitives.follow(image, labels)
+        # In 3D, napari raises on the status of named labels until the mouse has moved.
+        self.viewer.mouse_over_canvas &= self.viewer.dims.ndisplay == 2
         layers.insert(index, labels)
-        labels.name = name
         self._unpainted[labels] = (key, labels.name)
         for edit in (labels.events.paint, labels.events.data):
             self.listen(edit, self._on_painted)
-        primitives.follow(image, labels)
-        self._put(built.points, image, key and ("points", key))
+
+    def _remove(self, layer: Layer | None) -> None:
+        if layer is not None and layer in self.viewer.layers:
+            self.viewer.layers.remove(layer)
 
     def _put(self, layer: Layer | None, image: Layer, key: Any) -> None:
         if layer is not None:
             primitives.follow(image, layer)
             self._outputs.put(layer, key)
-        elif (outdated := self._outputs.replaceable(key)) is not None:
-            self.viewer.layers.remove(outdated)
+        else:
+            self._remove(self._outputs.replaceable(key))
 
     def _on_painted(self, event: Any) -> None:
         self._unpainted.pop(event.source, None)
