@@ -100,22 +100,17 @@ def growth(given: argparse.Namespace) -> Iterator[Row]:
 
 
 def imports(given: argparse.Namespace) -> Iterator[Row]:
-    def timed(statement: str) -> tuple[float, list[str]]:
+    def run(statement: str) -> tuple[float, list[str]]:
         command = [sys.executable, "-c", _TIMED.format(statement)]
-        runs = [
-            subprocess.check_output(command, text=True).splitlines()[-1].split()
-            for _ in range(1 if given.quick else 4)
-        ]
-        return min(float(run[0]) for run in runs), runs[0][1:]
+        seconds, *modules = subprocess.check_output(command, text=True).splitlines()[-1].split()
+        return float(seconds), modules
 
-    core = timed("import linework")
-    needed = [
-        name
-        for name in core[1]
-        if name.startswith(("scipy.", "skimage.")) and name.count(".") == 1 and "._" not in name
-    ]
-    floor = timed(f"import {', '.join(['numpy', *needed])}")[0]
-    for name, (seconds, modules) in {"import linework": core, "--help": timed(_HELP)}.items():
+    core = run("import linework")[1]
+    needed = ", ".join(name for name in core if name.split(".")[0] in ("scipy", "skimage"))
+    statements = [f"import {needed}", "import linework", _HELP]
+    turns = [list(map(run, statements)) for _ in range(1 if given.quick else 6)]
+    (floor, _), *ours = map(min, zip(*turns, strict=True))
+    for name, (seconds, modules) in zip(("import linework", "--help"), ours, strict=True):
         beside = f"{seconds:.2f} s, they {floor:.2f} s"
         yield Row(
             f"{name}: time over scipy's and scikit-image's", seconds / floor, 1.3, True, beside
@@ -162,6 +157,8 @@ def main() -> int:
     given = parser.parse_args()
     if unknown := set(given.sections) - set(SECTIONS):
         parser.error(f"no section {', '.join(sorted(unknown))}: choose from {', '.join(SECTIONS)}")
+    # An installed package has its bytecode; without it, each new process would compile ours.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     return report(row for name in given.sections or SECTIONS for row in SECTIONS[name](given))
 
 

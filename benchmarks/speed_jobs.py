@@ -101,6 +101,8 @@ def _widget(dock_type: Any, layers: Sequence[Layer], action: Callable[[Any], Any
     dock = dock_type(viewer)
 
     def wait() -> None:
+        # A change may only reach the dock with the next turn of the event loop.
+        QApplication.processEvents()
         while dock.busy:
             loop = QEventLoop()
             QTimer.singleShot(1, loop.quit)
