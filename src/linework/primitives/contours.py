@@ -68,7 +68,7 @@ def _denoise(plane: Plane, smoothing: float | None, least_passes: int) -> _Smoot
     noise = local_noise(gentle, LEAST_PASSES / 2)
     grain = _grain(values)
     if plane.two_valued:
-        # However fine its detail, a mask has no noise but stray pixels; strokes drop those as blobs.
+        # However fine it is, a mask has no noise but stray pixels; strokes drop those as blobs.
         noise[:] = grain = _speckle(values) if least_passes else 0.0
     typical = float(np.median(noise))
     # The extremes of the noise itself, after that blur, span about twice its sd before.
