@@ -1,6 +1,6 @@
 """How long the viewer makes a user wait: for a preview, during a run, and after an edit.
 
-    python benchmarks/viewer.py [preview] [stalls] [edits] [shapes]
+    python benchmarks/viewer.py [preview] [stalls] [cancel] [edits] [shapes]
 
 It opens a real window; without a display, run it under ``xvfb-run -a``. A stall is the longest
 time between two ticks of a 2 ms timer in the main thread, and includes napari's own drawing.
@@ -21,7 +21,7 @@ from napari_linework import samples
 from napari_linework.layers.convert import MAX_SHAPES
 from napari_linework.widgets.detect import DEBOUNCE_MS
 
-PREVIEW, STALL, EDIT = 0.1, 0.4, 0.1  # s
+PREVIEW, STALL, CANCEL, EDIT = 0.1, 0.4, 1.0, 0.1  # s
 REPEATS = 5
 
 
@@ -112,6 +112,20 @@ def stalls(window: Window) -> Iterator[Row]:
             yield _row(f"stall, {turn} run, {found}", stall, STALL)
 
 
+def cancel(window: Window) -> Iterator[Row]:
+    window.show(np.broadcast_to(samples.filaments()[0][0], (1000, 512, 512)))
+    window.detect.source.planes.value = "all"
+    window.detect.run()
+    while window.detect.progress.value < 30:
+        _idle(50)
+    pressed = _clocks()
+    window.detect.cancel()
+    while window.detect.busy:
+        _idle(5)
+    waited = _clocks() - pressed
+    yield _row(f"from Cancel to {window.viewer.layers[-1].nshapes:,} lines on show", waited, CANCEL)
+
+
 def edits(window: Window) -> Iterator[Row]:
     window.show(_dashes(5000))
     window.detect.settings["kind"].value = "bright"
@@ -157,7 +171,7 @@ def _row(name: str, seconds: np.ndarray, target: float | None = None) -> Row:
     return Row(f"{name} (s)", seconds[0], target, True, f"CPU {seconds[1]:.3f}")
 
 
-SECTIONS = {section.__name__: section for section in (preview, stalls, edits, shapes)}
+SECTIONS = {section.__name__: section for section in (preview, stalls, cancel, edits, shapes)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -226,6 +226,14 @@ def test_in_3d_there_is_no_current_plane(viewer, dock, run):
     assert_lines(viewer.layers[-1].data, THREE)
 
 
+def test_a_flat_image_is_run_again_in_3d(viewer, run):
+    viewer.add_image(picture())
+    run()
+    viewer.dims.ndisplay = 3
+    assert run().startswith("3 bright lines")
+    assert [layer.nshapes for layer in viewer.layers[1:]] == [3]
+
+
 def test_points(viewer, dock, run):
     viewer.add_points(np.linspace(*LEVEL, 80) + np.random.default_rng(0).normal(0, 0.4, (80, 2)))
     assert run() == "1 line."
@@ -299,4 +307,5 @@ def test_text_rows(viewer, qtbot, finish):
     door, rows, levelled = viewer.layers
     assert rows.shape_type == ["rectangle"] * 5
     assert levelled.rgb
+    assert dock.source.layer.value is door
     assert levelled.translate[1] > door.data.shape[1]

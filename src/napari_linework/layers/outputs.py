@@ -94,7 +94,8 @@ class Outputs:
     ) -> Layer:
         """Show lines in the layer that they supersede, unless a new one was ``built`` for them."""
         old, name = self.replaceable(key), data[1]["name"]
-        if built is None and old is not None and can_refill(old, data):
+        in_2d = self._viewer.dims.ndisplay == 2  # In 3D napari cannot add to a flat Shapes layer.
+        if built is None and old is not None and in_2d and can_refill(old, data):
             _refill(old, data)
             if not old.name.startswith(name):
                 old.name = name

@@ -75,6 +75,10 @@ class DetectLines(Dock):
         with self.reporting():
             self._search(preview=False)
 
+    def on_close(self) -> None:
+        self.preview.value = False  # napari goes on telling a closed form of its layers.
+        super().on_close()
+
     def _inputs(self) -> tuple[Any, ...]:
         """All that a preview depends on. Drop-downs also report changes that are none."""
         dims, camera = self.viewer.dims, self.viewer.scene.camera

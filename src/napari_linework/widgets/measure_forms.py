@@ -76,6 +76,7 @@ class FilterForm:
         self.widget = column(*self._rows.values())
         self.widget.native.layout().setSpacing(2)
         self.widget.native.layout().addStretch()
+        self._offered: tuple[str, ...] = LINE_FILTERS
         self._shown: Mapping[str, Limits] | None = None
 
     def __getitem__(self, name: str) -> tuple[LineEdit, LineEdit]:
@@ -83,9 +84,9 @@ class FilterForm:
 
     def show(self, table: pd.DataFrame, filters: Mapping[str, Limits]) -> None:
         """Offer the table's measurements, with their ranges as hints."""
-        offered = TRACK_FILTERS if "time_unit" in table else LINE_FILTERS
+        self._offered = TRACK_FILTERS if "time_unit" in table else LINE_FILTERS
         for name, fields in self._rows.items():
-            fields.visible = name in offered
+            fields.visible = name in self._offered
             heading = _heading(table, name)
             self._labels[name].value = heading[0].upper() + heading[1:]
             values = values_of(table, name)
@@ -103,7 +104,7 @@ class FilterForm:
         self._shown = dict(filters)
 
     def values(self) -> dict[str, Limits]:
-        return {name: (_limit(self[name][0]), _limit(self[name][1])) for name in self._rows}
+        return {name: (_limit(self[name][0]), _limit(self[name][1])) for name in self._offered}
 
 
 def _limit(field: LineEdit) -> float | None:

@@ -54,6 +54,9 @@ class FindTextRows(Dock):
             self.start(run.layer, show, run)
 
     def _show_crops(self) -> None:
+        chosen = self.source.layer.value
         self.viewer.add_layer(crops_layer(self._rows))
+        if chosen is not None:  # The form takes up any new image.
+            self.source.layer.value = chosen
         self.viewer.fit_to_view()
         self.crops_button.enabled = False
