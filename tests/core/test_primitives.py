@@ -197,3 +197,10 @@ def test_hot_pixels_do_not_hide_a_dim_box(contours):
 def test_a_speckled_mask(share):
     flipped = np.random.default_rng(0).random(BOX.shape) < share
     assert classes((BOX > 0) ^ flipped) == sorted(BOX_CORNERS)
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_boxes_four_pixels_apart_keep_their_corners(turns):
+    pair = np.pad(np.ones((30, 64)), 20)
+    pair[:, 50:54] = 0
+    assert classes(np.rot90(pair, turns)) == sorted([*BOX_CORNERS] * 2)

@@ -61,7 +61,8 @@ def _peaks(
     each = np.arange(len(targets))
     vote, backer = np.concatenate([pairs, pairs[:, ::-1], np.column_stack([each, each])]).T
     apart = targets[backer] - targets[vote]
-    nearness = 1 - 0.5 * np.einsum("ij,ij->i", apart, apart) / AGREEMENT**2
+    # Steep, or a stray vote between two close corners would outweigh them both.
+    nearness = (1 - np.einsum("ij,ij->i", apart, apart) / AGREEMENT**2) ** 2
     density = sum_by(vote, weights[backer] * nearness, len(targets))
     support = sum_by(vote, weights[backer], len(targets))
     is_peak = unbeaten(pairs, density) & (support >= least_support) & may_lead
