@@ -86,6 +86,13 @@ def test_one_line_through_dashes_uneven_density_and_a_slight_bend():
     assert finds(bent, [[[0, 0.4], [100, 0.4]]])
 
 
+def test_hundreds_of_exact_lines():
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 3000, (400, 1, 2)) + rng.normal(0, 30, (400, 1, 2)) * [[-1], [1]]
+    points = np.linspace(truth[:, 0], truth[:, 1], 50).reshape(-1, 2)
+    assert score(linework.fit_lines(points).segments, truth, 0.01).f1 > 0.99
+
+
 def test_pixels_and_clumps():
     rng = np.random.default_rng(0)
     strays = rng.uniform(0, 100, (150, 2))

@@ -1,6 +1,7 @@
 """Harmony learning of strands: growth from seeds, fixed-point steps, splits and merges."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -16,7 +17,7 @@ from linework.planes import Bools, Floats, Ints
 
 Weights = Callable[[Floats, Ints], Floats]
 
-#: A strand with fewer points is starved, and one with a smaller length over sd is a blob.
+#: A strand with fewer points, or clumps, is starved, and one with a smaller length over sd is a blob.
 _STARVED = 4
 _BLOB = 7
 #: Exact lines have no spread, so this share of the length stands in for it.
@@ -238,7 +239,8 @@ def _core(strands: Strands, pairs: Pairs) -> Pairs:
 
 
 def _alive(strands: Strands) -> Bools:
-    return (strands.count >= _STARVED) & (2 * strands.spans.half > _BLOB * strands.sd)
+    fed = strands.count >= _STARVED * strands.clump
+    return fed & (2 * strands.spans.half > _BLOB * strands.sd)
 
 
 def _refit(strands: Strands, pairs: Pairs, weight: Floats) -> tuple[Strands, Pairs]:
@@ -280,7 +282,8 @@ def _find_ends(
     paying = np.flatnonzero(gain > 0.02)
     arm = np.concatenate([np.arange(2 * count), (2 * strand + (pairs.along > 0))[paying]])
     distance, gain = (np.concatenate([np.zeros(2 * count), v[paying]]) for v in (distance, gain))
-    cost = distance * rate[arm // 2]
+    # Capped where no gain could repay it: the arms of a collapsed strand would swamp the others.
+    cost = np.minimum(distance * rate[arm // 2], gain.sum() + 1)
     order = np.argsort(cost + arm * (cost.max(initial=0) + 1))
     distance, gain, cost = distance[order], gain[order], cost[order]
     sizes = np.bincount(arm)
@@ -306,10 +309,13 @@ def _find_ends(
 def _distinct(strands: Strands, finished: Strands) -> Bools:
     """Which strands lie along no finished one, and along none with more points."""
     every = Strands.joined([finished, strands])
+    middles = np.column_stack([strands.spans.row, strands.spans.col])
+    near = KDTree(middles).query_ball_point(np.transpose(every.spans[:2]), every.spans.half)
+    host = np.arange(len(near)).repeat([len(found) for found in near])
+    guest = np.fromiter(chain.from_iterable(near), int)
     rank = np.argsort(np.argsort(-strands.count, kind="stable"))
-    earlier = np.concatenate([np.full(len(finished.sd), -1), rank]) < rank[:, None]
-    along, across = every.spans.frame(*strands.spans.segments().T[..., None])
-    middle = np.abs(along.mean(axis=0)) < every.spans.half
-    alike = (every.sd < 2 * strands.sd[:, None]) & (strands.sd[:, None] < 2 * every.sd)
-    close = (np.abs(across) < 2.5 * every.sd).all(axis=0)
-    return ~(earlier & middle & alike & close).any(axis=1)
+    earlier = np.concatenate([np.full(len(finished.sd), -1), rank])[host] < rank[guest]
+    alike = np.abs(np.log2(every.sd[host] / strands.sd[guest])) < 1
+    _, across = every.spans.take(host).frame(*strands.spans.take(guest).ends())
+    close = (np.abs(across) < 2.5 * every.sd[host]).all(axis=0)
+    return np.bincount(guest[earlier & alike & close], minlength=len(rank)) == 0
