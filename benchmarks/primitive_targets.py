@@ -5,6 +5,7 @@ python benchmarks/primitive_targets.py [junctions] [teaching] [forms] [--first-s
 """
 
 import argparse
+import itertools
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -199,8 +200,11 @@ def teaching(first: int) -> Iterator[Row]:
     for level in ("moderate", "heavy", "crowded"):
         score = primitive_scenes.CornerScore()
         for lesson in range(first, first + 3):
-            scene = primitive_scenes.make_scene(lesson + 1000, level)
-            sites, kinds = primitive_scenes.sample_sites(scene)
+            for seed in itertools.count(lesson + 1000, 1000):  # until one shows every class
+                scene = primitive_scenes.make_scene(seed, level)
+                sites, kinds = primitive_scenes.sample_sites(scene)
+                if np.bincount(kinds, minlength=9)[1:].min() >= 5:
+                    break
             examples = {
                 name: clicked(rng, sites[kinds == label], 5)
                 for label, name in enumerate(primitive_scenes.CLASSES, 1)
