@@ -73,6 +73,7 @@ def kymograph() -> Stage:
     stage = Stage("kymograph")
     stage.run()
     stage.measure.velocity_unit.value = "µm/min"
+    stage.measure.tabs.setCurrentIndex(1)
     stage.save("guide-kymographs", stage.measure_frame)
     return stage
 

@@ -8,6 +8,7 @@ from napari.utils.notifications import notification_manager
 
 from linework import LineSettings
 from napari_linework.layers import convert, outputs
+from napari_linework.layers.live import image_of
 from napari_linework.widgets.detect import DetectLines
 from napari_linework.widgets.text import FindTextRows
 
@@ -232,6 +233,13 @@ def test_a_flat_image_is_run_again_in_3d(viewer, run):
     viewer.dims.ndisplay = 3
     assert run().startswith("3 bright lines")
     assert [layer.nshapes for layer in viewer.layers[1:]] == [3]
+
+
+def test_lines_let_go_of_a_deleted_image(viewer, run):
+    viewer.add_image(picture())
+    run()
+    viewer.layers.pop(0)
+    assert image_of(viewer.layers[0]) is None
 
 
 def test_points(viewer, dock, run):

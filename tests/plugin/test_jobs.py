@@ -72,6 +72,9 @@ def test_velocities_from_a_kymograph(viewer, docks, finish, saved):
     assert np.allclose(sorted(table["duration"]), sorted(0.2 * rows), atol=1)
     assert np.allclose(sorted(table["distance"]), sorted(0.16 * columns), atol=0.8)
     assert "length" not in table
+    summary = saved(measuring, measuring.actions.save_summary)
+    assert summary["direction"].tolist() == ["backward", "forward"]
+    assert np.allclose(summary["median_velocity"], [-30, 48], rtol=0.02)
 
 
 def test_nanowire_lengths_and_widths(viewer, docks, finish, saved):

@@ -172,17 +172,18 @@ def test_a_line_that_is_drawn_on_an_object_gets_its_width():
         assert lines.features[name].iloc[-1] == pytest.approx(found[name], rel=0.1)
 
 
-def test_following_keeps_no_layer_alive():
+def test_lines_keep_their_image_until_they_are_freed():
     image = Image(picture())
     lines = nl.detect_lines(image)
     gone = weakref.ref(image), weakref.ref(lines)
     del image
     gc.collect()
     lines.add_lines(np.array(LEVEL))
-    assert gone[0]() is None
+    assert lines.features["mean_intensity"].iloc[-1] > 200
     del lines
     gc.collect()
-    assert gone[1]() is None
+    gc.collect()
+    assert [layer() for layer in gone] == [None, None]
 
 
 def test_filters_destroy_nothing():

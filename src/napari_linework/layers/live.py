@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from napari_linework import results
 from napari_linework.layers import convert, style
 from napari_linework.layers.calibration import move_to
-from napari_linework.layers.filters import UNITLESS, Limits, passes
+from napari_linework.layers.filters import UNITLESS, Limits, passes, with_direction
 from napari_linework.layers.readings import Reader
 from napari_linework.layers.source import Channel
 from napari_linework.results import Result
@@ -41,13 +41,22 @@ def image_of(layer: Layer) -> Layer | None:
     return _followed[layer].image if layer in _followed else None
 
 
+def release(layer: Layer) -> None:
+    """Let go of an image or regions that were deleted. What was read from them stays."""
+    for followed in list(_followed.values()):
+        if followed.image is layer:
+            followed.link(None, followed.regions)
+        if followed.regions is layer:
+            followed.regions = None
+
+
 class LiveLines:
-    """Follows one layer; get it with `live`. It keeps no layer from being freed."""
+    """Follows one layer; get it with `live`. It holds on to the image, and not to the lines."""
 
     def __init__(self, layer: Shapes | Vectors) -> None:
         self._layer: Callable[[], Any] = ref(layer)
-        self._image: Callable[[], Layer | None] = lambda: None
-        self._regions: Callable[[], Labels | None] = lambda: None
+        self.image: Layer | None = None
+        self.regions: Labels | None = None
         self._space = self._image_space = Space.from_layer(layer)
         self._table = layer.features
         self._paused = False
@@ -62,14 +71,6 @@ class LiveLines:
         for name in TRANSFORM_EVENTS:
             getattr(layer.events, name).connect(self._on_transform)
 
-    @property
-    def image(self) -> Layer | None:
-        return self._image()
-
-    @property
-    def regions(self) -> Labels | None:
-        return self._regions()
-
     def link(
         self, image: Layer | None, regions: Labels | None, channel: Channel | None = None
     ) -> None:
@@ -82,9 +83,7 @@ class LiveLines:
                 getattr(image.events, name).connect(self._on_image_transform)
         if image is not None:
             self._image_space = Space.from_layer(image)
-        self._image = (lambda: None) if image is None else ref(image)
-        self._regions = (lambda: None) if regions is None else ref(regions)
-        self.channel = channel
+        self.image, self.regions, self.channel = image, regions, channel
 
     def update(
         self, columns: Mapping[str, NDArray | None] | None = None, velocity_unit: str | None = None
@@ -123,7 +122,7 @@ class LiveLines:
     def summary(self, by: Sequence[str]) -> pd.DataFrame:
         """One row for the layer, or for each plane, region or value of other features."""
         groups = self.groups.get(by[0], ()) if len(by) == 1 else ()
-        return results.summary(self._layer().features, by, groups=groups)
+        return results.summary(with_direction(self._layer().features), by, groups=groups)
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -48,7 +48,8 @@ def measure_lines(
 def summarize_lines(lines: Layer, by: str | Sequence[str] = ()) -> pd.DataFrame:
     """Count, lengths, direction and order: for the layer, or ``by`` "plane", "region" or both.
 
-    On a kymograph it is velocities, durations and run lengths. Filtered lines do not count.
+    On a kymograph it is velocities, durations and run lengths, also by "direction". Filtered
+    lines do not count.
     """
     measure_lines(lines)
     return live(lines).summary([by] if isinstance(by, str) else by)

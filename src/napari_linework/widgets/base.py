@@ -15,6 +15,7 @@ from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy
 from superqt.utils import create_worker
 
+from napari_linework.layers.live import release
 from napari_linework.stacks import Progress
 
 T = TypeVar("T")
@@ -24,7 +25,8 @@ USER_ERRORS = (ValueError, TypeError, OSError, MemoryError)
 PROGRESS_STEPS = 1000
 #: A progress bar that only flashes up is a distraction.
 PROGRESS_DELAY_MS = 250
-TURN = 0.05  # s
+#: Seconds for the viewer to draw a large new layer, and to take up what the user did meanwhile.
+TURN = 0.4
 MIN_WIDTH = 320
 LABEL_PADDING = 10
 
@@ -61,6 +63,7 @@ class Dock(Container):
         self._show_progress = self.timer(PROGRESS_DELAY_MS, lambda: self._progress_row.show())
         self._watcher = _Watcher(self)
         events = self.viewer.layers.events
+        events.removed.connect(_release_layer)  # for as long as the lines may outlive the dock
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
             self.listen(event, self.reset_choices)
 
@@ -280,6 +283,10 @@ class _Watcher(QObject):
                 if isinstance(part, Container) and part.labels:
                     _line_up(part)
         return False
+
+
+def _release_layer(event: Any) -> None:
+    release(event.value)
 
 
 def _line_up(form: Container) -> None:

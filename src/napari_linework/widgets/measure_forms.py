@@ -8,7 +8,7 @@ from magicgui.widgets import ComboBox, Label, LineEdit, Table
 from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
 from napari_linework import results, units
-from napari_linework.layers.filters import Limits, values_of
+from napari_linework.layers.filters import Limits, values_of, with_direction
 from napari_linework.results.columns import PLANE_COLUMN
 from napari_linework.space import Space
 from napari_linework.widgets.base import column, row
@@ -19,7 +19,7 @@ TRACK_FILTERS = ("velocity", "speed", "duration", "distance", "significance")
 #: Filling more rows would stall the viewer; a saved summary has them all.
 MAX_ROWS_SHOWN = 200
 LABEL_WIDTH = 125
-FIRST_COLUMNS = ("count", "mean_angle", "order")
+FIRST_COLUMNS = ("count", "mean_angle", "order", "median_velocity", "median_duration")
 HEADINGS = {"mean_angle": "direction", "distance": "run length", "median_distance": "run length"}
 
 
@@ -139,13 +139,14 @@ class GroupForm:
     @property
     def names(self) -> list[str]:
         """What the summary is by."""
-        return [name for name in ("plane", "region") if name in self.by.value]
+        return [name for name in ("plane", "region", "direction") if name in self.by.value]
 
     def offer(self, table: pd.DataFrame) -> None:
         """Offer the groups that the table has; new ones are taken at once."""
         planes = [name for name in table if PLANE_COLUMN.fullmatch(str(name))]
         groups = ["plane"] * bool(planes) + ["region"] * ("region" in table)
         choices = ["layer", *groups, *["plane and region"] * (len(groups) == 2)]
+        choices += ["direction"] * ("time_unit" in table)
         if choices != self._choices:
             self._choices = choices
             with self.by.changed.blocked():
@@ -172,7 +173,7 @@ class GroupForm:
         rows = [index.row() for index in self.table.native.selectionModel().selectedRows()]
         if not rows or not self._keys or not set(self._keys) <= set(self.summary):
             return table
-        return table.merge(self.summary.iloc[rows][self._keys], on=self._keys)
+        return with_direction(table).merge(self.summary.iloc[rows][self._keys], on=self._keys)
 
 
 def _short(value: float, digits: int = 3) -> str:
