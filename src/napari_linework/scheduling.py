@@ -32,10 +32,9 @@ _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": 
 
 
 def best_scheduler(jobs: int, pixels: float) -> str:
-    """Processes for a long run: the detectors hold Python's lock too long for threads to scale."""
-    if jobs < 2 or _worker_count() < 2:
-        return "sync"
-    return "processes" if pixels >= PIXELS_FOR_PROCESSES else "threads"
+    """Never threads: they wait so often for Python's lock that two are slower than one."""
+    worthwhile = jobs > 1 and pixels >= PIXELS_FOR_PROCESSES and _worker_count() > 1
+    return "processes" if worthwhile else "sync"
 
 
 def as_finished(
