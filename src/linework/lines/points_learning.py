@@ -17,7 +17,7 @@ from linework.planes import Bools, Floats, Ints
 
 Weights = Callable[[Floats, Ints], Floats]
 
-#: A strand with fewer points, or clumps, is starved, and one with a smaller length over sd is a blob.
+#: A strand with fewer points or clumps is starved; one with a smaller length over sd is a blob.
 _STARVED = 4
 _BLOB = 7
 #: Exact lines have no spread, so this share of the length stands in for it.

@@ -22,7 +22,7 @@ TextKind = Literal["auto", "bright", "dark"]
 #: where smaller ones were already seen in more detail.
 _LEAST_HEIGHT, _LEAST_COARSE_HEIGHT = 4.5, 7
 #: A stroke must rise this far above its ground, in median differences of neighbouring pixels.
-_NOISE_FACTOR = 6
+_NOISE_FACTOR = 5
 #: Of two rows that share more than this of the smaller one's rectangle, one is a second sighting.
 _OVERLAP = 0.4
 #: Rows of the lesser kind are mostly gaps in a pattern, unless they rival the strongest row.
@@ -115,7 +115,7 @@ def find_text_rows(
     Parameters
     ----------
     image : (..., rows, cols[, 3 or 4]) array
-        Leading axes are planes. Characters must be at least 6 pixels tall.
+        Leading axes are planes. Characters must be about 7 pixels tall or more.
     kind, height, max_gap, min_characters
         See `TextSettings`.
     mask : bool array, optional
@@ -200,7 +200,8 @@ def _levels(plane: Plane) -> Iterator[tuple[int, Floats, Bools | None]]:
 
 
 def _strength(row: Row) -> float:
-    return abs(row.contrast) * row.half
+    # A rectangle much taller than its characters has taken in something else.
+    return abs(row.contrast) * row.half * min(row.height / row.half_height, 1) ** 2
 
 
 def _distinct(rows: list[Row]) -> list[Row]:

@@ -22,7 +22,9 @@ _GAPS = (0.7, 0.7, 1.4, 2.0, 3.5, 3.5)
 _LONE_GAP = 2.0
 #: Capitals are up to this much taller than the small letters beside them, and this much darker.
 _HEIGHT_RATIO = 2.1
-_CONTRAST_RATIO = 2.5
+_CONTRAST_RATIO = 2.2
+#: Whole words differ less.
+_WORD_HEIGHT_RATIO = 1.5
 #: Paper curls and lenses bend a row by about this much of its length.
 _BEND = 0.02
 #: Mean windings of a row's marks. Ribs, bolts and windows have fewer; ornaments have more.
@@ -32,6 +34,9 @@ _RAGGEDNESS = 0.12
 #: How much the ground may differ above and below a row, as a share of its contrast: for each mark,
 #: because a few marks line up by chance in any texture, and in all.
 _SPREAD_PER_MARK, _SPREAD = 0.05, 0.2
+#: A spare mark needs this share of the row's contrast, or it is a piece of the ground. Blur leaves
+#: less to a dot, which covers less than this share of a square of the row's height.
+_FAINTEST_MARK, _FAINTEST_DOT, _DOT_AREA = 0.6, 0.35, 0.08
 #: Most of the ground beside a row, and some within it, lies this far below the ink, in contrasts.
 _DEPTH = 0.65
 #: A row wins spare marks up to this many heights from its centre line, and from its ends.
@@ -128,7 +133,7 @@ def _merge(marks: Marks, letters: Ints, max_gap: float | None) -> tuple[Ints, Bo
         boxes = enclose(sums[:6], np.tile(owner, 2), row, col)
         reach = gap * boxes.height
         if gap > _LONE_GAP:
-            reach = np.where(boxes.directed, reach, 0)
+            reach = np.where(boxes.directed & (np.bincount(owner) > 1), reach, 0)
         if max_gap is not None:
             reach = np.full(len(reach), max_gap) if gap > _LONE_GAP else reach.clip(max=max_gap)
         pairs = _neighbours(boxes, sums[6] / sums[0], reach)
@@ -151,7 +156,8 @@ def _neighbours(boxes: Boxes, contrast: Floats, reach: Floats) -> tuple[Ints, In
     gap = np.hypot(down, right) - spans.half[first] - spans.half[second]
     fit = (np.abs(down) < np.tan(STEEPEST) * right) & (gap > -tall)
     fit &= gap <= np.where(reach[first] * reach[second], np.maximum(reach[first], reach[second]), 0)
-    fit &= tall < _HEIGHT_RATIO * np.minimum(height[first], height[second])
+    ratio = np.where(gap > _LONE_GAP * tall, _WORD_HEIGHT_RATIO, _HEIGHT_RATIO)
+    fit &= tall < ratio * np.minimum(height[first], height[second])
     fit &= np.abs(np.log(contrast[first] / contrast[second])) < np.log(_CONTRAST_RATIO)
     # A box without a direction has its ends on the horizontal, so its centre stands in for them.
     centres, directed = np.column_stack([spans.row, spans.col]), boxes.directed[:, None]
@@ -218,8 +224,10 @@ def _adopters(marks: Marks, spare: Ints, lines: Spans, height: Floats, contrast:
     log_joint = (
         2 - ((across / _OWN_ACROSS) ** 2 + (beyond / _OWN_BEYOND) ** 2) * 2 / height[line] ** 2
     )
-    alike = marks.contrast[spare[mark]] > contrast[line] / _CONTRAST_RATIO
-    alike &= marks.boxes.height[spare[mark]] < _HEIGHT_RATIO * height[line]
+    is_dot = marks.area[spare[mark]] < _DOT_AREA * height[line] ** 2
+    faintest = np.where(is_dot, _FAINTEST_DOT, _FAINTEST_MARK)
+    alike = marks.contrast[spare[mark]] > faintest * contrast[line]
+    alike &= np.abs(across) + marks.boxes.height[spare[mark]] / 2 < height[line]
     won = harmony_weights(np.where(alike, log_joint.clip(min=-30), -30), mark) > 0.5
     adopter = np.full(len(spare), -1)
     adopter[mark[won]] = line[won]
