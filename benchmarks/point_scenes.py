@@ -1,7 +1,6 @@
 """Seeded point sets beyond the paper's: many lines, localisation data, and strays alone."""
 
 import numpy as np
-
 from line_scenes import Floats, Scene, _random_segments
 
 
