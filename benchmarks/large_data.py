@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -50,7 +50,7 @@ def cost(code: str, *arguments: object, cores: int = 2) -> Cost:
     family, looks = [process], 0
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            if (looks := looks + 1) % 10 == 0:
+            if (looks := looks + 1) % 30 == 0:
                 family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
         time.sleep(0.03)
@@ -62,6 +62,12 @@ def cost(code: str, *arguments: object, cores: int = 2) -> Cost:
 def detect(path: Path, cores: int = 2) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         return cost(COMMAND, "detect", path, "-o", folder, cores=cores)
+
+
+def quickest(repeats: int, *runs: Callable[[], Cost]) -> list[Cost]:
+    """In turns, so that a slow spell of the machine does not fall on one of them."""
+    rounds = [[run() for run in runs] for _ in range(repeats)]
+    return [min(costs) for costs in zip(*rounds, strict=True)]
 
 
 def seams(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
@@ -121,7 +127,7 @@ def movie(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     # Not so few that they would be done without worker processes.
     frames, fewer = options.frames, max(options.frames // 4, 130)
     long = write_movie(folder / "long.tif", frames, options.seed)
-    one, two = detect(long, cores=1), detect(long, cores=2)
+    one, two = quickest(options.repeats, partial(detect, long, 1), partial(detect, long, 2))
     yield Row(
         f"movie: {frames} frames, speed on two cores over one",
         one.seconds / two.seconds,
@@ -144,9 +150,10 @@ def schedulers(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
         "import sys; from napari_linework import stacks; from napari_linework.io import images\n"
         "stacks.line_run(images.open_image(sys.argv[1]).data, scheduler=sys.argv[2]).finish()"
     )
-    alone = cost(code, path, "sync", cores=1).seconds
-    for name in "threads", "processes":
-        seconds = cost(code, path, name).seconds
+    cores = {"sync": 1, "threads": 2, "processes": 2}
+    runs = [partial(cost, code, path, name, cores=count) for name, count in cores.items()]
+    alone, *together = (run.seconds for run in quickest(options.repeats, *runs))
+    for name, seconds in zip(("threads", "processes"), together, strict=True):
         beside = f"{alone:.1f} s and {seconds:.1f} s"
         yield Row(f"schedulers: speed of two {name} over one core", alone / seconds, beside=beside)
 
@@ -162,6 +169,7 @@ def main() -> int:
     parser.add_argument("--huge-side", type=int, default=20_000)
     parser.add_argument("--cores", type=int, nargs="+", default=[2, 1], help="for the huge image")
     parser.add_argument("--frames", type=int, default=1000)
+    parser.add_argument("--repeats", type=int, default=3, help="of each run of the movie")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(sorted(unknown))}")

@@ -1,5 +1,7 @@
 """The ``linework`` command. What only the work needs is imported there, to keep --help quick."""
 
+import atexit
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
@@ -126,6 +128,7 @@ def detect(
         sensitivity=sensitivity,
     )
     size = _pixel_size(pixel_size, row_size)
+    _get_ready(images, scheduler)
     from napari_linework.cli_run import Recipe, run
 
     recipe = Recipe("lines", chosen, channel, tuple(plane or ()), size, mask and mask.absolute())
@@ -174,6 +177,7 @@ def primitives(
         threshold=threshold,
     )
     size, model = _pixel_size(pixel_size, None), model and model.absolute()
+    _get_ready(images, scheduler)
     from napari_linework.cli_run import Recipe, run
 
     recipe = Recipe("primitives", chosen, channel, tuple(plane or ()), size, model=model)
@@ -195,6 +199,15 @@ def demo(
     run([write_sample(output)], output, recipe, overwrite=overwrite, show=show and not obstacle)
     if obstacle:
         typer.echo(f"napari stays closed: {obstacle}.")
+
+
+def _get_ready(images: list[Path], address: str | None) -> None:
+    """Workers for large files load beside this process's own imports, not after them."""
+    from napari_linework.scheduling import start_workers
+
+    atexit.register(gc.freeze)  # Spares a last collection, a fifth of a second.
+    if address is None:
+        start_workers(sum(path.stat().st_size for path in images if path.is_file()) / 2)
 
 
 def _settings(owner: Any, saved: Path | None, images: list[Path], **options: Any) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 """Hand jobs to dask, and pass their results on as they finish."""
 
+import gc
 import os
 import signal
+import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any, TypeVar
@@ -61,9 +64,22 @@ def in_background(job: Callable[[], T]) -> Generator[None, None, T]:
     return results[0]
 
 
+def start_workers(pixels: float) -> None:
+    """If this much work will need them, let them load while the caller is still getting ready."""
+    if best_scheduler(_worker_count(), pixels) == "processes":
+        for _ in range(_worker_count()):
+            _processes().submit(_load_detectors)
+
+
+def _load_detectors() -> None:
+    import_module("napari_linework.stacks")
+    gc.freeze()  # Or the collector walks through every module again and again, and at the end.
+
+
 def stop_workers() -> None:
-    """End the worker processes now, in the middle of their jobs."""
-    _processes().shutdown(kill_workers=True)
+    """End any worker processes at once, even in the middle of their jobs."""
+    if "loky" in sys.modules:
+        _processes().shutdown(kill_workers=True)
 
 
 def _worker_count() -> int:
