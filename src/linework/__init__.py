@@ -1,10 +1,47 @@
 """Straight lines and contour primitives: arrays in, arrays out."""
-from linework.harmony.mixture import *
-from linework.lines.detect import *
+
 from linework import measure
+from linework.harmony.mixture import Mixture, fit_mixture
+from linework.lines.detect import choose_settings, detect_lines
 from linework.lines.drawn import measure_profiles
-from linework.lines.points import *
-from linework.lines.result import *
+from linework.lines.points import fit_lines
+from linework.lines.result import Lines
 from linework.lines.settings import LineSettings
-from linework.lines.text import *
-from linework.primitives import *
+from linework.lines.text import TextRows, TextSettings, find_text_rows
+from linework.primitives.classes import CLASS_NAMES
+from linework.primitives.default import default_model, synthetic_model
+from linework.primitives.find import choose_contours, find_primitives
+from linework.primitives.form import RECTANGLE, Form
+from linework.primitives.hierarchy import Forms, find_forms
+from linework.primitives.program import PrimitiveModel
+from linework.primitives.result import Primitives
+from linework.primitives.settings import PrimitiveSettings
+from linework.primitives.train import train_primitives
+
+__all__ = [
+    "CLASS_NAMES",
+    "RECTANGLE",
+    "Form",
+    "Forms",
+    "LineSettings",
+    "Lines",
+    "Mixture",
+    "PrimitiveModel",
+    "PrimitiveSettings",
+    "Primitives",
+    "TextRows",
+    "TextSettings",
+    "choose_contours",
+    "choose_settings",
+    "default_model",
+    "detect_lines",
+    "find_forms",
+    "find_primitives",
+    "find_text_rows",
+    "fit_lines",
+    "fit_mixture",
+    "measure",
+    "measure_profiles",
+    "synthetic_model",
+    "train_primitives",
+]

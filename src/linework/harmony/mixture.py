@@ -16,8 +16,6 @@ from linework.harmony.moments import mean_and_covariance, sum_by, terms
 from linework.harmony.weights import harmony_weights, posteriors
 from linework.planes import Floats
 
-__all__ = ["Mixture", "fit_mixture"]
-
 #: Values in the largest array: points times components, or points times moment terms.
 MAX_VALUES = 10**8
 #: Added to each variance, as a share of the data's squared radius: exact lines have none across.

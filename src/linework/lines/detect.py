@@ -18,8 +18,6 @@ from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings, Wid
 from linework.planes import Floats, Plane
 from linework.planes import planes as checked_planes
 
-__all__ = ["choose_settings", "detect_lines"]
-
 #: The automatic choices for a stack come from at most this many planes, evenly spread.
 _SAMPLE_PLANES = 8
 #: A line needs its two flanks, which a narrower plane cannot hold.

@@ -45,9 +45,9 @@ def measure_profiles(
             for _ in range(2):
                 tracks, symmetry = tracing.centre(tracks, 24)
             support = tracing.support(tracks)
-            lines = ridges.measure(tracks, support.significance)
+            lines = ridges.measure(tracks, tracing.significance(tracks, support))
             on_it = np.abs(tracks.spans.frame(spans.row, spans.col)[1]) < lines.width / 2 + 2
-            merit = support.height * symmetry * on_it * (support.significance > _SIGNIFICANCE)
+            merit = support.height * symmetry * on_it * (lines.significance > _SIGNIFICANCE)
             better = merit > best
             best[better] = merit[better]
             result[:, better] = lines.width[better], lines.contrast[better] * gray.span

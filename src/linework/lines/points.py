@@ -17,8 +17,6 @@ from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Width
 from linework.planes import Bools, Floats, Ints
 
-__all__ = ["fit_lines"]
-
 MAX_POINTS = 20_000_000
 _FEWEST = 5
 #: Each level keeps one in this many points of the last, so its neighbourhoods suit wider lines.

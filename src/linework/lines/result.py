@@ -11,8 +11,6 @@ from linework import measure
 from linework.lines.spans import Spans
 from linework.planes import Bools, Floats, Ints
 
-__all__ = ["Lines"]
-
 
 @dataclass(frozen=True, eq=False)
 class Lines:

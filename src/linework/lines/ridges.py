@@ -81,7 +81,7 @@ def _follow(
         found = tracing.support(rest)
         # Evenness is not asked for yet, since a line may still overshoot its object.
         clear = found.strength > _LENIENCY * _SIGNIFICANCE * settings.strictness
-        rest, found = rest.take(clear), tracing.Support(*(column[clear] for column in found))
+        rest, found = rest.take(clear), found.take(clear)
         traced = tracing.trace(rest, found, _max_gap(rest.width, settings))
         long = 2 * traced.spans.half > _LENIENCY * _min_length(traced.width, settings)
         parts.append(traced.take(long))
@@ -96,8 +96,9 @@ def _finish(tracks: Tracks, settings: LineSettings) -> Measured:
     """Follow each line again, now at its full length, and measure those that hold up."""
     tracks, _ = _follow(tracks, settings, _STATIONS, _LEAST_SYMMETRY)
     found = tracing.support(tracks)
-    clear = found.significance > _SIGNIFICANCE * settings.strictness
-    lines = measure(tracing.polish(tracks, found).take(clear), found.significance[clear])
+    significance = tracing.significance(tracks, found)
+    clear = significance > _SIGNIFICANCE * settings.strictness
+    lines = measure(tracing.polish(tracks, found).take(clear), significance[clear])
     least, greatest = settings.width_range
     wanted = (lines.width + 1.5 > least) & (lines.width < greatest * _WIDTH_SLACK)
     return lines.take(wanted & (2 * lines.spans.half > _min_length(lines.width, settings)))

@@ -14,8 +14,6 @@ from linework.lines.text_marks import find_marks
 from linework.measure import angles, lengths
 from linework.planes import Bools, Floats, Plane, planes
 
-__all__ = ["TextRows", "TextSettings", "find_text_rows"]
-
 TextKind = Literal["auto", "bright", "dark"]
 
 #: Marks below these heights are punctuation or dirt: at full resolution, and at coarser levels,

@@ -22,6 +22,8 @@ _LEAST_WALK = 256
 _BATCH = 256
 #: The length of a step along a line, in pixels of its level.
 _STRIDE = 1.5
+#: Blurred noise stays alike over this many sd of the blur.
+_MEMORY = 2 * np.sqrt(np.pi)
 #: A line is read from the coarsest level on which it is still this many pixels wide.
 _WIDTH_IN_PIXELS = 4
 #: The flanks lie this many widths, and this many sd of the blur, from the middle.
@@ -99,8 +101,11 @@ class Support(NamedTuple):
     """The sd that noise gives to one such drop."""
     strength: Floats
     """By how many sd the whole line stands out of the noise."""
-    significance: Floats
-    """The same, or less if the line is uneven."""
+    clear_drops: Floats
+    """The greater of the two drops at each station, which a neighbour on one flank leaves as is."""
+
+    def take(self, index: Bools) -> "Support":
+        return Support(*(column[..., index] for column in self))
 
 
 def centre(tracks: Tracks, stations: int) -> tuple[Tracks, Floats]:
@@ -114,25 +119,27 @@ def centre(tracks: Tracks, stations: int) -> tuple[Tracks, Floats]:
 
 
 def support(tracks: Tracks) -> Support:
-    """How clearly each line stands out, against both the noise and its own unevenness.
-
-    A chain of stars or dirt is far above the noise, but falls back between its links.
-    """
-    spans, blur = tracks.spans, tracks.blur
+    """How clearly each line stands out of the noise."""
+    spans = tracks.spans
     along = spans.stations(_STATIONS, tracks.width / 2)
     _, (left, right) = tracks.drops(along)
     height = _middle_half(np.sort((left + right) / 2, axis=0))
     white = tracks.pyramid.noise_along(tracks.level, *spans.at(along[3::6])).mean(axis=0)
-    noise = white * filters.drop_gain(blur**2)
-    memory = 2 * np.sqrt(np.pi) * blur
-    strength = height / noise * np.sqrt(2 * spans.half / memory)
+    noise = white * filters.drop_gain(tracks.blur**2)
+    strength = height / noise * np.sqrt(2 * spans.half / (_MEMORY * tracks.blur))
+    return Support(height, noise, strength, np.maximum(left, right))
 
-    # A neighbour on one flank is no dip, so the other flank is what counts here.
-    spot = np.hypot(tracks.width, 2 * blur) / np.maximum(along[1] - along[0], 1e-9)
-    unevenness = _unevenness(np.maximum(left, right), spot)
-    looks = 2 * spans.half / np.maximum(memory, tracks.width)
-    evenness = height / np.maximum(unevenness, 1e-9) * np.sqrt(looks)
-    return Support(height, noise, strength, np.minimum(strength, evenness))
+
+def significance(tracks: Tracks, found: Support) -> Floats:
+    """How clearly each line stands out, against both the noise and its own unevenness.
+
+    A chain of stars or dirt is far above the noise, but falls back between its links.
+    """
+    along = tracks.spans.stations(_STATIONS, tracks.width / 2)
+    spot = np.hypot(tracks.width, 2 * tracks.blur) / np.maximum(along[1] - along[0], 1e-9)
+    looks = 2 * tracks.spans.half / np.maximum(_MEMORY * tracks.blur, tracks.width)
+    unevenness = np.maximum(_unevenness(found.clear_drops, spot), 1e-9)
+    return np.minimum(found.strength, found.height / unevenness * np.sqrt(looks))
 
 
 def _unevenness(heights: Floats, spot: Floats) -> Floats:
@@ -169,13 +176,14 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
     patience = np.maximum(max_gap[line] - 2 * both.blur, max_gap[line] / 3) / step
     # Without a limit, each of a long line's pieces would walk all of it. They are joined later.
     furthest = 4 * both.spans.half / step + _LEAST_WALK
+    expected = (both.spans.half + max_gap[line]) / step
     total, best, end = np.zeros((3, len(line)))
     last_gray = np.full(len(line), np.inf)
     going, done = np.arange(len(line)), 0
     while len(going):
         part = both.take(going)
         # Far enough for most to arrive: few rounds, and little read in vain.
-        chunk = max(32, done, int(np.mean((part.spans.half + max_gap[line[going]]) / step[going])))
+        chunk = max(32, done, int(expected[going].mean()))
         along = np.arange(done, done + chunk, dtype=float)[:, None] * step[going]
         gray, drops = part.drops(along)
         score = (drops.mean(axis=0) / needed[going] - 1).clip(-1, 1)
