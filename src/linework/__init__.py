@@ -4,10 +4,10 @@ from linework import measure
 from linework.harmony.mixture import Mixture, fit_mixture
 from linework.lines.detect import choose_settings, detect_lines
 from linework.lines.drawn import measure_profiles
-from linework.lines.points import fit_lines
+from linework.lines.points.fit import fit_lines
 from linework.lines.result import Lines
 from linework.lines.settings import LineSettings
-from linework.lines.text import TextRows, TextSettings, find_text_rows
+from linework.lines.text.rows import TextRows, TextSettings, find_text_rows
 from linework.primitives.classes import CLASS_NAMES
 from linework.primitives.default import default_model, synthetic_model
 from linework.primitives.find import choose_contours, find_primitives

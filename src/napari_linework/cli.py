@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 
 from linework.lines.settings import KINDS, LineSettings
 from linework.primitives.settings import CONTOUR_KINDS, PrimitiveSettings
+from napari_linework.typed import number_or_range
 
 
 class _OneLineErrors(TyperGroup):
@@ -226,7 +227,7 @@ def _width(text: str | None) -> float | tuple[float, ...] | None:
     if text is None:
         return None
     try:
-        return tuple(map(float, text.split("-"))) if "-" in text[1:] else float(text)
+        return number_or_range(text)
     except ValueError:
         raise ValueError(f"width must be a number or a range such as 3-12, not {text!r}.") from None
 

@@ -37,7 +37,7 @@ class Spans(NamedTuple):
         row, col = segments.mean(axis=1).T
         return cls(row, col, np.cos(angle), np.sin(angle), np.hypot(down, right) / 2)
 
-    def take(self, index: Ints | Bools) -> "Spans":
+    def take(self, index: Ints | Bools | int) -> "Spans":
         return Spans(*(field[index] for field in self))
 
     def scaled(self, factor: Any) -> "Spans":

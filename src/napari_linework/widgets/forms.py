@@ -1,6 +1,5 @@
 """Parts of forms that several docks have: what to work on, and settings."""
 
-import re
 from collections.abc import Callable, Collection
 from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -12,6 +11,7 @@ from napari_linework.layers import view
 from napari_linework.layers.calibration import use_file_pixel_size
 from napari_linework.layers.live import image_of
 from napari_linework.layers.source import CHANNELS
+from napari_linework.typed import number_or_range
 from napari_linework.widgets.base import Dock
 
 CURRENT, ALL = "current", "all"
@@ -148,14 +148,12 @@ def typed_numbers(field: LineEdit) -> float | tuple[float, float] | None:
     text = field.value.strip().lower()
     if text in ("", "auto"):
         return None
-    parts = re.split(r"(?<=[\d.])\s*(?:-|to)\s*", text.removesuffix("px"), maxsplit=1)
     try:
-        numbers = [float(part) for part in parts]
+        return number_or_range(text)
     except ValueError:
         raise ValueError(
             f"{field.label}: {field.value!r} is no number. Type one such as 2.5, or nothing."
         ) from None
-    return numbers[0] if len(numbers) == 1 else (numbers[0], numbers[1])
 
 
 def _setting_widget(field: Field[Any], hint: Any) -> Any:

@@ -20,7 +20,7 @@ class Strands(NamedTuple):
 
     spans: Spans
     sd: Floats
-    count: Floats
+    weight: Floats
     """How many points each owns."""
     clump: Floats
     """How many of them come together, as the repeated localisations of one molecule do."""
@@ -39,7 +39,7 @@ class Strands(NamedTuple):
 
     @property
     def spacing(self) -> Floats:
-        return 2 * self.spans.half / self.count
+        return 2 * self.spans.half / self.weight
 
     @property
     def peak(self) -> Floats:
@@ -60,7 +60,7 @@ class Pairs(NamedTuple):
     across: Floats
 
     def take(self, index: Ints | Bools) -> "Pairs":
-        return Pairs(*(field[index] for field in self))
+        return Pairs(self.strand[index], self.point[index], self.along[index], self.across[index])
 
 
 class Cloud:

@@ -12,7 +12,7 @@ from linework.harmony.moments import sum_by
 from linework.harmony.weights import harmony_weights
 from linework.lines.pyramid import interpolate
 from linework.lines.spans import Spans
-from linework.lines.text_marks import STEEPEST, Boxes, Marks, enclose, pixels_of
+from linework.lines.text.marks import STEEPEST, Boxes, Marks, enclose, pixels_of
 from linework.planes import Floats, Ints
 
 #: Gaps in character heights: letters join first, then words, so that the row's direction is known
@@ -84,7 +84,7 @@ def learn_rows(
     windings = np.bincount(owner, marks.windings[letters]) / np.bincount(owner)
     lettered = (windings > _WINDINGS[0]) & (windings < _WINDINGS[1])
     enough = (characters >= min_characters) & (np.bincount(owner) >= min(min_characters, 2))
-    likely = np.flatnonzero(lettered & enough)
+    likely = np.flatnonzero(lettered & enough).tolist()
     members = np.split(letters[owner.argsort(kind="stable")], np.cumsum(np.bincount(owner))[:-1])
     fits = {index: _level(marks, members[index], rows.spans.take(index)) for index in likely}
     clear = [i for i in likely if _stands_clear(values, marks, members[i], fits[i])]
@@ -100,12 +100,14 @@ def learn_rows(
         line, height, _ = fits[index]
         along, across = line.frame(row, col)
         margin = 0.5 + _MARGIN * height
+        middle_row, middle_col = line.at(_middle(along), _middle(across))
         yield Row(
-            *line.at(_middle(along), _middle(across)),
-            line.unit_row,
-            line.unit_col,
-            np.ptp(along) / 2 + margin,
-            np.ptp(across) / 2 + margin,
+            float(middle_row),
+            float(middle_col),
+            float(line.unit_row),
+            float(line.unit_col),
+            float(np.ptp(along) / 2 + margin),
+            float(np.ptp(across) / 2 + margin),
             height,
             characters[index],
             contrasts[number],
@@ -128,7 +130,7 @@ def _merge(marks: Marks, letters: Ints, max_gap: float | None) -> tuple[Ints, Bo
     weight = _characters(marks)[letters]
     sums = np.vstack([marks.moments[:, letters] / marks.area[letters], marks.contrast[letters]])
     sums *= weight
-    owner = np.arange(len(letters))
+    owner: Ints = np.arange(len(letters))
     for gap in _GAPS:
         boxes = enclose(sums[:6], np.tile(owner, 2), row, col)
         reach = gap * boxes.height

@@ -146,9 +146,12 @@ def pixels_of(marks: Marks, chosen: Ints) -> tuple[Ints, Floats, Floats]:
 def _windings(inked: Bools, pixels: Ints, area: Ints) -> Floats:
     first, flat, stride = ragged.starts(area), inked.ravel(), inked.shape[1]
     entries = sum(np.add.reduceat(~flat[pixels - back], first, dtype=int) for back in (1, stride))
-    return entries / sum(
-        np.maximum.reduceat(place, first) - np.minimum.reduceat(place, first) + 1
-        for place in np.divmod(pixels, stride)
+    return np.divide(
+        entries,
+        sum(
+            np.maximum.reduceat(place, first) - np.minimum.reduceat(place, first) + 1
+            for place in np.divmod(pixels, stride)
+        ),
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import rel_entr
 
-from linework.lines.points_strands import Strands
+from linework.lines.points.strands import Strands
 from linework.lines.spans import Spans
 from linework.planes import Floats
 
@@ -23,8 +23,8 @@ def seeds(tree: KDTree, centres: Floats, thinning: float) -> Strands:
     offsets = ((tree.data[index] - centres[:, None]) / radius[:, None, None]).astype(np.float32)
     # Each of the farther neighbours proposes a direction.
     units = offsets[:, count // 4 :] / np.linalg.norm(offsets[:, count // 4 :], axis=2)[..., None]
-    across = np.abs(units @ (offsets[..., ::-1] * np.float32([1, -1])).swapaxes(1, 2))
-    inside = np.array([(across < band).sum(axis=2, dtype=np.uint8) for band in np.float32(_BANDS)])
+    across = np.abs(units @ (offsets[..., ::-1] * np.array([1, -1], np.float32)).swapaxes(1, 2))
+    inside = np.array([(across < band).sum(axis=2, dtype=np.uint8) for band in _BANDS.tolist()])
     direction, inside = inside.argmax(axis=2), inside.max(axis=2)
 
     # The neighbour that gave the direction is no evidence for it.
@@ -37,7 +37,7 @@ def seeds(tree: KDTree, centres: Floats, thinning: float) -> Strands:
     unit = units[found, direction[band, found]].astype(float)
     unit /= np.linalg.norm(unit, axis=1, keepdims=True)
     return Strands(
-        Spans(*centres[found].T, *unit.T, radius[found]),
+        Spans(*np.column_stack([centres[found], unit, radius[found]]).T),
         radius[found] * _BANDS[band] / 1.5,
         (inside[band, found] + 1.0) * thinning,
         np.ones(len(found)),

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 from scipy.special import rel_entr
 
 from linework import ragged
-from linework.lines.points_strands import Pairs, Strands
+from linework.lines.points.strands import Pairs, Strands
 from linework.planes import Bools, Floats
 
 #: Half the width of the core, in sds.
@@ -46,7 +46,7 @@ def surprise(
     if strays is not None:
         # A few clumps in a row look like a dense, short line; only their many like tell otherwise.
         doubtful = (2 * strands.spans.half < _STUBBY * strands.sd) | (clump > _CLUMPY)
-        doubtful |= strands.count < _FEW
+        doubtful |= strands.weight < _FEW
         clump[doubtful] = np.maximum(clump[doubtful], _stray_clump(strays, strands.sd[doubtful]))
     # Two points always make a line.
     inside = np.maximum(np.bincount(core.strand, minlength=count) / clump - 2, 1e-9)
@@ -55,8 +55,9 @@ def surprise(
         beside = np.bincount(pairs.strand, (side > start) & (side < stop), count) / clump
         return beside, np.minimum(stop, strands.reach / strands.sd) - start
 
+    flanks = np.array([[flank(side, *limits) for limits in _FLANKS] for side in (sds, -sds)])
     # Each of these is (sides, flanks, strands).
-    beside, breadth = np.moveaxis([[flank(s, *f) for f in _FLANKS] for s in (sds, -sds)], 2, 0)
+    beside, breadth = np.moveaxis(flanks, 2, 0)
     chance, share = 2 * CORE / (2 * CORE + breadth), inside / (inside + beside)
     # Chernoff's bound on the binomial tail.
     nats = (inside + beside) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance))

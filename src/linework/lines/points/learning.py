@@ -10,8 +10,8 @@ from linework import ragged
 from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
 from linework.harmony.weights import harmony_weights, posteriors
-from linework.lines.points_strands import FWHM, Cloud, Pairs, Strands
-from linework.lines.points_validation import CORE, clump_size
+from linework.lines.points.strands import FWHM, Cloud, Pairs, Strands
+from linework.lines.points.validation import CORE, clump_size
 from linework.lines.spans import Spans
 from linework.planes import Bools, Floats, Ints
 
@@ -116,7 +116,7 @@ def split(cloud: Cloud, strands: Strands) -> Strands:
     halves /= strands.sd.repeat(2) ** np.array([0, 1, 1, 2, 2, 2])[:, None]
     tolerance = moves.Tolerance(0.01, 0, _CHARGE)
     gains = np.array([-moves.merge_gain(way[:, ::2], way[:, 1::2], tolerance) for way in halves])
-    halved = gains.max(axis=0) > _SPLIT_SHARE * strands.count
+    halved = gains.max(axis=0) > _SPLIT_SHARE * strands.weight
     side = np.choose(gains.argmax(axis=0)[pairs.strand], sides)
     parts = [_refit(strands, pairs, weight * half)[0].take(halved) for half in (side, ~side)]
     return Strands.joined([strands.take(~halved), *parts])
@@ -128,7 +128,7 @@ def fuse(strands: Strands) -> Strands:
     along, across = strands.spans.take(first).frame(*strands.spans.take(second).ends())
     fit = (np.abs(across) < 3 * (strands.sd[first] + strands.sd[second])).all(axis=0)
     fit &= np.abs(along.mean(axis=0)) < strands.spans.half[first]
-    return _merged(strands, strands.count, first[fit], second[fit], 0, _CHARGE)
+    return _merged(strands, strands.weight, first[fit], second[fit], 0, _CHARGE)
 
 
 def merge(strands: Strands, max_gap: float | None) -> Strands:
@@ -177,8 +177,8 @@ def _merged(
     # Moments about the far origin are too coarse for a thin line that stays as it was.
     sd = np.where(np.bincount(owner) == 1, np.bincount(owner, strands.sd), np.sqrt(whole.across))
     sd = np.maximum(sd, _THINNEST * merged.half)
-    count = np.bincount(owner, strands.count)
-    return Strands(merged, sd, count, np.bincount(owner, strands.count * strands.clump) / count)
+    count = np.bincount(owner, strands.weight).astype(float)
+    return Strands(merged, sd, count, np.bincount(owner, strands.weight * strands.clump) / count)
 
 
 def likelihood(cloud: Cloud, strands: Strands, strays: float) -> float:
@@ -190,7 +190,7 @@ def likelihood(cloud: Cloud, strands: Strands, strays: float) -> float:
     quarter = 4 * pairs.strand + place
     owned = np.bincount(quarter, _shares(strands, pairs, density, posteriors))
     odds = np.exp(log_odds(strands, pairs, density[pairs.strand]))
-    odds *= 4 * owned[quarter] / strands.count[pairs.strand]
+    odds *= 4 * owned[quarter] / strands.weight[pairs.strand]
     gain = np.log1p(np.bincount(pairs.point, odds)).sum() - owned.sum()
     return float(gain - _CHARGE * strands.clump.sum())
 
@@ -239,7 +239,7 @@ def _core(strands: Strands, pairs: Pairs) -> Pairs:
 
 
 def _alive(strands: Strands) -> Bools:
-    fed = strands.count >= _STARVED * strands.clump
+    fed = strands.weight >= _STARVED * strands.clump
     return fed & (2 * strands.spans.half > _BLOB * strands.sd)
 
 
@@ -272,7 +272,7 @@ def _find_ends(
     rate = 0.5 / strands.spacing
     strand, distance = pairs.strand, np.abs(pairs.along)
     # Far from the points that fixed it, the axis is less sure.
-    doubt = 1 + 3 * (distance / strands.spans.half[strand]) ** 2 / strands.count[strand]
+    doubt = 1 + 3 * (distance / strands.spans.half[strand]) ** 2 / strands.weight[strand]
     density = strands.peak[strand] / (2 * np.sqrt(doubt))
     gain = np.log1p(
         density / rest * np.exp(-((pairs.across / strands.sd[strand]) ** 2) / doubt / 2)
@@ -302,7 +302,7 @@ def _find_ends(
 
     forth = np.maximum(forth, strands.sd - back)
     spans = Spans.on(strands.spans, -back, forth)
-    grown = strands._replace(spans=spans, count=np.maximum(2 * spans.half / strands.spacing, 1))
+    grown = strands._replace(spans=spans, weight=np.maximum(2 * spans.half / strands.spacing, 1))
     return grown, pairs._replace(along=pairs.along - ((forth - back) / 2)[strand])
 
 
@@ -313,7 +313,7 @@ def _distinct(strands: Strands, finished: Strands) -> Bools:
     near = KDTree(middles).query_ball_point(np.transpose(every.spans[:2]), every.spans.half)
     host = np.arange(len(near)).repeat([len(found) for found in near])
     guest = np.fromiter(chain.from_iterable(near), int)
-    rank = np.argsort(np.argsort(-strands.count, kind="stable"))
+    rank = np.argsort(np.argsort(-strands.weight, kind="stable"))
     earlier = np.concatenate([np.full(len(finished.sd), -1), rank])[host] < rank[guest]
     alike = np.abs(np.log2(every.sd[host] / strands.sd[guest])) < 1
     _, across = every.spans.take(host).frame(*strands.spans.take(guest).ends())

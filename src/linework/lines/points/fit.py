@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from linework.harmony.coordinates import normalised
-from linework.lines import points_learning as learning
-from linework.lines.points_seeds import NEIGHBOURS, seeds
-from linework.lines.points_strands import FWHM, Cloud, Strands
-from linework.lines.points_validation import CORE, surprise
+from linework.lines.points import learning
+from linework.lines.points.seeds import NEIGHBOURS, seeds
+from linework.lines.points.strands import FWHM, Cloud, Strands
+from linework.lines.points.validation import CORE, surprise
 from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Width
 from linework.planes import Bools, Floats, Ints
@@ -184,7 +184,7 @@ def _search(cloud: Cloud, demands: _Demands, wariness: float, rng: np.random.Gen
                 started = seeds(tree, cloud.points[tried], thinning // stride)
                 sample = cloud if stride == 1 else cloud.thinned(shuffled[::stride])
                 grown = learning.grow(sample, started, demands.max_gap, wariness)
-                grown = grown._replace(count=grown.count * stride)
+                grown = grown._replace(weight=grown.weight * stride)
                 found.append(_claim(cloud, grown, demands))
                 if not thorough and len(found[-1].sd) == 0:
                     break
@@ -212,7 +212,7 @@ def _claim(cloud: Cloud, strands: Strands, demands: _Demands) -> Strands:
     core = np.abs(pairs.across) < CORE * strands.sd[pairs.strand]
     bounds = pairs.strand.searchsorted(np.arange(len(strands.sd) + 1))
     kept = []
-    for index in valid[np.argsort(-(strands.peak * strands.count)[valid], kind="stable")]:
+    for index in valid[np.argsort(-(strands.peak * strands.weight)[valid], kind="stable")]:
         own = slice(bounds[index], bounds[index + 1])
         point = pairs.point[own]
         if cloud.free[point[core[own]]].mean() > _NOVELTY:

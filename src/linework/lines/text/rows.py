@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from linework.lines.text_learning import Row, learn_rows
-from linework.lines.text_marks import find_marks
+from linework.lines.text.learning import Row, learn_rows
+from linework.lines.text.marks import find_marks
 from linework.measure import angles, lengths
 from linework.planes import Bools, Floats, Plane, planes
 

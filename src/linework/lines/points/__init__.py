@@ -1,0 +1,1 @@
+"""Lines among bare coordinates: seeds, learning, validation."""

@@ -1,0 +1,1 @@
+"""Rows of text: marks of ink, learned into rows."""
