@@ -18,6 +18,9 @@ _LEVELS = 5
 _SHORT, _SIGNIFICANCE = 6, 6.5
 #: Ridges over steps is 2 to 4 for crowded fibres, more for plain lines, under 1 in photographs.
 _LINES_LEAD, _CLEAR_LEAD, _BOTH_SIGNS_LEAD = 1.4, 2.2, 6.0
+#: Thin lines plainly rule if the other sign has under this share of their score, and they have a
+#: pixel of length for so many of the image.
+_ONE_SIGN, _PIXELS_PER_LENGTH = 0.03, 400
 #: Ridges compete with the steps of their own level, and this share of the best level's.
 _ANY_LEVEL = 0.3
 #: A level is searched if it has this share of the best level's score, or a seed of usual contrast.
@@ -67,10 +70,18 @@ def _rarer_value(sources: Sequence[Source]) -> Kind:
 
 def _best_kind(sources: Sequence[Source]) -> tuple[Kind, _Seeds]:
     """Ridges of one sign, if on some level they outweigh the steps; else edges."""
+    plenty = sum(source.pyramid.plane.values.size for source in sources) / _PIXELS_PER_LENGTH
     # The first level costs three times as much as all others, and is seldom needed.
     for first in (1, 0):
-        found = [_survey(sources, kind, range(first, _LEVELS)) for kind in (*SIGNS, "step")]
-        bright, dark, steps = (each.scores() for each in found)
+        found = [_survey(sources, kind, range(first, _LEVELS)) for kind in SIGNS]
+        bright, dark = (each.scores() for each in found)
+        best = int(dark.sum() > bright.sum())
+        one_sign = min(bright.sum(), dark.sum()) < _ONE_SIGN * max(bright.sum(), dark.sum())
+        if one_sign and found[best].length[found[best].level == 1].sum() > plenty:
+            # The usual case needs no look at the steps, which costs a third of the choice.
+            return "dark" if best else "bright", found[best]
+        found.append(_survey(sources, "step", range(first, _LEVELS)))
+        steps = found[2].scores()
         # Texture has ridges of both signs, which cancel.
         leads = (bright - dark) / (steps + _ANY_LEVEL * steps.max() + 1e-9)
         lead = np.abs(leads).max()

@@ -57,7 +57,8 @@ class Tracks(NamedTuple):
 
     def batches(self) -> list["Tracks"]:
         """Lines of like length, few enough for their strips to stay small."""
-        order = self.spans.half.argsort(kind="stable")
+        # Within a class of length they stay in the order of the image, which suits the cache.
+        order = (np.log2(1 + self.spans.half) // 2).argsort(kind="stable")
         return [self.take(part) for part in np.array_split(order, 1 + len(order) // _BATCH)]
 
     @classmethod

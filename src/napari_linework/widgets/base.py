@@ -98,9 +98,9 @@ class Dock(Container):
         self._timers.append(timer)
         return timer
 
-    def soon(self, action: Callable[[], Any]) -> None:
-        """Act in the main thread, once the viewer has had a turn."""
-        self.start(lambda: time.sleep(TURN), lambda _: action() or self.status.value, keep=True)
+    def soon(self, action: Callable[[], Any], turn: float = TURN) -> None:
+        """Act in the main thread, once the viewer has had a turn of so many seconds."""
+        self.start(lambda: time.sleep(turn), lambda _: action() or self.status.value, keep=True)
 
     def start(
         self,

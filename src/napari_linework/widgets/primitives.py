@@ -1,5 +1,6 @@
 """The "Find primitives" dock, and what it shares with "Teach primitives"."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable
@@ -23,10 +24,12 @@ from napari_linework.layers import primitives
 from napari_linework.layers.outputs import Outputs
 from napari_linework.layers.primitives_style import class_colours
 from napari_linework.layers.source import Source
-from napari_linework.widgets.base import Dock, column, row
+from napari_linework.widgets.base import TURN, Dock, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
 
 MODEL_FILES = f"Models (*{SUFFIX})"
+#: Labels of this many pixels take a whole turn to draw; smaller ones need less.
+LARGE_PLANE = 4096 * 2048
 #: What the paper's abbreviations stand for.
 MEANINGS = {
     "VL": "vertical line",
@@ -98,7 +101,8 @@ class PrimitivesDock(Dock):
             if done < total:
                 text = f"Cancelled after {done:,} of {total:,} planes. {text}"
             if not self._steps:
-                self.soon(self._take_step)
+                pixels = math.prod(built.labels.level_shapes[0][-2:])
+                self._take_steps(TURN * min(pixels / LARGE_PLANE, 1))
             self._steps += [
                 partial(self._put, built.forms, layer, key and ("forms", key)),
                 partial(self._put_labels, built.labels, layer, key),
@@ -110,12 +114,16 @@ class PrimitivesDock(Dock):
         self.status.value = "Looking for primitives…"
         self.start(lambda: _build(run, source, rectangles), show, run)
 
-    def _take_step(self) -> Any:
+    def _take_steps(self, turn: float) -> None:
         """One layer comes or goes in each turn of the viewer; all at once would stall it."""
-        if not self._steps:
-            return None
-        self.soon(self._take_step)
-        return self._steps.popleft()()
+
+        def step() -> str | None:
+            if not self._steps:
+                return None
+            self._take_steps(turn)
+            return self._steps.popleft()()
+
+        self.soon(step, turn)
 
     def _put_labels(self, labels: Labels, image: Layer, key: Any) -> None:
         layers, index = self.viewer.layers, len(self.viewer.layers)
