@@ -7,6 +7,9 @@ from linework.lines.field import Field
 from linework.lines.spans import Spans
 from linework.planes import Ints
 
+#: The surroundings of so many pixels stay in the cache from one step sideways to the next.
+_PROBES = 2**13
+
 
 def ahead(field: Field, spans: Spans, gap: float, side: int) -> tuple[Ints, Ints]:
     """(line, point) pairs for some of the points that lie up to ``gap`` ahead of either end."""
@@ -17,11 +20,8 @@ def ahead(field: Field, spans: Spans, gap: float, side: int) -> tuple[Ints, Ints
     stride = field.point_at.shape[1]
     pixel = np.rint(row).astype(np.intp) * stride + np.rint(col).astype(np.intp)
     sideways = np.where(np.abs(spans.unit_row) > np.abs(spans.unit_col), 1, stride)
-    found = field.point_at.take(
-        pixel + np.arange(-side, side + 1)[:, None, None] * sideways, mode="clip"
-    )
-    hits = np.flatnonzero(found >= 0)
-    return hits % max(len(sideways), 1), found.take(hits)
+    probe, point = _across(field, pixel.T.ravel(), sideways.repeat(len(pixel)), side)
+    return probe // len(pixel), point
 
 
 def corridors(field: Field, spans: Spans, reach: float, side: int) -> tuple[Ints, Ints]:
@@ -41,16 +41,23 @@ def corridors(field: Field, spans: Spans, reach: float, side: int) -> tuple[Ints
     counts = (major + extent - first).astype(np.intp) + 1
     line, step = ragged.runs(counts)
 
-    major_stride, minor_stride = (
-        np.where(steep, stride, 1),
-        np.where(steep, 1, stride).repeat(counts),
-    )
+    major_stride = np.where(steep, stride, 1)
+    minor_stride = np.where(steep, 1, stride).repeat(counts)
     minor = (minor + (first - major) * slope).repeat(counts) + step * slope.repeat(counts)
     pixel = (first.astype(np.intp).repeat(counts) + step) * major_stride.repeat(counts)
-    pixel += (np.rint(minor).astype(np.intp) - side) * minor_stride
+    pixel += np.rint(minor).astype(np.intp) * minor_stride
+    probe, point = _across(field, pixel, minor_stride, side)
+    return line.take(probe), point
+
+
+def _across(field: Field, pixel: Ints, sideways: Ints, side: int) -> tuple[Ints, Ints]:
+    """(probe, point) pairs for the points up to ``side`` steps sideways of each probed pixel."""
     found = np.empty((len(pixel), 2 * side + 1), np.int32)
-    for column in found.T:
-        column[:] = field.point_at.take(pixel, mode="clip")
-        pixel += minor_stride
+    for start in range(0, len(pixel), _PROBES):
+        some = slice(start, start + _PROBES)
+        place = pixel[some] - side * sideways[some]
+        for column in found[some].T:
+            column[:] = field.point_at.take(place, mode="clip")
+            place += sideways[some]
     hits = np.flatnonzero(found >= 0)
-    return line.take(hits // found.shape[1]), found.take(hits).astype(np.intp)
+    return hits // found.shape[1], found.take(hits).astype(np.intp)

@@ -86,11 +86,12 @@ class Source:
     def field(self, kind: str, levels: Sequence[int], last: bool = False) -> Field:
         """These levels on one sheet. Asking for the ``last`` one frees what was kept."""
         rows, cols = self.pyramid.shapes[list(levels)].T
-        tops, stride = ragged.starts((rows // CELL + 2) * CELL), cols.max()
+        # Rows a power of two apart would all compete for the same place in the cache.
+        tops, stride = ragged.starts((rows // CELL + 2) * CELL), cols.max() | 16
         sheet = []
         for level, top, width in zip(levels, tops.tolist(), cols, strict=True):
             points = self.points(kind, level)
-            if top:
+            if top or width != stride:
                 pixel = points.pixel + points.pixel // width * (stride - width) + top * stride
                 points = points._replace(pixel=pixel, row=points.row + top)
             sheet.append(points)
