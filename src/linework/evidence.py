@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
     """The unit normal. On an edge it points uphill; on a ridge its sign means nothing."""
     normal_col: Floats
     strength: Floats
-    """The slope of an edge, or the curvature across a ridge."""
+    """The slope of an edge, or the curvature across a ridge: negative if that is dark."""
     sharpness: Floats
     """How fast the strength falls off to the sides: one over the variance of its peak."""
 
@@ -46,7 +46,9 @@ class _Response(NamedTuple):
     strength: Floats
     along_row: Bools
     """Whether the row runs more nearly across the contour than the column does."""
-    normals: Callable[[Ints], tuple[Floats, Floats]]
+    details: Callable[[Ints], tuple[Floats, Floats, Floats]]
+    """At these pixels: both parts of the normal, and the strength with its sign."""
+    wanted: Bools | None = None
 
 
 def edge_points(smoothed: Floats, threshold: Floats | float) -> Evidence:
@@ -54,8 +56,8 @@ def edge_points(smoothed: Floats, threshold: Floats | float) -> Evidence:
     return _peaks(smoothed, threshold, _slope)
 
 
-def ridge_points(smoothed: Floats, threshold: Floats | float, sign: int = 1) -> Evidence:
-    """Maxima of the curvature across bright lines (``sign`` 1) or dark ones (-1)."""
+def ridge_points(smoothed: Floats, threshold: Floats | float, sign: int) -> Evidence:
+    """Maxima of the curvature across bright lines (``sign`` 1), dark ones (-1) or both (0)."""
     return _peaks(smoothed, threshold, partial(_curvature, sign=sign))
 
 
@@ -73,15 +75,15 @@ def _slope(flat: Floats, stride: int) -> _Response:
     strength += right_squared
     np.sqrt(strength, out=strength)
 
-    def normals(index: Ints) -> tuple[Floats, Floats]:
+    def details(index: Ints) -> tuple[Floats, Floats, Floats]:
         size = strength.take(index)
-        return down.take(index) / size, right.take(index) / size
+        return down.take(index) / size, right.take(index) / size, size
 
-    return _Response(strength, along_row, normals)
+    return _Response(strength, along_row, details)
 
 
 def _curvature(flat: Floats, stride: int, sign: int) -> _Response:
-    at = partial(_neighbour, flat if sign > 0 else -flat, stride)
+    at = partial(_neighbour, flat, stride)
     vertical, horizontal = at(-1, 0) + at(1, 0), at(0, -1) + at(0, 1)
     # The Hessian's direction, as a vector at twice the normal's angle from the row axis.
     cosine = horizontal - vertical
@@ -92,16 +94,19 @@ def _curvature(flat: Floats, stride: int, sign: int) -> _Response:
     spread = cosine * cosine
     spread += sine * sine
     np.sqrt(spread, out=spread)
-    strength = 4 * at(0, 0)
-    strength -= vertical
-    strength -= horizontal
-    strength += spread
+    bulge = 4 * at(0, 0)
+    bulge -= vertical
+    bulge -= horizontal
+    bright = bulge > 0
+    spread += np.abs(bulge, out=bulge)
 
-    def normals(index: Ints) -> tuple[Floats, Floats]:
-        angle = np.arctan2(sine.take(index), cosine.take(index)) / 2
-        return np.cos(angle), np.sin(angle)
+    def details(index: Ints) -> tuple[Floats, Floats, Floats]:
+        flip = 2 * bright.take(index).astype(np.float32) - 1
+        angle = np.arctan2(flip * sine.take(index), flip * cosine.take(index)) / 2
+        return np.cos(angle), np.sin(angle), flip * spread.take(index)
 
-    return _Response(strength, cosine < 0, normals)
+    wanted = bright == (sign > 0) if sign else None
+    return _Response(spread, (cosine < 0) == bright, details, wanted)
 
 
 def _peaks(
@@ -125,20 +130,22 @@ def _peaks(
         peak = (middle > at(0, -1)) & (middle >= at(0, 1)) & along_row
         peak |= (middle > at(-1, 0)) & (middle >= at(1, 0)) & ~along_row
         peak &= middle > limits[np.arange(first, last) // NOISE_CELL].ravel()[MARGIN:-MARGIN]
+        if response.wanted is not None:
+            peak &= response.wanted[cols + 1 : -cols - 1]
 
         index = np.flatnonzero(peak)
         pixel = index + (first * cols + MARGIN)
         index += cols + 1
         along_row = response.along_row.take(index)
         step = cols - (cols - 1) * along_row
-        centre = response.strength.take(index)
+        normal_row, normal_col, strength = response.details(index)
+        centre = np.abs(strength)
         before = centre - response.strength.take(index - step)
         after = centre - response.strength.take(index + step)
         bend = before + after
         shift = (before - after) / (2 * bend)
         col_shift = shift * along_row
         row = pixel // cols
-        normal_row, normal_col = response.normals(index)
         found.append(
             Evidence(
                 pixel,
@@ -146,7 +153,7 @@ def _peaks(
                 (pixel - row * cols).astype(np.float32) + col_shift,
                 normal_row,
                 normal_col,
-                centre / 2,
+                strength / 2,
                 bend / (centre * np.maximum(normal_row**2, normal_col**2)),
             )
         )

@@ -21,6 +21,8 @@ _LINES_LEAD, _CLEAR_LEAD, _BOTH_SIGNS_LEAD = 1.4, 2.2, 6.0
 #: Thin lines plainly rule if the other sign has under this share of their score, and they have a
 #: pixel of length for so many of the image.
 _ONE_SIGN, _PIXELS_PER_LENGTH = 0.03, 400
+#: Fewer lines of one sign are no texture either, and need lead by less.
+_ONE_SIGN_LEAD = 0.8
 #: Ridges compete with the steps of their own level, and this share of the best level's.
 _ANY_LEVEL = 0.3
 #: A level is searched if it has this share of the best level's score, or a seed of usual contrast.
@@ -36,6 +38,11 @@ class _Seeds(NamedTuple):
     level: Ints
     length: Floats
     contrast: Floats
+    """Negative for dark ridges."""
+
+    def of_sign(self, sign: int) -> "_Seeds":
+        own = np.flatnonzero(sign * self.contrast > 0)
+        return _Seeds(self.level[own], self.length[own], sign * self.contrast[own])
 
     def scores(self) -> Floats:
         return np.bincount(self.level, self.length * self.contrast, _LEVELS).astype(float)
@@ -73,7 +80,8 @@ def _best_kind(sources: Sequence[Source]) -> tuple[Kind, _Seeds]:
     plenty = sum(source.pyramid.plane.values.size for source in sources) / _PIXELS_PER_LENGTH
     # The first level costs three times as much as all others, and is seldom needed.
     for first in (1, 0):
-        found = [_survey(sources, kind, range(first, _LEVELS)) for kind in SIGNS]
+        ridges = _survey(sources, "ridge", range(first, _LEVELS))
+        found = [ridges.of_sign(sign) for sign in SIGNS.values()]
         bright, dark = (each.scores() for each in found)
         best = int(dark.sum() > bright.sum())
         one_sign = min(bright.sum(), dark.sum()) < _ONE_SIGN * max(bright.sum(), dark.sum())
@@ -88,7 +96,8 @@ def _best_kind(sources: Sequence[Source]) -> tuple[Kind, _Seeds]:
         if lead > _CLEAR_LEAD:
             break
     # So do plain lines of both signs, but those come without steps.
-    if lead < _LINES_LEAD and (bright + dark).max() < _BOTH_SIGNS_LEAD * steps.max():
+    needed = _ONE_SIGN_LEAD if one_sign else _LINES_LEAD
+    if lead < needed and (bright + dark).max() < _BOTH_SIGNS_LEAD * steps.max():
         return "edge", found[2]
     return ("bright", found[0]) if leads.max() == lead else ("dark", found[1])
 
@@ -105,7 +114,7 @@ def _survey(sources: Sequence[Source], kind: str, levels: Sequence[int]) -> _See
         strength = np.bincount(seed, field.points.strength.take(members))[long] / count[long]
         member, count = one_member(members, seed)[long], count[long]
         row, col = field.points.row[member], field.points.col[member]
-        clear = field.significance(row, col, strength, count) > _SIGNIFICANCE
+        clear = field.significance(row, col, np.abs(strength), count) > _SIGNIFICANCE
         level = field.levels[field.place(row[clear])]
         contrast = strength[clear] * (source.pyramid.plane.span / span)
         parts.append(_Seeds(level, (count[clear] - _SHORT) * 2.0**level, contrast))
@@ -151,4 +160,7 @@ def _edge_width(sources: Sequence[Source]) -> float:
 
 
 def _weighted_median(values: Floats, weights: Floats) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    """As ``np.quantile`` with weights, whose checks cost more than the whole of this."""
+    order = values.argsort()
+    total = weights.take(order).cumsum(dtype=float)
+    return float(values[order[total.searchsorted(total[-1] / 2)]])

@@ -16,6 +16,7 @@ from linework.lines.spans import Spans
 from linework.planes import Floats, Ints, Plane
 
 SIGNS = {"bright": 1, "dark": -1}
+_SLOPES = ("edge", "step")
 #: Edges get half the blur on the first level, which parts the close ones of a photograph.
 EDGE_VARIANCE = np.array([VARIANCE[0] / 2, *VARIANCE[1:]])
 #: Seeds stay within square cells of this side, and at least one empty cell parts the levels.
@@ -77,8 +78,12 @@ class Source:
     def points(self, kind: str, level: int) -> Evidence:
         """The points of one level that stand out of its noise as this kind.
 
-        Beside the users' kinds there is "step": edges that are not just the side of a thin line.
+        Beside the users' kinds there are two. "ridge" is bright and dark at once, the dark with a
+        negative strength. "step" is edges that are not just the side of a thin line.
         """
+        if kind in SIGNS and (both := self._points.get(("ridge", level))):
+            strength = SIGNS[kind] * both.strength
+            return both._replace(strength=strength).take(np.flatnonzero(strength > 0))
         if (kind, level) not in self._points:
             self._points[kind, level] = _find_points(self.pyramid, kind, level)
         return self._points[kind, level]
@@ -100,12 +105,12 @@ class Source:
         points = Evidence.joined(sheet)
         point_at = np.full((tops[-1] + rows[-1], stride), -1, np.int32)
         point_at.ravel()[points.pixel] = np.arange(len(points.pixel), dtype=np.int32)
-        return Field(self.pyramid, kind not in SIGNS, points, point_at, np.array(levels), tops)
+        return Field(self.pyramid, kind in _SLOPES, points, point_at, np.array(levels), tops)
 
 
 def _find_points(pyramid: Pyramid, kind: str, level: int) -> Evidence:
     values, noise = pyramid.level(level), pyramid.noise(level)
-    if kind not in SIGNS:
+    if kind in _SLOPES:
         if level == 0:
             values = filters.smooth(pyramid.plane.values, 1)
         sigmas = _EDGE_SIGMAS if level else _FIRST_EDGE_SIGMAS
@@ -116,29 +121,32 @@ def _find_points(pyramid: Pyramid, kind: str, level: int) -> Evidence:
     else:
         sigmas = _RIDGE_SIGMAS if level else _FIRST_RIDGE_SIGMAS
         limit = sigmas * filters.curvature_gain(VARIANCE[level]) * noise
-        points = _two_sided(values, ridge_points(values, limit, SIGNS[kind]), SIGNS[kind])
+        points = _two_sided(values, ridge_points(values, limit, SIGNS.get(kind, 0)))
+        points = points._replace(strength=SIGNS.get(kind, 1) * points.strength)
     if pyramid.plane.valid is not None:
         shown = pyramid.plane.shows(points.row * 2**level, points.col * 2**level)
         points = points.take(np.flatnonzero(shown))
     return points
 
 
-def _two_sided(values: Floats, points: Evidence, sign: int) -> Evidence:
+def _two_sided(values: Floats, points: Evidence) -> Evidence:
     """The points that drop to both sides: not the ridge beside a step, or a line's side lobes."""
+    sign = np.sign(points.strength)
     one, other = sign * (values.take(points.pixel) - _beside(values, points, _FLANK))
     lesser = np.minimum(one, other)
-    return points._replace(strength=lesser).take(
+    return points._replace(strength=sign * lesser).take(
         np.flatnonzero(lesser > _LEAST_SYMMETRY * np.maximum(one, other))
     )
 
 
 def _lasting(values: Floats, points: Evidence) -> Evidence:
     """The edge points beyond which the gray value stays changed, but does not go on changing."""
-    near, far = _beside(values, points, 4), _beside(values, points, 7)
+    near, far, beyond = (_beside(values, points, distance) for distance in (4, 7, 10))
+    shading = np.minimum(beyond[0] - far[0], far[1] - beyond[1]).clip(0) / (10 - 7)
+    # Shading would make a step of a thin line's uphill side.
+    height = np.minimum(near[0], far[0]) - np.maximum(near[1], far[1]) - 2 * 4 * shading
     # A sharp step is about three times as high as its slope on a level.
-    slope = (np.minimum(near[0], far[0]) - np.maximum(near[1], far[1])) / 3
-    shading = np.minimum(far[0] - near[0], near[1] - far[1]).clip(0) / 3
-    slope = np.minimum(slope, points.strength - 2 * shading)
+    slope = np.minimum(height / 3, points.strength - 2 * shading)
     return points._replace(strength=slope).take(np.flatnonzero(slope > 0))
 
 
