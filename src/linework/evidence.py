@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linework.filters import NOISE_CELL, bands, cells
+from linework.harmony.moments import half_angle
 from linework.planes import Bools, Floats, Ints
 
 #: Derivatives need one neighbour, and their maxima another.
@@ -87,9 +88,8 @@ def _curvature(flat: Floats, stride: int, sign: int) -> _Response:
     vertical, horizontal = at(-1, 0) + at(1, 0), at(0, -1) + at(0, 1)
     # The Hessian's direction, as a vector at twice the normal's angle from the row axis.
     cosine = horizontal - vertical
-    sine = at(1, -1) + at(-1, 1)
-    sine -= at(1, 1)
-    sine -= at(-1, -1)
+    rise = flat[2 * stride :] - flat[: -2 * stride]
+    sine = rise[:-2] - rise[2:]
     sine *= 0.5
     spread = cosine * cosine
     spread += sine * sine
@@ -102,11 +102,17 @@ def _curvature(flat: Floats, stride: int, sign: int) -> _Response:
 
     def details(index: Ints) -> tuple[Floats, Floats, Floats]:
         flip = 2 * bright.take(index).astype(np.float32) - 1
-        angle = np.arctan2(flip * sine.take(index), flip * cosine.take(index)) / 2
-        return np.cos(angle), np.sin(angle), flip * spread.take(index)
+        normal = half_angle(flip * cosine.take(index), flip * sine.take(index))
+        return *normal, flip * spread.take(index)
 
     wanted = bright == (sign > 0) if sign else None
     return _Response(spread, (cosine < 0) == bright, details, wanted)
+
+
+def _maxima(flat: Floats, step: int) -> Bools:
+    """Which values, but for ``step`` at either end, end a rise from ``step`` before."""
+    rises = flat[step:] > flat[:-step]
+    return rises[:-step] > rises[step:]
 
 
 def _peaks(
@@ -125,13 +131,13 @@ def _peaks(
         if first >= last or cols <= 2 * MARGIN:
             continue
         response = respond(smoothed[first - MARGIN : last + MARGIN].ravel(), cols)
-        at = partial(_neighbour, response.strength, cols)
-        middle, along_row = at(0, 0), response.along_row[cols + 1 : -cols - 1]
-        peak = (middle > at(0, -1)) & (middle >= at(0, 1)) & along_row
-        peak |= (middle > at(-1, 0)) & (middle >= at(1, 0)) & ~along_row
-        peak &= middle > limits[np.arange(first, last) // NOISE_CELL].ravel()[MARGIN:-MARGIN]
+        inner = slice(cols + 1, -cols - 1)
+        peak = _maxima(response.strength[cols:-cols], 1) & response.along_row[inner]
+        peak |= _maxima(response.strength[1:-1], cols) > response.along_row[inner]
+        limit = limits.take(np.arange(first, last) // NOISE_CELL, axis=0)
+        peak &= response.strength[inner] > limit.ravel()[MARGIN:-MARGIN]
         if response.wanted is not None:
-            peak &= response.wanted[cols + 1 : -cols - 1]
+            peak &= response.wanted[inner]
 
         index = np.flatnonzero(peak)
         pixel = index + (first * cols + MARGIN)

@@ -94,11 +94,11 @@ def local_noise(smoothed: Floats, variance: float) -> Floats:
     weak[: total.shape[0], : total.shape[1]] = np.where(
         total + spread > _FLAT, np.abs(total - spread), np.inf
     )
-    weak = np.sort(weak.reshape(grid[0], side, -1, side).swapaxes(1, 2).reshape(*grid, -1))
-    count = np.count_nonzero(weak < np.inf, axis=-1)
-    median = np.take_along_axis(weak, count[..., None] // 2, axis=-1)[..., 0]
-    median[count == 0] = 0
+    weak = weak.reshape(grid[0], side, -1, side).swapaxes(1, 2).reshape(-1, side * side)
+    weak.sort()
+    count = np.einsum("cs->c", (weak < np.inf).view(np.uint8))
+    median = np.where(count, weak[np.arange(len(weak)), count // 2], 0)
     # Each cell is pooled with its neighbours, as one cell's median is too unsteady.
-    pooled, weight = (smooth(part, 1) for part in (median * count, count))
+    pooled, weight = (smooth(part.reshape(grid), 1) for part in (median * count, count))
     scale = 2 * _MEDIAN_WEAK_CURVATURE * curvature_gain(variance)
     return pooled / np.maximum(weight, 1) / np.float32(scale)

@@ -162,17 +162,16 @@ def _gray(colours: NDArray[Any]) -> Floats:
 
 
 def _scaled(gray: NDArray[Any], low: float, half_span: float) -> NDArray[np.float32]:
-    if gray.dtype.itemsize <= 2:
-        values = gray.astype(np.float32, order="C")
-        values -= low
-        values *= 0.5 / half_span
-        return values
-    # Float32 would lose an image with a large offset, so that goes first.
+    scale = 0.5 / half_span
     with np.errstate(over="ignore"):
-        halves = np.multiply(gray, 0.5, dtype=np.float64)
-        halves -= low / 2
-        halves /= half_span
-        return halves.astype(np.float32, order="C")
+        if np.can_cast(gray.dtype, np.float32) and 1e-30 < scale < 1e30:
+            values = np.subtract(gray, low, dtype=np.float32)
+            values *= scale
+        else:
+            # Float32 would lose an image with a large offset, so that goes first.
+            values = np.multiply(gray, scale, dtype=np.float64)
+            values -= low * scale
+        return values.astype(np.float32, order="C", copy=False)
 
 
 def _fill_holes(values: NDArray[np.float32], known: Bools) -> NDArray[np.float32]:

@@ -61,9 +61,14 @@ def variances(moments: Floats) -> tuple[Floats, Floats]:
 def axes(moments: Floats) -> Axes:
     """The principal axes of components in the plane, in closed form."""
     row, col, row_row, row_col, col_col = _centred(moments)
-    angle = np.arctan2(2 * row_col, row_row - col_col) / 2
-    spread = _eigenvalues(row_row, row_col, col_col)
-    return Axes(moments[0], row, col, np.cos(angle), np.sin(angle), *spread)
+    unit = half_angle(row_row - col_col, 2 * row_col)
+    return Axes(moments[0], row, col, *unit, *_eigenvalues(row_row, row_col, col_col))
+
+
+def half_angle(cosine: Floats, sine: Floats) -> tuple[Floats, Floats]:
+    """The unit vector at half the angle of a vector, several times faster than by ``arctan2``."""
+    lean = cosine / np.maximum(2 * np.sqrt(cosine * cosine + sine * sine), 1e-18)
+    return np.sqrt(0.5 + lean), np.copysign(np.sqrt(0.5 - lean), sine)
 
 
 def _centred(moments: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:

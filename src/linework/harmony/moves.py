@@ -34,7 +34,7 @@ class Tolerance(NamedTuple):
 
 def merge_gain(first: Floats, second: Floats, tolerance: Tolerance) -> Floats:
     """The harmony gained by making one component of each pair; a split gains the opposite."""
-    moments = np.stack([first + second, first, second], axis=1)
+    moments = np.array([first + second, first, second]).swapaxes(0, 1)
     along, across = variances(moments)
     # One floor for the whole and its parts, or a line's length would count against it.
     floor = tolerance.floor(along[0])
@@ -63,7 +63,7 @@ def merge(moments: Floats, first: Ints, second: Ints, tolerance: Tolerance) -> I
         kept, absorbed = first[chosen], second[chosen]
         if len(kept) == 0:
             break
-        moments[:, kept] += moments[:, absorbed]
+        moments[:, kept] = moments.take(kept, axis=1) + moments.take(absorbed, axis=1)
         renamed = np.arange(count)
         renamed[absorbed] = kept
         owner, first, second = renamed[owner], renamed[first], renamed[second]
@@ -72,6 +72,8 @@ def merge(moments: Floats, first: Ints, second: Ints, tolerance: Tolerance) -> I
         grown[kept] = True
         open_pairs = (first != second) & ((gain > 0) | grown[first] | grown[second])
         first, second = first[open_pairs], second[open_pairs]
+        if len(first) == 0:
+            break
     return (np.cumsum(owner == np.arange(count)) - 1)[owner]
 
 
@@ -85,21 +87,18 @@ def split(
     bound = whole.weight / 2 * np.log1p(whole.across / tolerance.floor(whole.along))
     points = np.flatnonzero((bound > tolerance.charge)[component])
     owner = component[points]
-    down, right = (
-        point_terms[1, points] - whole.row[owner],
-        point_terms[2, points] - whole.col[owner],
-    )
-    along = down * whole.unit_row[owner] + right * whole.unit_col[owner]
-    across = right * whole.unit_row[owner] - down * whole.unit_col[owner]
+    row, col, unit_row, unit_col = (field.take(owner) for field in whole[1:5])
+    down, right = point_terms[1].take(points) - row, point_terms[2].take(points) - col
+    along, across = down * unit_row + right * unit_col, right * unit_row - down * unit_col
     # The elbow bulges furthest to the side opposite the two ends.
     bulge = -across * np.sign(np.bincount(owner, across * along**2, count))[owner]
     furthest, elbow = np.full(count, -np.inf), np.zeros(count)
     np.maximum.at(furthest, owner, bulge)
     at_elbow = bulge == furthest[owner]
     elbow[owner[at_elbow]] = along[at_elbow]
-    beyond = along > elbow[owner]
+    beyond = np.flatnonzero(along > elbow[owner])
     points, owner = points[beyond], owner[beyond]
-    far = sum_by(owner, point_terms[:, points], count)
+    far = sum_by(owner, point_terms.take(points, axis=1), count)
     near = moments - far
     halved = np.flatnonzero((far[0] > 0.5) & (near[0] > 0.5))
     halved = halved[merge_gain(near[:, halved], far[:, halved], tolerance) < 0]

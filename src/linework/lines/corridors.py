@@ -15,7 +15,7 @@ def ahead(field: Field, spans: Spans, gap: float, side: int) -> tuple[Ints, Ints
     """(line, point) pairs for some of the points that lie up to ``gap`` ahead of either end."""
     # Every second pixel will do, since no seed is shorter.
     steps = np.arange(gap, 1, -2, dtype=np.float32)[:, None]
-    narrow = Spans(*np.array(spans, np.float32))
+    narrow = spans.single()
     row, col = narrow.at(np.vstack([narrow.half + steps, -narrow.half - steps]))
     stride = field.point_at.shape[1]
     pixel = np.rint(row).astype(np.intp) * stride + np.rint(col).astype(np.intp)

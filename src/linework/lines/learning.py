@@ -18,8 +18,8 @@ from linework.planes import Floats, Ints
 _SPLIT = moves.Tolerance(scatter=0.3, bend=0, charge=4)
 #: Seeds whose directions differ by more are not tried for a merge.
 _PARALLEL = np.cos(np.radians(30))
-#: A component that owns fewer points goes.
-_STARVED = 5
+#: A component that owns fewer points goes: two spots that touch give five or six.
+_STARVED = 7
 #: The log odds against the background of a point right on a line, for each point of that line.
 _LOG_ODDS = -1.2
 #: A trace of a component along the old line, so that one without points keeps its place.
@@ -69,7 +69,7 @@ def learn(field: Field, rules: Rules, max_gap: float = np.inf) -> Learned:
     line, point = corridors(field, lines.spans, 0.6 * rules.gap, rules.side)
     pair_terms, share = _compete(field, rules, lines, line, point)
     owned = np.flatnonzero(share > 0.5)
-    values = np.vstack([pair_terms, field.points.strength.take(point)]).take(owned, axis=1)
+    values = np.vstack([pair_terms.take(owned, axis=1), field.points.strength.take(point[owned])])
     # Points are up to 1.4 pixels apart on an unbroken line.
     gap = np.minimum(rules.gap, max_gap / 2.0 ** field.levels[field.place(lines.spans.row)] + 1.5)
     return _unbroken_runs(lines.spans, line.take(owned), values, share.take(owned), gap)

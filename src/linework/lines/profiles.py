@@ -51,9 +51,9 @@ def cut_strip(
 
 def profile(strip: Strip) -> Profile:
     """Measure the mean profile across each line."""
-    mean = strip.values.mean(axis=1)
+    mean = np.einsum("usl->ul", strip.values) / len(strip.along)
     side = len(mean) // 2
-    sides = np.stack([mean[side::-1], mean[side:]], axis=1)
+    sides = np.array([mean[side::-1], mean[side:]]).swapaxes(0, 1)
     peak = sides[: side // 5 + 1].max(axis=(0, 1))
     # A neighbour's flank rises again, so each side's base is its lowest point.
     base = sides[side // 5 :].min(axis=0)

@@ -86,7 +86,8 @@ class Pyramid:
         """
         self.level(levels.max(initial=0))
         row, col = _places(spans, 0.5**levels, along, across)
-        return _read(self._flat, self._starts[levels], self.shapes[levels].T, row, col, exact)
+        made = self._flat[: self._starts[len(self._levels)]]
+        return _read(made, self._starts[levels], self.shapes[levels].T, row, col, exact)
 
 
 def sample_plane(plane: Plane, spans: Spans, along: Any, across: Any) -> Floats:
@@ -105,30 +106,30 @@ def _clipped(values: Floats, row: Ints, col: Ints) -> Floats:
 
 
 def _places(spans: Spans, zoom: Any, along: Any, across: Any) -> tuple[Floats, Floats]:
-    zoomed = Spans(*(np.array(spans) * zoom).astype(np.float32))
+    zoomed = Spans(*np.multiply(spans, zoom, dtype=np.float32))
     return zoomed.at(np.asarray(along, np.float32), np.asarray(across, np.float32))
 
 
 def _read(flat: Floats, start: Any, shape: Any, row: Floats, col: Floats, exact: bool) -> Floats:
     """Several times faster than ``map_coordinates``. Overwrites ``row`` and ``col``."""
-    rows, cols = shape
-    for place, size in ((row, rows), (col, cols)):
-        np.maximum(place, 0, out=place)
-        np.minimum(place, np.asarray(size - 1, np.float32), out=place)
+    for place, last in zip((row, col), np.subtract(shape, 1, dtype=np.float32), strict=True):
+        np.minimum(place.clip(0, np.inf, out=place), last, out=place)
     top, left = (np.floor(row), np.floor(col)) if exact else (np.rint(row), np.rint(col))
-    index = top.astype(np.intp)
-    index *= cols
-    index += left.astype(np.intp)
-    index += start
-    upper = flat.take(index)
+    stride = np.int32(shape[1])
+    index = top.astype(np.int32)
+    index *= stride
+    index += left.astype(np.int32)
+    index += np.int32(start)
     if not exact:
-        return upper
+        return flat.take(index)
     row -= top
     col -= left
-    # On the last row or column the next pixel has no weight, and must not be read.
-    right = col > 0
-    upper += col * (flat.take(index + right) - upper)
-    index += (row > 0) * cols
-    lower = flat.take(index)
-    lower += col * (flat.take(index + right) - lower)
-    return upper + row * (lower - upper)
+    # Past the last row or column any pixel will do, since it has no weight.
+    both_rows = np.array([index, index + stride], np.intp)
+    values = flat.take(both_rows, mode="clip")
+    both_rows += 1
+    rise = flat.take(both_rows, mode="clip")
+    rise -= values
+    rise *= col
+    values += rise
+    return values[0] + row * (values[1] - values[0])

@@ -79,8 +79,9 @@ def join(lines: Measured, max_gap: Floats) -> Measured:
 def _neighbours(spans: Spans, reach: Floats) -> tuple[Ints, Ints]:
     """Roughly parallel pairs, the longer first, that may come within its ``reach``."""
     middles = np.column_stack([spans.row, spans.col])
-    near = KDTree(middles).query_ball_point(middles, 2 * spans.half + reach, return_sorted=False)
-    first = np.arange(len(near)).repeat([len(each) for each in near])
+    tree = KDTree(middles, leafsize=64, balanced_tree=False, compact_nodes=False)
+    near = tree.query_ball_point(middles, 2 * spans.half + reach, return_sorted=False)
+    first = np.arange(len(near)).repeat(np.fromiter(map(len, near), np.intp))
     second = np.fromiter(chain.from_iterable(near), np.intp, len(first))
     rank = spans.half.argsort(kind="stable").argsort()
     longer = rank[first] > rank[second]

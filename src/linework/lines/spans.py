@@ -38,7 +38,12 @@ class Spans(NamedTuple):
         return cls(row, col, np.cos(angle), np.sin(angle), np.hypot(down, right) / 2)
 
     def take(self, index: Ints | Bools | int) -> "Spans":
-        return Spans(*(field[index] for field in self))
+        row, col, unit_row, unit_col, half = self
+        return Spans(row[index], col[index], unit_row[index], unit_col[index], half[index])
+
+    def single(self) -> "Spans":
+        """In float32, which is exact enough for looking up pixels, and faster."""
+        return Spans(*np.array(self, np.float32))
 
     def scaled(self, factor: Any) -> "Spans":
         return self._replace(row=self.row * factor, col=self.col * factor, half=self.half * factor)

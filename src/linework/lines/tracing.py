@@ -81,13 +81,13 @@ class Tracks(NamedTuple):
         return values[0], values[0] - values[1:]
 
     def shown(self, along: Floats) -> Bools:
-        return self.pyramid.plane.shows(*self.spans.at(along))
+        return self.pyramid.plane.shows(*self.spans.single().at(along))
 
     def both_ways(self) -> tuple["Tracks", Ints]:
         """Each line twice, facing back and then forward, and which line each one is."""
-        line = np.tile(np.arange(len(self.width)), 2)
+        forward, line = np.divmod(np.arange(2 * len(self.width)), len(self.width))
         twice = self.take(line)
-        return twice._replace(spans=twice.spans.facing(np.repeat([-1, 1], len(self.width)))), line
+        return twice._replace(spans=twice.spans.facing(forward - 0.5)), line
 
     def reaching(self, reach: Floats) -> "Tracks":
         """The lines with new ends, given as for ``both_ways``."""
@@ -178,30 +178,30 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
     # Without a limit, each of a long line's pieces would walk all of it. They are joined later.
     furthest = 4 * both.spans.half / step + _LEAST_WALK
     expected = (both.spans.half + max_gap[line]) / step
-    total, best, end = np.zeros((3, len(line)))
-    last_gray = np.full(len(line), np.inf)
+    total, best, end = np.zeros((3, len(line)), np.float32)
+    last_gray = np.full(len(line), np.inf, np.float32)
+    step, height, needed, patience = np.array([step, height, needed, patience], np.float32)
     going, done = np.arange(len(line)), 0
     while len(going):
         part = both.take(going)
         # Far enough for most to arrive: few rounds, and little read in vain.
-        chunk = max(32, done, int(expected[going].mean()))
-        along = np.arange(done, done + chunk, dtype=float)[:, None] * step[going]
+        chunk = max(48, 2 * done, int(expected[going].mean()))
+        steps = np.arange(done, done + chunk, dtype=np.float32)[:, None]
+        along = steps * step[going]
         gray, drops = part.drops(along)
-        score = (drops.mean(axis=0) / needed[going] - 1).clip(-1, 1)
         crossed, last_gray[going] = _crossed(gray, drops, height[going], last_gray[going])
-        score[crossed & (score < -_CROSSING_COST)] = -_CROSSING_COST
-        score[~part.shown(along)] = -1
+        least = crossed * np.float32(1 - _CROSSING_COST)
+        score = np.maximum(drops.sum(axis=0) / (2 * needed[going]), least).clip(0, 2)
+        score = score * part.shown(along) - 1
         sums = total[going] + score.cumsum(axis=0)
         highs = np.maximum(np.maximum.accumulate(sums), best[going])
-        stopped = np.logical_or.accumulate(
-            (highs - sums > patience[going]) | (along > (furthest * step)[going])
-        )
-        sums[stopped] = -np.inf
-        top = sums.max(axis=0)
-        end[going] = np.where(top > best[going], done + sums.argmax(axis=0), end[going])
-        best[going], total[going] = np.maximum(top, best[going]), sums[-1]
+        stops = (highs - sums > patience[going]) | (steps >= furthest[going])
+        stopped = stops.any(axis=0)
+        top = highs[np.where(stopped, stops.argmax(axis=0), -1), np.arange(len(going))]
+        end[going] = np.where(top > best[going], done + (highs == top).argmax(axis=0), end[going])
+        best[going], total[going] = top, sums[-1]
         done += chunk
-        going = going[~stopped[-1] & (done < furthest[going])]
+        going = going[~stopped]
     return tracks.reaching((end + 0.5) * step)
 
 
@@ -211,8 +211,10 @@ def _crossed(gray: Floats, drops: Floats, height: Floats, before: Floats) -> tup
     A slanting crossing covers one flank. A wide one covers both, but is as bright as the line was.
     """
     clear = drops.min(axis=0) > _CLEAR * height
-    latest = np.maximum.accumulate(clear * np.arange(1, len(gray) + 1)[:, None])
-    last_gray = np.take_along_axis(np.vstack([before, gray]), latest, axis=0)
+    grays = np.vstack([before, gray])
+    place = np.arange(grays.size).reshape(grays.shape)
+    place[1:] *= clear
+    last_gray = grays.take(np.maximum.accumulate(place)[1:])
     covered = gray > last_gray - (1 - _CLEAR) / 2 * height
     return covered | (drops.max(axis=0) > _CLEAR * height), last_gray[-1]
 

@@ -13,7 +13,7 @@ from linework.primitives.classes import (
     corner_label,
     screen_angle,
 )
-from linework.primitives.votes import close_pairs, sum_by, sum_rows, unbeaten
+from linework.primitives.votes import close_pairs, dot, lengths, sum_by, sum_rows, unbeaten
 from linework.primitives.windows import ContourBits, window_pixels
 from linework.ragged import runs, starts
 
@@ -65,6 +65,9 @@ class _Arms(NamedTuple):
     waver: Floats  # the mean of the radians between its tangents and itself
     bend: Floats  # the radians that it turns between the vertex and its centre
 
+    def take(self, chosen: Bools) -> "_Arms":
+        return _Arms._make(field.compress(chosen, axis=0) for field in self)
+
 
 def neighbours(contours: Contours, bits: ContourBits, *members: Ints) -> Neighbours:
     """The blobs at these contour pixels, as far as arms are followed from the first."""
@@ -96,14 +99,14 @@ def fit_vertices(near: Neighbours, guess: Floats, contours: Contours) -> Vertice
         radial = on_ring & (miss < slack + 0.25 * radius)
         arms = _find_arms(near, away, radius, radial, rounding, contours.signed)
         arms = _without_clutter(arms, contours.rounding)
-        normals = arms.direction[:, ::-1] * [1, -1]
+        normals = _turned(arms.direction)
         position = _meeting(arms.owner, arms.centre, normals, arms.weight, position)
         # The sides of a sharp tip disturb one another for longer.
         first, turn = _corners(arms)
         rounding[arms.owner[first]] = contours.rounding * np.interp(np.abs(turn), *TIP_ROUNDING)
 
     label = _name(arms, np.bincount(near.owner[on_ring], minlength=len(guess)), contours.rounding)
-    label[np.hypot(*(position - guess).T) > rounding + 2] = 0
+    label[lengths(position - guess) > rounding + 2] = 0
     return Vertices(position, label)
 
 
@@ -169,26 +172,27 @@ def _without_clutter(arms: _Arms, rounding: float) -> _Arms:
     each = np.arange(len(count))
     first = arms.owner.searchsorted(arms.owner)
     following = (first + (each - first + 1) % count).astype(int)
-    beside = _dot(arms.direction, arms.direction[following]) > np.cos(np.radians(LEAST_FORK))
+    beside = dot(arms.direction, arms.direction[following]) > np.cos(np.radians(LEAST_FORK))
     kept = unbeaten(np.column_stack([each, following])[beside], -badness) & (badness < CLUTTER)
-    return _Arms._make(field[kept | (count < 3)] for field in arms)
+    return arms.take(kept | (count < 3))
 
 
 def _seen_from(near: Neighbours, vertices: Floats) -> tuple[Floats, Floats, Floats]:
     """Each pixel's offset and distance from its vertex, and how far its tangent misses that."""
     away = near.position - vertices.take(near.owner, axis=0)
-    return away, np.sqrt(_dot(away, away)), np.abs(_dot(away, near.normal))
+    return away, lengths(away), np.abs(dot(away, near.normal))
 
 
-def _dot(first: Floats, second: Floats) -> Floats:
-    return first[:, 0] * second[:, 0] + first[:, 1] * second[:, 1]
+def _turned(vectors: Floats) -> Floats:
+    """By a right angle."""
+    return np.column_stack([vectors[:, 1], -vectors[:, 0]])
 
 
 def _meeting(owner: Ints, through: Floats, normal: Floats, weight: Floats, start: Floats) -> Floats:
     """The point nearest to each owner's lines; along lines that never meet, it stays at start."""
     stay = 0.02
     down, right = normal.T
-    gap = _dot(through - start.take(owner, axis=0), normal)
+    gap = dot(through - start.take(owner, axis=0), normal)
     dd, dr, rr, pull_down, pull_right = (
         sum_by(owner, weight * term, len(start))
         for term in (down * down, down * right, right * right, down * gap, right * gap)
@@ -214,8 +218,8 @@ def _find_arms(
     begun = np.cumsum(filled & ~np.roll(filled, 1, axis=1), axis=1)
     groups = np.maximum(begun[:, -1], 1)
     group = begun[owner, sector] % groups[owner]
-    tangent = normal[:, ::-1] * [1, -1]
-    outward_sign = np.copysign(1, _dot(tangent, away))
+    tangent = _turned(normal)
+    outward_sign = np.copysign(1, dot(tangent, away))
     tangent *= outward_sign[:, None]
     if signed:  # the sides of a sharp tip may share their sectors, but they slope opposite ways
         group = np.where(groups[owner] == 1, outward_sign > 0, group)
@@ -226,8 +230,9 @@ def _find_arms(
     nearest = np.full(len(arm_owner), np.inf)
     np.minimum.at(nearest, arm, radius)
     # A closed gap joins an arm to the vertex, but is no evidence of it.
-    seen = np.flatnonzero(_dot(tangent, tangent))
-    arm, radius, position, tangent = arm[seen], radius[seen], position[seen], tangent[seen]
+    seen = np.flatnonzero(dot(tangent, tangent))
+    arm, radius = arm[seen], radius[seen]
+    position, tangent = position.take(seen, axis=0), tangent.take(seen, axis=0)
     count = np.bincount(arm, minlength=len(arm_owner))
 
     def mean(values: Floats) -> Floats:
@@ -239,8 +244,8 @@ def _find_arms(
     spread = mean(outward**2)
     # Positions and tangents both tell the direction; the positions count more on a long arm.
     direction = sum_rows(arm, position * outward[:, None] + TANGENT_WEIGHT * tangent, len(count))
-    direction /= np.maximum(np.hypot(*direction.T), 1e-9)[:, None]
-    twist = _dot(tangent, direction.take(arm, axis=0)[:, ::-1] * [-1, 1])
+    direction /= np.maximum(lengths(direction), 1e-9)[:, None]
+    twist = -dot(tangent, _turned(direction).take(arm, axis=0))
     bend = mean(twist * outward) / np.maximum(spread, 1e-9) * middle
 
     half_length = np.sqrt(3 * spread)
@@ -249,11 +254,4 @@ def _find_arms(
         & (count >= half_length)
         & (nearest < rounding[arm_owner] + 3)
     )
-    return _Arms(
-        arm_owner[real],
-        centre[real],
-        direction[real],
-        count[real] * 1.0,
-        mean(np.abs(twist))[real],
-        bend[real],
-    )
+    return _Arms(arm_owner, centre, direction, count * 1.0, mean(np.abs(twist)), bend).take(real)

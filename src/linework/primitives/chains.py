@@ -3,10 +3,10 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
+from linework.links import first_linked, links
 from linework.planes import Bools, Floats, Ints
-from linework.primitives.votes import sum_rows
+from linework.primitives.votes import dot, lengths, sum_rows
 from linework.primitives.windows import ContourBits, window_pixels
 from linework.ragged import run_argmax, runs
 
@@ -34,6 +34,8 @@ class Contours(NamedTuple):
     """Zero for the pixels that only close a gap."""
     rounding: float
     """Within this many pixels of a vertex, blur or the pen bends the contour."""
+    gap: float
+    """How far the contour step breaks contours that meet."""
     signed: bool = True
     """Whether the normals point uphill. On strokes their sign means nothing."""
 
@@ -52,25 +54,20 @@ def _flat(pixels: Ints, shape: tuple[int, ...]) -> Ints:
 
 
 def touching(pixels: Ints, shape: tuple[int, ...], steps: Ints = TOUCHING) -> tuple[Ints, Ints]:
-    """Each pair of pixels that is one of these steps apart, as two indices; the first rises."""
+    """Each pair of pixels that is one of these steps apart, as two indices."""
     flat = _flat(pixels, shape)
-    index = np.zeros((shape[0] + 2) * (shape[1] + 2), np.int32)
-    index[flat] = np.arange(1, len(flat) + 1)
-    later = index.take(np.add.outer(flat, _flat(steps, shape))).ravel()
-    found = np.flatnonzero(later > 0)
-    return found // len(steps), later[found] - 1
+    point_at = np.full((shape[0] + 3) * (shape[1] + 2), -1, np.int32)
+    point_at[flat] = np.arange(len(flat))
+    return links(point_at, flat, _flat(steps, shape).tolist())
 
 
 def pieces(pixels: Ints, shape: tuple[int, ...]) -> Ints:
-    """The number of the all but connected piece that each pixel is in."""
-    first, second = touching(pixels, shape, NEARLY_TOUCHING)
-    row_starts = np.append(0, np.bincount(first, minlength=len(pixels)).cumsum()).astype(np.int32)
-    graph = sparse.csr_array((np.ones(len(first)), second, row_starts), (len(pixels),) * 2)
-    return sparse.csgraph.connected_components(graph, directed=False)[1]
+    """The first pixel of the all but connected piece that each pixel is in."""
+    return first_linked(*touching(pixels, shape, NEARLY_TOUCHING), len(pixels))
 
 
-def close_gaps(contours: Contours, reach: float) -> Contours:
-    """Carry each loose end on to a contour that lies ahead of it, within reach.
+def close_gaps(contours: Contours) -> Contours:
+    """Carry each loose end on to a contour that lies ahead of it, within the usual gap.
 
     An edge detector breaks the weaker contour at every junction. Without this, taking blobs one
     at a time would cut the stem off a T. Close neighbours have no loose ends, and stay apart.
@@ -80,7 +77,7 @@ def close_gaps(contours: Contours, reach: float) -> Contours:
     is_end = _IS_END[above | middle << 3 | below << 6]
     ends = contours.pixels[is_end]
     batches = np.array_split(ends, len(ends) // BATCH + 1)
-    ends, jump = np.hstack([_jumps(bits, is_end, some, reach) for some in batches])
+    ends, jump = np.hstack([_jumps(bits, is_end, some, contours.gap) for some in batches])
     if not len(ends):
         return contours
 
@@ -100,13 +97,13 @@ def _jumps(bits: ContourBits, is_end: Bools, ends: Ints, reach: float) -> Ints:
     size = 2 * int(FARTHER * reach) + 1
     own = bits.blobs(ends, size)
     end, behind = window_pixels(own)
-    heading = -sum_rows(end, behind / (1 + np.hypot(*behind.T)[:, None]), len(ends))
-    is_long = np.hypot(*heading.T) > 0.25 * size
-    heading /= np.maximum(np.hypot(*heading.T), 1e-9)[:, None]
+    heading = -sum_rows(end, behind / (1 + lengths(behind)[:, None]), len(ends))
+    is_long = lengths(heading) > 0.25 * size
+    heading /= np.maximum(lengths(heading), 1e-9)[:, None]
 
     end, jump = window_pixels(bits.windows(ends, size) & ~own)
-    length = np.hypot(*jump.T)
-    cosine = np.einsum("ij,ij->i", jump, heading[end]) / length
+    length = lengths(jump)
+    cosine = dot(jump, heading.take(end, axis=0)) / length
     to_end = is_end[bits.index_of(ends[end] + jump)]
     allowed = (cosine > np.where(to_end | (length < 2.5), BESIDE, AHEAD)) & (length <= reach)
     allowed |= is_long[end] & (cosine > DEAD_AHEAD) & (length <= FARTHER * reach)

@@ -50,6 +50,7 @@ def trace(plane: Plane, settings: PrimitiveSettings) -> Traced:
     """The contours of the kind that the settings name."""
     tracer = {"edges": _edges, "strokes": _strokes, "threshold": _outlines}[settings.contours]
     contours, smoothing, threshold = tracer(plane, settings.smoothing, settings.threshold)
+    contours = close_gaps(contours)
     if plane.valid is not None:
         contours = contours.take(plane.valid[tuple(contours.pixels.T)])
     return Traced(contours, replace(settings, smoothing=smoothing, threshold=threshold))
@@ -70,13 +71,13 @@ def _denoise(plane: Plane, smoothing: float | None, least_passes: int) -> _Smoot
     if plane.two_valued:
         # However fine it is, a mask has no noise but stray pixels; strokes drop those as blobs.
         noise[:] = grain = _speckle(values) if least_passes else 0.0
-    typical = float(np.median(noise))
+    typical, extent = float(np.median(noise)), float(np.ptp(gentle))
     # The extremes of the noise itself, after that blur, span about twice its sd before.
-    contrast = max(float(np.ptp(gentle)) - 2 * typical, typical, 1e-6)
+    contrast = max(extent - 2 * typical, typical, 1e-6)
     wanted = PASSES_PER_NOISE * min(typical, GRAIN_FACTOR * grain) / contrast
     passes = int(np.clip(round(wanted), least_passes, MOST_PASSES))
     # A dense pattern of corners looks like noise, but no noise has edges of nearly all the range.
-    ceiling = max(GRAIN_FACTOR * grain, MOST_NOISE * float(np.ptp(gentle)))
+    ceiling = max(GRAIN_FACTOR * grain, MOST_NOISE * extent)
     np.minimum(noise, ceiling, out=noise)
     if smoothing is not None:
         passes = round(2 * smoothing**2)
@@ -135,8 +136,9 @@ def _edges(
         np.column_stack([points.row, points.col]),
         np.column_stack([points.normal_row, points.normal_col]),
         rounding=1 + 1.7 * max(blur, 1),
+        gap=3 + 1.5 * blur,
     )
-    return close_gaps(contours.take(kept), 3 + 1.5 * blur), blur, threshold
+    return contours.take(kept), blur, threshold
 
 
 def _outlines(
@@ -180,9 +182,9 @@ def _strokes(
         [_centred(bits, some, ink, round(pen / 2 + 1)) for some in np.array_split(pixels, batches)]
     )
     contours = Contours(
-        skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2, signed=False
+        skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2, gap=3.5, signed=False
     )
-    return close_gaps(contours, 3.5), float(np.sqrt(smoothed.variance)), threshold
+    return contours, float(np.sqrt(smoothed.variance)), threshold
 
 
 def _ink_sign(values: Floats) -> int:

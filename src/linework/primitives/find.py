@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linework.planes import Ints, Plane, planes
+from linework.planes import Floats, Ints, Plane, planes
 from linework.primitives.chains import Contours
 from linework.primitives.classes import OTHER
 from linework.primitives.contours import trace
@@ -127,28 +127,32 @@ def for_model(settings: PrimitiveSettings, model: PrimitiveModel) -> PrimitiveSe
 def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[Ints, Points]:
     """The label of each contour pixel, and the points."""
     bits = ContourBits(contours.pixels, contours.shape)
-    beliefs = _ask(model, bits, contours.pixels)
+    beliefs = _beliefs(model, bits, contours.pixels)
     points, owner, claimed = locate(contours, bits, model, beliefs, ends)
-
-    # Where no point came of a window's vote, it is asked again, given that it shows none.
-    labels = beliefs.label
-    outvoted = np.setdiff1d(np.flatnonzero(model.is_point[labels]), claimed)
-    labels[outvoted] = _ask(model.stretches, bits, contours.pixels[outvoted]).label
-    labels[claimed] = points.label[owner]
-    return labels, points
+    beliefs.label[claimed] = points.label[owner]
+    return beliefs.label, points
 
 
-def _ask(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> Beliefs:
-    count = len(pixels)
-    beliefs = Beliefs(np.full(count, OTHER), np.zeros(count, np.intp), np.zeros(count))
-    for start in range(0, count if len(model.subclasses.label) else 0, BATCH):
-        part = slice(start, start + BATCH)
+def _beliefs(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> Beliefs:
+    batches = []
+    for start in range(0, len(pixels) or 1, BATCH):
         # Straight contours repeat a few windows over and over.
-        ratios, which = distinct(bits.ratios(pixels[part], model.window, model.zones))
-        chunks = ratios.shape[1] * len(model.subclasses.label) // CHUNK_TERMS + 1
-        answers = [model.ask(some) for some in np.array_split(ratios, chunks, axis=1)]
-        posterior, subclass, fits = map(np.hstack, zip(*answers, strict=True))
-        beliefs.label[part] = np.where(fits, posterior.argmax(axis=0), OTHER)[which]
-        beliefs.subclass[part] = subclass[which]
-        beliefs.in_point[part] = (posterior[model.is_point].sum(axis=0) * fits)[which]
-    return beliefs
+        ratios, which = distinct(
+            bits.ratios(pixels[start : start + BATCH], model.window, model.zones)
+        )
+        beliefs = _ask(model, ratios)
+        # In case no point comes of a window's vote, it is asked again, given that it shows none.
+        voting = np.flatnonzero(model.is_point[beliefs.label])
+        beliefs.label[voting] = _ask(model.stretches, ratios.take(voting, axis=1)).label
+        batches.append([field.take(which) for field in beliefs])
+    return Beliefs._make(map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _ask(model: PrimitiveModel, ratios: Floats) -> Beliefs:
+    count, subclasses = ratios.shape[1], len(model.subclasses.label)
+    if not count * subclasses:
+        return Beliefs(np.full(count, OTHER), np.zeros(count, np.intp), np.zeros(count))
+    chunks = np.array_split(ratios, count * subclasses // CHUNK_TERMS + 1, axis=1)
+    posterior, subclass, fits = map(np.hstack, zip(*map(model.ask, chunks), strict=True))
+    in_point = posterior[model.is_point].sum(axis=0, dtype=float) * fits
+    return Beliefs(np.where(fits, posterior.argmax(axis=0), OTHER), subclass, in_point)

@@ -10,7 +10,7 @@ from linework.primitives.chains import Contours
 from linework.primitives.classes import LINE_END, OTHER
 from linework.primitives.patterns import worst_mismatch
 from linework.primitives.program import PATTERN, STRETCH, PrimitiveModel
-from linework.primitives.votes import Candidates, close_pairs, count_votes, unbeaten
+from linework.primitives.votes import Candidates, close_pairs, count_votes, lengths, unbeaten
 from linework.primitives.windows import ContourBits
 
 #: The summed probability of votes that a candidate needs.
@@ -26,7 +26,7 @@ CHUNK, PATTERN_CHUNK = 1024, 16
 class Beliefs(NamedTuple):
     """What the window of each contour pixel says."""
 
-    label: Ints
+    label: Ints  # given that the pixel is at no point
     subclass: Ints
     in_point: Floats  # the probability of all classes that mark a point
 
@@ -69,7 +69,7 @@ def locate(
     position, label, merit, owner, member = map(np.concatenate, zip(*chunks, strict=True))
 
     pairs = close_pairs(position, SAME_PATTERN if model.patterns else SAME_POINT)
-    apart = np.hypot(*(position[pairs[:, 0]] - position[pairs[:, 1]]).T)
+    apart = lengths(position[pairs[:, 0]] - position[pairs[:, 1]])
     rivals = pairs[
         (apart <= SAME_POINT)
         | ((merit > 0) & (label > OTHER))[pairs].any(axis=1)
@@ -102,7 +102,7 @@ def _judge(
     inside = ((position > -0.5) & (position < np.subtract(contours.shape, 0.5))).all(axis=1)
     kept = inside & model.is_point[label]
 
-    distance = np.hypot(*(near.position - position.take(near.owner, axis=0)).T)
+    distance = lengths(near.position - position.take(near.owner, axis=0))
     nearest = np.minimum.reduceat(distance, near.owner.searchsorted(np.arange(len(kept))))
     claims = kept[near.owner] & (distance <= nearest[near.owner] + POINT_RADIUS)
     owner = (np.cumsum(kept) - 1)[near.owner[claims]]

@@ -60,9 +60,9 @@ def _peaks(
     pairs = close_pairs(targets, AGREEMENT)
     each = np.arange(len(targets))
     vote, backer = np.concatenate([pairs, pairs[:, ::-1], np.column_stack([each, each])]).T
-    apart = targets[backer] - targets[vote]
+    apart = np.subtract(targets.take(backer, axis=0), targets.take(vote, axis=0))
     # Steep, or a stray vote between two close corners would outweigh them both.
-    nearness = (1 - np.einsum("ij,ij->i", apart, apart) / AGREEMENT**2) ** 2
+    nearness = (1 - dot(apart, apart) / AGREEMENT**2) ** 2
     density = sum_by(vote, weights[backer] * nearness, len(targets))
     support = sum_by(vote, weights[backer], len(targets))
     is_peak = unbeaten(pairs, density) & (support >= least_support) & may_lead
@@ -71,13 +71,14 @@ def _peaks(
     backing = backing[vote[backing].argsort(kind="stable")]
     peak, backer = (np.cumsum(is_peak) - 1)[vote[backing]], backer[backing]
     support = support[is_peak]
-    position = sum_rows(peak, targets[backer] * weights[backer, None], len(support))
-    position /= support[:, None]
+    origin, target = origins.take(backer, axis=0), targets.take(backer, axis=0)
+    position = sum_rows(peak, target * weights[backer, None], len(support)) / support[:, None]
+    centre = position.take(peak, axis=0)
     count = np.bincount(peak)
     first = starts(count)
-    anchor = backer[first + run_argmax(-np.hypot(*(origins[backer] - position[peak]).T), count)]
-    sure = np.hypot(*(targets[backer] - position[peak]).T) < SURE
-    reach = np.hypot(*(origins[backer] - origins[anchor[peak]]).T) * sure
+    anchor = backer[first + run_argmax(-lengths(origin - centre), count)]
+    sure = lengths(target - centre) < SURE
+    reach = lengths(origin - origins.take(anchor[peak], axis=0)) * sure
     opposite = np.where(
         np.bincount(peak, sure) > 0, backer[first + run_argmax(reach, count)], anchor
     )
@@ -97,6 +98,16 @@ def unbeaten(pairs: Ints, score: Floats) -> Bools:
     wins = np.ones(len(score), bool)
     wins[np.where(score[first] < score[second], first, second)] = False
     return wins
+
+
+def dot(first: Floats | Ints, second: Floats | Ints) -> Floats:
+    """The scalar products of (n, 2) vectors."""
+    return first[:, 0] * second[:, 0] + first[:, 1] * second[:, 1]
+
+
+def lengths(vectors: Floats | Ints) -> Floats:
+    """The lengths of (n, 2) vectors, several times faster than by ``np.hypot``."""
+    return np.sqrt(dot(vectors, vectors))
 
 
 def sum_by(group: Ints, values: Floats, count: int) -> Floats:

@@ -27,12 +27,12 @@ class ContourBits:
         on_contour = np.zeros(shape, bool)
         on_contour.ravel()[self._flat] = True
         margin = MAX_WINDOW // 2
-        packed = np.zeros((height + 2 * margin, width // 8 + 2 * margin // 8 + 8), np.uint8)
+        self._stride = (width + 2 * margin) // 32 + 2
+        packed = np.zeros((height + 2 * margin, 4 * self._stride), np.uint8)
         bits = np.packbits(on_contour, axis=1, bitorder="little")
         packed[margin:-margin, margin // 8 : margin // 8 + bits.shape[1]] = bits
-        self._row_bytes = packed.shape[1]
-        # Overlapping words: element i is the 64 pixels from byte i on.
-        self._words = np.ndarray(packed.size - 7, "<u8", packed, strides=(1,))
+        # Overlapping words: element i is the 64 pixels from pixel 32 i on.
+        self._words = np.ndarray(packed.size // 4 - 1, "<u8", packed, strides=(4,)).copy()
 
     def index_of(self, pixels: Ints) -> Ints:
         """The place of each of these among the map's pixels, which are in row-major order."""
@@ -41,9 +41,9 @@ class ContourBits:
     def windows(self, pixels: Ints, size: int) -> Windows:
         """The (size, n) windows that have these pixels at row and column ``size // 2``."""
         top, left = (pixels + (MAX_WINDOW // 2 - size // 2)).T
-        starts = top * self._row_bytes + (left >> 3)
-        words = self._words[starts + self._row_bytes * np.arange(size)[:, None]]
-        words >>= (left & 7).astype(np.uint64)
+        starts = top * self._stride + (left >> 5)
+        words = self._words.take(starts + self._stride * np.arange(size)[:, None])
+        words >>= (left & 31).astype(np.uint64)
         rows = words.astype(np.uint16 if size <= 16 else np.uint32)
         rows &= (1 << size) - 1
         return rows
@@ -59,8 +59,8 @@ class ContourBits:
         growing, part = np.arange(len(pixels)), blobs
         while len(growing):
             grown = _grow(_grow(part, windows), windows)
-            changed = (grown != part).any(axis=0)
-            growing, part, windows = growing[changed], grown[:, changed], windows[:, changed]
+            changed = np.flatnonzero((grown != part).any(axis=0))
+            growing, part, windows = (a.take(changed, axis=-1) for a in (growing, grown, windows))
             blobs[:, growing] = part
         return blobs
 
@@ -72,7 +72,7 @@ class ContourBits:
 
 
 def _grow(blobs: Windows, within: Windows) -> Windows:
-    wide = blobs | (blobs << 1) | (blobs >> 1)
+    wide = blobs | (blobs + blobs) | (blobs >> 1)
     grown = wide.copy()
     grown[1:] |= wide[:-1]
     grown[:-1] |= wide[1:]
@@ -85,8 +85,8 @@ def window_pixels(windows: Windows) -> tuple[Ints, Ints]:
     size = len(windows)
     rows = np.ascontiguousarray(windows.T, "<u4")
     at = np.flatnonzero(np.unpackbits(rows.view(np.uint8), bitorder="little").view(bool))
-    owner, row = np.divmod(at >> 5, size)
-    return owner, np.stack([row, at & 31], axis=1) - size // 2
+    owner = (at >> 5) // size
+    return owner, np.column_stack([(at >> 5) - owner * size, at & 31]) - size // 2
 
 
 def zone_ratios(windows: Windows, zones: int) -> NDArray[np.float32]:
@@ -102,8 +102,10 @@ def distinct(ratios: NDArray[np.float32]) -> tuple[NDArray[np.float32], Ints]:
     """The different columns of zone ratios, and which of them each column is."""
     # By a 64-bit hash, since sorting the columns themselves takes longer than classifying them.
     hashes = np.einsum("i,ij->j", _HASH_FACTORS[: len(ratios)], ratios.view(np.uint32) >> 8)
-    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
-    return ratios.take(first, axis=1), which
+    different, which = np.unique(hashes, return_inverse=True)
+    example = np.empty(len(different), np.intp)
+    example[which] = np.arange(len(which))
+    return ratios.take(example, axis=1), which
 
 
 def _forget_zones_outside(
@@ -111,9 +113,10 @@ def _forget_zones_outside(
 ) -> None:
     zones = round(len(ratios) ** 0.5)
     side = size // zones
-    corner = pixels - size // 2
-    outside = (corner < 0) | (corner + size > shape)
-    near = np.flatnonzero(outside[:, 0] | outside[:, 1])
+    top, left = (corner := pixels - size // 2).T
+    near = np.flatnonzero(
+        (np.minimum(top, left) < 0) | (top > shape[0] - size) | (left > shape[1] - size)
+    )
     starts = corner[near] + side * np.arange(zones)[:, None, None]
     cut = (starts < 0) | (starts + side > shape)
     unknown = (cut[:, None, :, 0] | cut[None, :, :, 1]).reshape(zones**2, len(near))

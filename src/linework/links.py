@@ -1,0 +1,42 @@
+"""Groups of points that are linked with one another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from linework.planes import Ints
+
+
+def links(point_at: Ints, pixel: Ints, steps: Sequence[int]) -> tuple[Ints, Ints]:
+    """The pairs of points whose flat ``pixel`` indices are one of these steps apart.
+
+    ``point_at`` has each pixel's point, or -1.
+    """
+    earlier, later = [], []
+    for step in steps:
+        neighbour = point_at.ravel()[step:].take(pixel)
+        earlier.append(np.flatnonzero(neighbour >= 0))
+        later.append(neighbour.take(earlier[-1]))
+    return np.concatenate(earlier), np.concatenate(later, dtype=np.intp)
+
+
+def first_linked(earlier: Ints, later: Ints, count: int) -> Ints:
+    """For each of ``count`` points, the first of those that it is linked with, directly or not.
+
+    On contours, jumping along pointers takes half the time of ``scipy.sparse.csgraph``.
+    """
+    root = np.arange(count)
+    if len(earlier) == 0:
+        return root
+    np.minimum.at(root, later, earlier)
+    # Each pointer only ever moves to an earlier point, so an unchanged sum means that none moved.
+    total = -1
+    while total != (total := root.sum()):
+        root = root.take(root)
+        root = root.take(root)
+    earlier, later = root.take(earlier), root.take(later)
+    apart = np.flatnonzero(earlier != later)
+    # Few links are left, and only the roots that they join take part in the next round.
+    roots, ends = np.unique(np.array([earlier[apart], later[apart]]), return_inverse=True)
+    root[roots] = roots[first_linked(ends.min(axis=0), ends.max(axis=0), len(roots))]
+    return root.take(root)
