@@ -14,7 +14,7 @@ from linework.planes import Bools, Floats, Ints
 #: No line is taken to be thinner while it is followed.
 _THINNEST = 1.5
 #: A line goes on where it has this share of its height, or more if the noise demands it.
-_DIMMEST = 0.3
+_DIMMEST = 0.15
 #: A line shows clearly with this share of its height. A step under a crossing costs little.
 _CLEAR, _CROSSING_COST = 0.7, 0.15
 _STATIONS = 32
@@ -190,9 +190,11 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
         along = steps * step[going]
         gray, drops = part.drops(along)
         crossed, last_gray[going] = _crossed(gray, drops, height[going], last_gray[going])
-        least = crossed * np.float32(1 - _CROSSING_COST)
-        score = np.maximum(drops.sum(axis=0) / (2 * needed[going]), least).clip(0, 2)
-        score = score * part.shown(along) - 1
+        # A dim or one-sided stretch carries the walk on but earns little: it may be a neighbour.
+        most = (drops.min(axis=0) / height[going]).clip(0, 1)
+        least = crossed * np.float32(1 - _CROSSING_COST) - 1
+        score = np.minimum(drops.sum(axis=0) / (2 * needed[going]) - 1, most)
+        score = np.where(part.shown(along), np.maximum(score, least), -1)
         sums = total[going] + score.cumsum(axis=0)
         highs = np.maximum(np.maximum.accumulate(sums), best[going])
         stops = (highs - sums > patience[going]) | (steps >= furthest[going])
