@@ -114,6 +114,17 @@ def test_dashes_uneven_brightness_and_a_slight_bend_leave_a_line_whole():
     assert_finds(noisy(bent), [[[100.5, 10], [100.5, 245]]])
 
 
+def test_a_line_stays_whole_where_it_dims_but_still_shows():
+    dimmed = np.where(np.abs(np.arange(256) - 120) < 12, 0.2, 1)
+    assert_finds(noisy(strokes(SLANTED) * dimmed, 0.01), SLANTED)
+
+
+def test_faint_lines_on_steep_shading_are_not_taken_for_steps():
+    for seed in 103, 113, 151, 196:
+        image = line_scenes.filaments(seed, snr=1.5).data
+        assert linework.detect_lines(image).settings["kind"] == "bright"
+
+
 def test_a_thin_line_stays_whole_under_a_wide_band():
     thin, wide = [[128, 10], [100, 245]], [[10, 170], [245, 170]]
     assert_finds(np.maximum(strokes([thin]), strokes([wide], 25)) > 0.5, [thin, wide])
@@ -219,6 +230,14 @@ def test_a_stack_has_one_choice_and_leading_coordinates(count):
     assert lines.settings["kind"] == "bright"
     assert lines.segments[:, 0, 0].tolist() == [0, *range(3, count)]
     np.testing.assert_allclose(lines.segments[0, :, 1:], [[0, 21, 9.5], [0, 21, 109.5]], atol=0.2)
+
+
+def test_a_stack_that_is_empty_but_for_one_plane_gets_its_choice_from_that():
+    stack = noisy(np.zeros((30, 64, 128)))
+    stack[13, 20:23, 10:110] -= 1
+    lines = linework.detect_lines(stack)
+    assert lines.settings["kind"] == "dark"
+    np.testing.assert_allclose(lines.segments, [[[13, 21, 9.5], [13, 21, 109.5]]], atol=0.5)
 
 
 def test_rgb_false_reads_the_last_axis_as_columns():

@@ -67,6 +67,11 @@ def choose(sources: Sequence[Source], settings: LineSettings) -> LineSettings:
     return replace(settings, kind=kind, width=widths)
 
 
+def shows_lines(source: Source) -> bool:
+    """Whether a plane has a seed of any kind that noise does not explain."""
+    return any(len(_survey([source], kind, range(_LEVELS)).level) for kind in ("ridge", "step"))
+
+
 def _rarer_value(sources: Sequence[Source]) -> Kind:
     planes = [each.pyramid.plane for each in sources]
     shares = [

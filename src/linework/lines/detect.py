@@ -1,7 +1,7 @@
 """Straight lines in images."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linework.lines.choice import choose
+from linework.lines.choice import choose, shows_lines
 from linework.lines.edges import find_edges
 from linework.lines.field import Source
 from linework.lines.result import Lines
@@ -79,8 +79,7 @@ def detect_lines(
         (index, Source(plane)) for index, plane in islice(planes, count) if plane.span
     )
     if count > _SAMPLE_PLANES:
-        spread = islice(checked_planes(image, mask, rgb)[1], 0, None, -(-count // _SAMPLE_PLANES))
-        settings = choose(_sources(plane for _, plane in spread), settings)
+        settings = _choose_for_stack(image, mask, rgb, count, settings)
     else:
         sources = list(sources)
         settings = choose([source for _, source in sources], settings)
@@ -100,11 +99,25 @@ def choose_settings(
     """
     checked = LineSettings(**settings)
     planes = (plane for image in samples for _, plane in checked_planes(image, None, rgb)[1])
-    return asdict(choose(_sources(planes), checked))
+    return asdict(choose(list(_sources(planes)), checked))
 
 
-def _sources(planes: Iterable[Plane]) -> list[Source]:
-    return [Source(p) for p in planes if p.span and min(p.values.shape) >= _LEAST_SIDE]
+def _choose_for_stack(
+    image: ArrayLike, mask: ArrayLike | None, rgb: bool | None, count: int, settings: LineSettings
+) -> LineSettings:
+    """From planes spread over the stack or, if those are empty, from the first that are not."""
+    if settings.kind != "auto" and settings.width is not None:
+        return settings
+    for stride in -(-count // _SAMPLE_PLANES), 1:
+        spread = islice(checked_planes(image, mask, rgb)[1], 0, None, stride)
+        telling = filter(shows_lines, _sources(plane for _, plane in spread))
+        if sample := list(islice(telling, _SAMPLE_PLANES)):
+            break
+    return choose(sample, settings)
+
+
+def _sources(planes: Iterable[Plane]) -> Iterator[Source]:
+    return (Source(p) for p in planes if p.span and min(p.values.shape) >= _LEAST_SIDE)
 
 
 def _lines_in_plane(
