@@ -6,6 +6,7 @@ from drawn import LEVEL, SLANTED, THREE, UPRIGHT, SlowDisk, assert_lines, pictur
 from napari.layers import Vectors
 from napari.utils.notifications import notification_manager
 
+import napari_linework
 from linework import LineSettings
 from napari_linework.layers import convert, outputs
 from napari_linework.layers.live import image_of
@@ -179,6 +180,17 @@ def test_large_results_take_the_place_of_the_last(viewer, run, monkeypatch):
     assert "shown as Vectors" in run()
     assert [layer.name for layer in viewer.layers] == ["rods", "rods lines"]
     assert isinstance(viewer.layers[1], Vectors)
+
+
+def test_a_layer_that_is_built_in_turns_is_the_same_as_a_scripts(viewer, run, monkeypatch):
+    monkeypatch.setattr(outputs, "SHAPES_A_TURN", 2)
+    image = viewer.add_image(picture(), scale=(0.5, 0.25), units=("um", "um"))
+    run()
+    shown, scripted = viewer.layers[-1], napari_linework.detect_lines(image)
+    assert shown.nshapes == 3
+    assert shown.features.equals(scripted.features)
+    for name in "data", "shape_type", "edge_color", "face_color", "edge_width", "scale", "units":
+        np.testing.assert_array_equal(getattr(shown, name), getattr(scripted, name))
 
 
 def test_the_current_plane_of_a_shifted_stack(viewer, run):

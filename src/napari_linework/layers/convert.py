@@ -19,7 +19,7 @@ LayerData = tuple[Any, dict[str, Any], str]
 #: Where a layer's metadata keeps the settings that found it, and the shape of its image.
 METADATA_KEY = "linework"
 #: More lines than this become Vectors: adding them as Shapes would stall the viewer.
-MAX_SHAPES = 6_000
+MAX_SHAPES = 8_000
 #: What was read from the image, and so holds only while a line stays on its object.
 OBJECT_COLUMNS = ("width_px", "contrast", "significance")
 END_COLUMNS = ("row0_px", "col0_px", "row1_px", "col1_px")

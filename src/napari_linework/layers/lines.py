@@ -55,7 +55,7 @@ def detect_lines(
     Returns
     -------
     Shapes
-        It lies exactly on ``layer``, and its features follow every edit. More than 6,000 lines
+        It lies exactly on ``layer``, and its features follow every edit. More than 8,000 lines
         come as Vectors.
     """
     search = LineSearch(layer, plane, window, axes, channel, region, outside, **settings)

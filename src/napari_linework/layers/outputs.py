@@ -1,6 +1,7 @@
 """Put results in the viewer, without piling up layers and without losing hand edits."""
 
 import operator
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from napari_linework.space import Space
 #: Up to this many lines go into a layer that is on show. More would stall the viewer, so they
 #: come in a new layer, which a thread can build.
 MAX_REFILL = 1500
+SHAPES_A_TURN, TURN_SECONDS = 1000, 0.005
 #: Columns that come and go with measuring, and are no one's handiwork.
 MEASURED_COLUMNS = {
     *UNIT_COLUMNS,
@@ -119,6 +121,26 @@ def can_refill(layer: Layer | None, data: convert.LayerData) -> bool:
     """Whether these lines can go into that layer without a stall."""
     lines, attrs, _ = data
     return isinstance(layer, Shapes) and layer.ndim == attrs["ndim"] and len(lines) <= MAX_REFILL
+
+
+def build_in_turns(data: convert.LayerData) -> Layer:
+    """A layer of lines, built in a background thread that leaves the viewer its turns.
+
+    napari makes each shape with many short numpy calls. They let go of Python's lock so briefly
+    that a waiting thread never gets it, but so often that it never insists.
+    """
+    lines, attrs, kind = data
+    if kind != "shapes" or len(lines) <= SHAPES_A_TURN:
+        return Layer.create(*data)
+    late = ("features", "feature_defaults", "shape_type", "edge_color")
+    layer = Shapes(**{name: value for name, value in attrs.items() if name not in late})
+    for start in range(0, len(lines), SHAPES_A_TURN):
+        time.sleep(TURN_SECONDS)
+        part = slice(start, start + SHAPES_A_TURN)
+        layer.add(lines[part], **{name: attrs[name][part] for name in ("shape_type", "edge_color")})
+    layer.features, layer.feature_defaults = attrs["features"], attrs["feature_defaults"]
+    layer.current_edge_color = attrs["edge_color"][0]
+    return layer
 
 
 def _refill(layer: Shapes, data: convert.LayerData) -> None:

@@ -9,7 +9,7 @@ from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 from linework import LineSettings
 from napari_linework.layers import convert
 from napari_linework.layers.lines import LineSearch, describe_found
-from napari_linework.layers.outputs import Outputs, can_refill
+from napari_linework.layers.outputs import Outputs, build_in_turns, can_refill
 from napari_linework.results import Result
 from napari_linework.widgets.base import USER_ERRORS, Dock, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
@@ -129,7 +129,7 @@ class DetectLines(Dock):
         def work() -> tuple[Result, convert.LayerData, Layer | None]:
             result = search.result()
             data = convert.to_layer_data(result)
-            return result, data, None if can_refill(earlier, data) else Layer.create(*data)
+            return result, data, None if can_refill(earlier, data) else build_in_turns(data)
 
         def show(outcome: tuple[Result, convert.LayerData, Layer | None]) -> str:
             result, data, built = outcome
