@@ -134,7 +134,9 @@ def viewer(given: argparse.Namespace) -> Iterator[Row]:
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
         print("      viewer: left out, as there is no display; run this under xvfb-run -a")
         return
-    sections = ["preview"] if given.quick else ["preview", "stalls", "cancel", "edits"]
+    sections = (
+        ["preview"] if given.quick else ["preview", "stalls", "cancel", "edits", "other_stalls"]
+    )
     script = Path(__file__).with_name("viewer.py")
     status = subprocess.run([sys.executable, script, *sections], check=False).returncode
     yield Row("viewer: all of the above hold", status == 0, 1)

@@ -1,6 +1,6 @@
 """How long the viewer makes a user wait: for a preview, during a run, and after an edit.
 
-    python benchmarks/viewer.py [preview] [stalls] [cancel] [edits] [shapes]
+    python benchmarks/viewer.py [preview] [stalls] [cancel] [edits] [other_stalls] [shapes]
 
 It opens a real window; without a display, run it under ``xvfb-run -a``. A stall is the longest
 time between two ticks of a 2 ms timer in the main thread, and includes napari's own drawing.
@@ -13,9 +13,11 @@ from typing import Any
 
 import napari
 import numpy as np
+import point_scenes
 from napari.layers import Shapes
 from qtpy.QtCore import QEventLoop, QTimer
 from rows import Row, report
+from skimage import data
 
 from napari_linework import samples
 from napari_linework.layers.convert import MAX_SHAPES
@@ -26,15 +28,20 @@ REPEATS = 5
 
 
 class Window:
-    """A viewer with both docks open."""
+    """A viewer with the two docks for lines open."""
 
     def __init__(self) -> None:
         self.viewer = napari.Viewer()
         self.viewer.window.resize(1366, 740)
-        self.measure, self.detect = (
-            self.viewer.window.add_plugin_dock_widget("napari-linework", name)[1]
-            for name in ("Measure lines", "Detect lines")
+        self.docks: list[Any] = []
+        self.measure, self.detect = self.open("Measure lines"), self.open("Detect lines")
+
+    def open(self, name: str) -> Any:
+        tabify = len(self.docks) > 1
+        self.docks.append(
+            self.viewer.window.add_plugin_dock_widget("napari-linework", name, tabify)[1]
         )
+        return self.docks[-1]
 
     def show(self, image: np.ndarray) -> None:
         self.viewer.layers.clear()
@@ -44,7 +51,7 @@ class Window:
 
     def settle(self) -> None:
         _idle(100)
-        while self.detect.busy or self.measure.busy:
+        while any(dock.busy for dock in self.docks):
             _idle(20)
         _idle(100)
 
@@ -112,6 +119,25 @@ def stalls(window: Window) -> Iterator[Row]:
             yield _row(f"stall, {turn} run, {found}", stall, STALL)
 
 
+def other_stalls(window: Window) -> Iterator[Row]:
+    window.show(np.zeros((9, 9)))
+    window.viewer.add_points(point_scenes.many_lines(0).data, size=1)
+    window.detect.source.layer.value = window.viewer.layers[-1]
+    window.settle()
+    yield _row("stall, 100,000 points", window.stall(window.detect.run), STALL)
+
+    text, primitives = window.open("Find text rows"), window.open("Find primitives")
+    primitives.rectangles.value = True
+    boxes = np.tile(np.pad(np.ones((20, 24), np.uint8), 10), (50, 46))
+    for name, dock, image in [
+        ("text rows, a full page", text, np.tile(data.page(), (11, 5))),
+        ("primitives, texture", primitives, np.tile(data.grass(), (4, 4))),
+        ("primitives, 2,300 rectangles", primitives, boxes),
+    ]:
+        window.show(image)
+        yield _row(f"stall, {name} in {image.shape}", window.stall(dock.run), STALL)
+
+
 def cancel(window: Window) -> Iterator[Row]:
     window.show(np.broadcast_to(samples.filaments()[0][0], (1000, 512, 512)))
     window.detect.source.planes.value = "all"
@@ -171,7 +197,9 @@ def _row(name: str, seconds: np.ndarray, target: float | None = None) -> Row:
     return Row(f"{name} (s)", seconds[0], target, True, f"CPU {seconds[1]:.3f}")
 
 
-SECTIONS = {section.__name__: section for section in (preview, stalls, cancel, edits, shapes)}
+SECTIONS = {
+    section.__name__: section for section in (preview, stalls, cancel, edits, other_stalls, shapes)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
