@@ -99,4 +99,4 @@ def _offsets(strip: Strip, width: Floats) -> tuple[Floats, Floats]:
     # Gaps match too little, and dirt and crossings too much.
     typical = np.maximum(np.sort(peak, axis=0)[len(peak) // 2], _TINY)
     ratio = (peak / typical).clip(1e-3, 1e3)
-    return (best - _SLACK + fraction.clip(-1, 1)) * strip.step, np.minimum(ratio, 1 / ratio) ** 2
+    return (best - _SLACK + fraction.clip(-1, 1)) * strip.step, np.minimum(ratio, 1 / ratio)
