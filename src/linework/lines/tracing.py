@@ -17,6 +17,8 @@ _THINNEST = 1.5
 _DIMMEST = 0.15
 #: A line shows clearly with this share of its height. A step under a crossing costs little.
 _CLEAR, _CROSSING_COST = 0.7, 0.15
+#: Beyond this width a break costs more, since a neighbour behind it would repay more.
+_THIN = 4
 _STATIONS = 32
 _LEAST_WALK = 256
 _BATCH = 256
@@ -166,21 +168,22 @@ def _middle_half(ordered: Floats) -> Floats:
 def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
     """Walk out from each middle, and end where the running score was highest.
 
-    Each step scores up to 1 where the line shows, and down to -1 where it does not. The walk
-    stops once the score has fallen by more than ``max_gap`` allows.
+    Each step scores up to 1 where the line shows, and loses where it does not. The walk stops
+    once the score has fallen by more than ``max_gap`` allows.
     """
     both, line = tracks.both_ways()
     step = _STRIDE * 2.0**both.level
     height = np.maximum(found.height[line], 1e-9)
     needed = np.clip(2 * found.noise[line], _DIMMEST * height, height / 2)
+    cost = np.maximum(both.width / _THIN, 1)
     # The blur hides part of each break.
-    patience = np.maximum(max_gap[line] - 2 * both.blur, max_gap[line] / 3) / step
+    patience = cost * np.maximum(max_gap[line] - 2 * both.blur, max_gap[line] / 3) / step
     # Without a limit, each of a long line's pieces would walk all of it. They are joined later.
     furthest = 4 * both.spans.half / step + _LEAST_WALK
     expected = (both.spans.half + max_gap[line]) / step
     total, best, end = np.zeros((3, len(line)), np.float32)
     last_gray = np.full(len(line), np.inf, np.float32)
-    step, height, needed, patience = np.array([step, height, needed, patience], np.float32)
+    step, height, needed, cost = np.array([step, height, needed, cost], np.float32)
     going, done = np.arange(len(line)), 0
     while len(going):
         part = both.take(going)
@@ -192,9 +195,9 @@ def trace(tracks: Tracks, found: Support, max_gap: Floats) -> Tracks:
         crossed, last_gray[going] = _crossed(gray, drops, height[going], last_gray[going])
         # A dim or one-sided stretch carries the walk on but earns little: it may be a neighbour.
         most = (drops.min(axis=0) / height[going]).clip(0, 1)
-        least = crossed * np.float32(1 - _CROSSING_COST) - 1
-        score = np.minimum(drops.sum(axis=0) / (2 * needed[going]) - 1, most)
-        score = np.where(part.shown(along), np.maximum(score, least), -1)
+        least = np.where(crossed, -_CROSSING_COST, -cost[going])
+        score = np.minimum((drops.sum(axis=0) / (2 * needed[going]) - 1) * cost[going], most)
+        score = np.where(part.shown(along), np.maximum(score, least), -cost[going])
         sums = total[going] + score.cumsum(axis=0)
         highs = np.maximum(np.maximum.accumulate(sums), best[going])
         stops = (highs - sums > patience[going]) | (steps >= furthest[going])
