@@ -14,7 +14,7 @@ _PROBES = 2**13
 def ahead(field: Field, spans: Spans, gap: float, side: int) -> tuple[Ints, Ints]:
     """(line, point) pairs for some of the points that lie up to ``gap`` ahead of either end."""
     # Every second pixel will do, since no seed is shorter.
-    steps = np.arange(gap, 1, -2, dtype=np.float32)[:, None]
+    steps = np.arange(gap, 2, -2, dtype=np.float32)[:, None]
     narrow = spans.single()
     row, col = narrow.at(np.vstack([narrow.half + steps, -narrow.half - steps]))
     stride = field.point_at.shape[1]

@@ -13,7 +13,7 @@ from linework.planes import Floats
 
 # All distances here are in the pixels of the level in use.
 RULES = Rules(
-    Tolerance(scatter=0.4, bend=0.015, charge=12), gap=5, side=1, concentration=45, steps=1
+    Tolerance(scatter=0.4, bend=0.015, charge=12), gap=6, side=1, concentration=45, steps=1
 )
 _SIGNIFICANCE = 5
 _MIN_LENGTH = 10
