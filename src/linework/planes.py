@@ -131,7 +131,7 @@ def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
         low, high = np.partition(seen, [_WILD_PIXELS, -_WILD_PIXELS - 1])[
             [_WILD_PIXELS, -_WILD_PIXELS - 1]
         ]
-        half_span = max(float(high) / 2 - float(low) / 2, np.ptp(grays))
+        half_span = max(float(high) / 2 - float(low) / 2, np.ptp(grays), np.finfo(float).tiny)
 
     values = _scaled(gray, float(low), half_span)
     if finite is not None:

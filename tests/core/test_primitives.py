@@ -76,6 +76,16 @@ def test_curves_noise_and_the_border_give_no_points():
     assert classes(np.eye(60), contours="strokes") == []
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("contours", ["strokes", "threshold"])
+def test_an_even_image_with_a_no_data_value_has_no_points(dtype, contours):
+    image = np.ones((60, 60), dtype)
+    image[:30] = np.nextafter(dtype(1), dtype(2))
+    for no_data in 0, np.finfo(dtype).min:
+        image[9, 9] = no_data
+        assert classes(image, contours=contours) == []
+
+
 def test_junctions_between_areas():
     assert classes(BOX * np.where(np.arange(80) < 40, 1, 0.5)).count("T-junction") == 2
     assert classes(data.checkerboard()) == ["crossing"] * 49

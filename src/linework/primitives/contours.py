@@ -214,11 +214,13 @@ def _centred(bits: ContourBits, pixels: Ints, ink: Floats, reach: int) -> Floats
 
 def _otsu(values: Floats) -> float:
     """Halfway between Otsu's two classes; his own threshold hugs the lower if none lie between."""
-    values = values.clip(*_usual_limits(values, OUTLIERS))
-    high = values > filters.threshold_otsu(values.ravel())
-    if not high.any():
-        return float(values.max())
-    return float(values.mean(where=high, dtype=float) + values.mean(where=~high, dtype=float)) / 2
+    low, high = _usual_limits(values, OUTLIERS)
+    if high - low < 1e-30:
+        return high
+    # From zero, or float32 may be too coarse for the bins of a narrow range.
+    values = values.clip(low, high) - low
+    upper = values > filters.threshold_otsu(values.ravel())
+    return low + float(sum(values.mean(where=part, dtype=float) for part in (upper, ~upper))) / 2
 
 
 def _usual_range(smoothed: Floats) -> float:

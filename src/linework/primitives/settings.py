@@ -1,5 +1,6 @@
 """The settings of `find_primitives`, declared once for scripts, widgets and the command."""
 
+import sys
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal, get_args
@@ -42,8 +43,8 @@ class PrimitiveSettings:
         metadata={
             "help": "In the image's gray values: the least contrast of an edge; that of a stroke, "
             "negative for dark ink; or the gray threshold itself. Left out, it follows the image.",
-            "min": -1e308,
-            "max": 1e308,
+            "min": -sys.float_info.max,
+            "max": sys.float_info.max,
         },
     )
 
