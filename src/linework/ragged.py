@@ -1,14 +1,34 @@
 """Runs of unequal length, laid end to end in one array."""
 
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, TypeVar
+
 import numpy as np
 
 from linework.planes import Floats, Ints
+
+Record = TypeVar("Record")
 
 
 def runs(counts: Ints) -> tuple[Ints, Ints]:
     """For runs of these lengths: the run of each element, and its place within it."""
     run = np.arange(len(counts)).repeat(counts)
     return run, np.arange(len(run)) - starts(counts).repeat(counts)
+
+
+def flattened(lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
+    """For lists of indices, as a k-d tree gives them: the list of each index, and the index."""
+    owner = np.arange(len(lists)).repeat(np.fromiter(map(len, lists), np.intp))
+    return owner, np.fromiter(chain.from_iterable(lists), np.intp, len(owner))
+
+
+def joined(parts: Sequence[Record]) -> Record:
+    """Named tuples of arrays, or of further such tuples, joined along their last axis."""
+    kind: Any = type(parts[0])
+    if kind is np.ndarray:
+        return np.concatenate(parts, axis=-1)  # type: ignore[arg-type, return-value]
+    return kind(*map(joined, zip(*parts, strict=True)))
 
 
 def starts(counts: Ints) -> Ints:
@@ -21,15 +41,6 @@ def run_argmax(values: Floats, counts: Ints) -> Ints:
     first = starts(counts)
     best = np.flatnonzero(values == np.maximum.reduceat(values, first).repeat(counts))
     return best[best.searchsorted(first)] - first
-
-
-def run_quantiles(values: Floats, counts: Ints, *shares: float) -> list[Floats]:
-    """For each share, that quantile of each run; no run may be empty."""
-    low = values.min(initial=0)
-    # One plain sort, with each run lifted above the last, is many times faster than lexsort.
-    lift = np.arange(len(counts)) * (1.001 * float(values.max(initial=0) - low))
-    ordered = np.sort(values + lift.repeat(counts))
-    return [ordered[starts(counts) + (counts * share).astype(int)] - lift for share in shares]
 
 
 def run_sums(values: Floats, counts: Ints) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from linework.planes import is_colour
 from linework.ragged import runs
 from linework.segments import as_segments, batches, clip
 
@@ -21,8 +22,7 @@ def mean_intensity(image: Any, segments: ArrayLike, *, rgb: bool | None = None) 
     the leading axes of `segments`: it then serves every plane.
     """
     ends, image = as_segments(segments), _as_indexable(image)
-    if rgb is None:
-        rgb = len(image.shape) > 2 and image.shape[-1] in (3, 4)
+    rgb = is_colour(image.shape) if rgb is None else rgb
     shape = image.shape[:-1] if rgb else image.shape
     means = np.full(len(ends), np.nan)
     for lines, owner, points in _walk(ends, shape):

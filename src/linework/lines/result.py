@@ -1,10 +1,8 @@
 """What every line finder returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from numpy.typing import NDArray
 
 from linework import measure
@@ -60,11 +58,6 @@ class Measured(NamedTuple):
     width: Floats
     contrast: Floats
     significance: Floats
-
-    @classmethod
-    def joined(cls, parts: Sequence["Measured"]) -> "Measured":
-        spans, *columns = zip(*parts, strict=True)
-        return cls(Spans.joined(spans), *map(np.concatenate, columns))
 
     def take(self, index: Ints | Bools) -> "Measured":
         return Measured(self.spans.take(index), *(column[index] for column in self[1:]))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from linework import ragged
 from linework.harmony.moves import Tolerance
 from linework.lines import profiles, rivals, tracing
 from linework.lines.field import SIGNS, Source
@@ -48,7 +49,7 @@ def find_ridges(source: Source, settings: LineSettings) -> Measured:
     tracks = Tracks.joined([tracks for tracks, _ in extended])
     height = np.concatenate([height for _, height in extended])
     tracks = tracks.take(rivals.unrivalled(tracks.spans, tracks.width, height, _PIECE_COVERED))
-    lines = Measured.joined([_finish(batch, settings) for batch in tracks.batches()])
+    lines = ragged.joined([_finish(batch, settings) for batch in tracks.batches()])
     lines = rivals.join(lines, _max_gap(lines.width, settings))
     return lines.take(rivals.unrivalled(lines.spans, lines.width, lines.contrast, _COVERED))
 

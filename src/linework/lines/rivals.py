@@ -1,10 +1,9 @@
 """One line for one object: of lines that lie on one another the best stays, and pieces join."""
 
-from itertools import chain
-
 import numpy as np
 from scipy.spatial import KDTree
 
+from linework import ragged
 from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
 from linework.lines.result import Measured
@@ -81,8 +80,7 @@ def _neighbours(spans: Spans, reach: Floats) -> tuple[Ints, Ints]:
     middles = np.column_stack([spans.row, spans.col])
     tree = KDTree(middles, leafsize=64, balanced_tree=False, compact_nodes=False)
     near = tree.query_ball_point(middles, 2 * spans.half + reach, return_sorted=False)
-    first = np.arange(len(near)).repeat(np.fromiter(map(len, near), np.intp))
-    second = np.fromiter(chain.from_iterable(near), np.intp, len(first))
+    first, second = ragged.flattened(near)
     rank = spans.half.argsort(kind="stable").argsort()
     longer = rank[first] > rank[second]
     first, second = first[longer], second[longer]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from linework.measure import lengths
 from linework.planes import Floats
 
 Indices = NDArray[np.intp]
@@ -55,7 +56,7 @@ def join_tiles(tiles: Sequence[TileLines]) -> tuple[Floats, dict[str, NDArray[An
     kept = (np.bincount(line_of, minlength=count) > 1) | (np.bincount(line_of, at_home, count) > 0)
 
     # A piece speaks for the line where its tile has the full view; the rest only breaks ties.
-    weights = _lengths(clip(pieces, owned)) + 1e-3 * _lengths(pieces) + 1e-9
+    weights = lengths(clip(pieces, owned)) + 1e-3 * lengths(pieces) + 1e-9
     joined = {name: _mean(values, weights, line_of, count) for name, values in features.items()}
     if "significance" in features:
         joined["significance"] = _greatest(features["significance"], line_of, count)
@@ -70,10 +71,6 @@ def clip(segments: Floats, boxes: Floats) -> Floats:
     enter = at_walls.min(axis=1).max(axis=1).clip(0, 1)
     leave = at_walls.max(axis=1).min(axis=1).clip(enter, 1)
     return start + np.stack([enter, leave], axis=1)[..., None] * step
-
-
-def _lengths(segments: Floats) -> Floats:
-    return np.linalg.norm(segments[:, 1] - segments[:, 0], axis=-1)
 
 
 def _mean(values: NDArray[Any], weights: Floats, line_of: Indices, count: int) -> Floats:
@@ -113,9 +110,9 @@ def _in_band(tile: TileLines, band: Floats) -> _InBand:
     parts = clip(tile.segments, band)
     slack = np.maximum(
         np.fmax(SIDEWAYS_PIXELS, SIDEWAYS_WIDTHS * tile.features["width"]),
-        SIDEWAYS_LENGTHS * _lengths(tile.segments),
+        SIDEWAYS_LENGTHS * lengths(tile.segments),
     )
-    index = np.flatnonzero(_lengths(parts) > 1)
+    index = np.flatnonzero(lengths(parts) > 1)
     return _InBand(index, parts[index], slack[index])
 
 
@@ -133,7 +130,7 @@ def _partners(tile: TileLines, neighbour: TileLines, band: Floats) -> Indices:
 
 def _misfit(ours: _InBand, theirs: _InBand) -> Floats:
     """For each pair, its distance apart over what is allowed; infinite unless side by side."""
-    length, their_length = _lengths(ours.parts)[:, None], _lengths(theirs.parts)
+    length, their_length = lengths(ours.parts)[:, None], lengths(theirs.parts)
     unit = (ours.parts[:, 1] - ours.parts[:, 0]) / length
     offsets = theirs.parts - ours.parts[:, None, :1]
     along = np.einsum("ijek,ik->ije", offsets, unit)
@@ -152,7 +149,7 @@ def _fuse(pieces: Floats, line_of: Indices, count: int) -> Floats:
     """The major axis of each line's pieces, from the first end to the last."""
     steps, middles = pieces[:, 1] - pieces[:, 0], pieces.mean(axis=1)
     # Squared, since the longer view of an object is much the surer one.
-    weights = _lengths(pieces) ** 2 + 1e-9
+    weights = lengths(pieces) ** 2 + 1e-9
     centre = np.column_stack([_mean(middles[:, k], weights, line_of, count) for k in (0, 1)])
     away = middles - centre[line_of]
     rows, cols, mixed = (

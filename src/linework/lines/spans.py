@@ -1,6 +1,5 @@
 """Stretches of straight lines, each in its own frame."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,10 +23,6 @@ class Spans(NamedTuple):
         shift = (low + high) / 2
         row, col = line.row + shift * line.unit_row, line.col + shift * line.unit_col
         return cls(row, col, line.unit_row, line.unit_col, (high - low) / 2)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Spans"]) -> "Spans":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def between(cls, segments: Floats) -> "Spans":

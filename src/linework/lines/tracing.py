@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework import filters
+from linework import filters, ragged
 from linework.lines import profiles
 from linework.lines.pyramid import VARIANCE, Pyramid
 from linework.lines.spans import Spans
@@ -67,7 +67,7 @@ class Tracks(NamedTuple):
     def joined(cls, parts: Sequence["Tracks"]) -> "Tracks":
         pyramid, sign, spans, width, level = zip(*parts, strict=True)
         return cls(
-            pyramid[0], sign[0], Spans.joined(spans), np.concatenate(width), np.concatenate(level)
+            pyramid[0], sign[0], ragged.joined(spans), np.concatenate(width), np.concatenate(level)
         )
 
     def read(self, spans: Spans, along: Floats, across: Floats, exact: bool = True) -> Floats:

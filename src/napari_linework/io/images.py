@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from linework.planes import is_colour
 from napari_linework.io.stored import FileArray, Stored
 from napari_linework.io.tiff import open_tiff
 from napari_linework.space import Space
@@ -156,7 +157,7 @@ def _open_zarr(path: Path) -> Stored:
     letters = {"time": "T", "channel": "C"}
     axes = "".join(letters.get(a.get("type", ""), a["name"][0].upper()) for a in listed)
     if len(axes) != node.ndim or "Y" not in axes or "X" not in axes:
-        last = "YXS" if node.ndim > 2 and node.shape[-1] in (3, 4) else "YX"
+        last = "YXS" if is_colour(node.shape) else "YX"
         axes = last.rjust(node.ndim, "Q")[: node.ndim]
         return Stored(node.__getitem__, node.shape, node.dtype, axes)
     scale, shift = [1.0] * node.ndim, [0.0] * node.ndim

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 
+from napari_linework.results.record import ellipse_outline
+
 AREA_OFFSET = 0.5
 # ImageJ's own ellipse tool makes a polygon of as many.
 ELLIPSE_VERTICES = 72
@@ -89,9 +91,7 @@ def to_roi(shape_type: str, vertices: NDArray) -> ImagejRoi:
             left=left, top=top, right=right + 1, bottom=bottom + 1,
         )  # fmt: skip
     if shape_type == "ellipse":
-        turn = np.linspace(0, 2 * np.pi, ELLIPSE_VERTICES, endpoint=False)
-        half_axes = (vertices[[1, 3]] - vertices[0]) / 2
-        vertices = vertices.mean(axis=0) + np.column_stack([np.cos(turn), np.sin(turn)]) @ half_axes
+        vertices = ellipse_outline(vertices, ELLIPSE_VERTICES)
     offset = AREA_OFFSET if shape_type in AREAS else 0.0
     roi = ImagejRoi.frompoints(vertices[:, ::-1] + offset, name="")
     roi.roitype = {"path": ROI_TYPE.POLYLINE, "points": ROI_TYPE.POINT}.get(

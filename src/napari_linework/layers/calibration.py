@@ -8,7 +8,7 @@ from napari.layers import Image, Labels, Layer
 
 from napari_linework import units
 from napari_linework.io.images import file_space
-from napari_linework.layers.source import axis_order, pixels_of
+from napari_linework.layers.source import axis_order, shape_of
 from napari_linework.space import Space
 
 
@@ -38,7 +38,7 @@ def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
     """
     if not (isinstance(layer, Image | Labels) and layer.source.path and is_bare(layer)):
         return False
-    space = file_space(layer.source.path, _shape(layer))
+    space = file_space(layer.source.path, shape_of(layer))
     if space is not None:
         recalibrate(layer, _square_on_screen(space, Space.from_layer(layer)), others)
     return space is not None
@@ -48,7 +48,7 @@ def lay_on(labels: Layer | None, image: Layer | None) -> None:
     """Put Labels of bare pixels on an image of their size, which they were surely made from."""
     if not (isinstance(labels, Labels) and isinstance(image, Image | Labels) and is_bare(labels)):
         return
-    if _shape(image)[-labels.ndim :] == _shape(labels):
+    if shape_of(image)[-labels.ndim :] == shape_of(labels):
         move_to(labels, Space.from_layer(image).take(range(-labels.ndim, 0)))
 
 
@@ -64,10 +64,6 @@ def move_to(layer: Layer, space: Space) -> None:
     for part in fields(Space):
         if getattr(now, part.name) != getattr(space, part.name):
             setattr(layer, part.name, wanted[part.name])
-
-
-def _shape(layer: Image | Labels) -> tuple[int, ...]:
-    return tuple(pixels_of(layer).shape[: layer.ndim])
 
 
 def recalibrate(layer: Layer, space: Space, others: Iterable[Layer]) -> None:

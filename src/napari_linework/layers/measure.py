@@ -12,7 +12,7 @@ from napari_linework.layers.calibration import is_bare, lay_on, recalibrate, use
 from napari_linework.layers.filters import Limits
 from napari_linework.layers.live import live
 from napari_linework.layers.readings import Reader
-from napari_linework.layers.source import pixels_of
+from napari_linework.layers.source import shape_of
 from napari_linework.results import Result
 from napari_linework.space import Space
 
@@ -74,7 +74,7 @@ def attach(
         lay_on(regions, image)
         if image.ndim == lines.ndim and lies_on(lines, image):
             stored = lines.metadata.get(convert.METADATA_KEY, {})
-            shape = tuple(pixels_of(image).shape[: image.ndim])
+            shape = shape_of(image)
             lines.metadata[convert.METADATA_KEY] = stored | {"image_shape": shape}
     found_in = None if isinstance(followed.image, Image) else followed.image
     followed.link(found_in if image is None else image, regions, channel)
@@ -150,4 +150,4 @@ def _image_shape(lines: Layer) -> tuple[int, ...] | None:
 def _was_found_in(lines: Layer, image: Image) -> bool:
     """As far as its size tells."""
     shape = _image_shape(lines) or ()
-    return tuple(shape[-image.ndim :]) == tuple(pixels_of(image).shape[: image.ndim])
+    return tuple(shape[-image.ndim :]) == shape_of(image)

@@ -91,8 +91,6 @@ def primitive_run(
     if model is not None:
         model = model if isinstance(model, PrimitiveModel) else open_model(model)
         settings.setdefault("contours", model.contours)
-        if settings.get("feature_size") is None:
-            settings["feature_size"] = model.feature_size
     return stacks.primitive_run(
         source.pixels, rgb=source.rgb, within=source.within, model=model, **settings
     )

@@ -13,7 +13,7 @@ from skimage.measure import points_in_poly
 from napari_linework import results
 from napari_linework.layers.source import arranged, pixels_of
 from napari_linework.results import Result
-from napari_linework.results.record import OPEN_SHAPES
+from napari_linework.results.record import OPEN_SHAPES, ellipse_outline
 from napari_linework.space import Space
 
 ELLIPSE_CORNERS = 90
@@ -111,10 +111,8 @@ def _outlines(layer: Shapes) -> list[NDArray]:
     """The corners of each shape that has an inside."""
     outlines = []
     for vertices, shape_type in zip(layer.data, layer.shape_type, strict=True):
-        if shape_type == "ellipse":  # stored as the box around it
-            turn = np.linspace(0, 2 * np.pi, ELLIPSE_CORNERS, endpoint=False)[:, None]
-            first, second = (vertices[[1, 3]] - vertices[0]) / 2
-            outlines.append(vertices.mean(axis=0) + np.cos(turn) * first + np.sin(turn) * second)
+        if shape_type == "ellipse":
+            outlines.append(ellipse_outline(vertices, ELLIPSE_CORNERS))
         elif shape_type not in OPEN_SHAPES:
             outlines.append(np.array(vertices, float))
     if not outlines:

@@ -50,7 +50,7 @@ class Source:
                 "For a bare array, use the function of the same name in linework."
             )
         pixels = pixels_of(layer, channel)
-        shape, order = tuple(pixels.shape[: layer.ndim]), axis_order(layer.ndim, axes)
+        shape, order = shape_of(layer), axis_order(layer.ndim, axes)
         if isinstance(layer, Labels):
             pixels = _Converted(pixels, layer.ndim, bool, lambda part: part != 0)
         within = (*leading_index(plane, layer.ndim), *(window or [slice(None)] * 2))
@@ -80,6 +80,11 @@ def pixels_of(layer: Image | Labels, channel: Channel | None = None) -> Any:
         raise ValueError(f"channel must be one of {', '.join(CHANNELS)}, not {channel!r}.")
     colour = CHANNELS.index(channel)
     return _Converted(pixels, layer.ndim, pixels.dtype, lambda part: part[..., colour])
+
+
+def shape_of(layer: Image | Labels) -> tuple[int, ...]:
+    """At full resolution, and less colour."""
+    return tuple(pixels_of(layer).shape[: layer.ndim])
 
 
 def axis_order(ndim: int, axes: Sequence[int]) -> tuple[int, ...]:

@@ -160,6 +160,13 @@ def numbers(features: pd.DataFrame, column: str) -> NDArray:
     return pd.to_numeric(features[column], errors="coerce").to_numpy(float, na_value=np.nan)
 
 
+def ellipse_outline(box: NDArray, count: int) -> NDArray:
+    """So many points round an ellipse, which napari stores as the four corners of its box."""
+    turn = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    half_axes = (box[[1, 3]] - box[0]) / 2
+    return box.mean(axis=0) + np.column_stack([np.cos(turn), np.sin(turn)]) @ half_axes
+
+
 def _as_features(features: Any, count: int) -> pd.DataFrame:
     frame = pd.DataFrame(features).reset_index(drop=True)
     if frame.columns.empty:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
+from linework import ragged
 from linework.harmony.coordinates import normalised
 from linework.lines.points import learning
 from linework.lines.points.seeds import NEIGHBOURS, seeds
@@ -189,7 +190,7 @@ def _search(cloud: Cloud, demands: _Demands, wariness: float, rng: np.random.Gen
                 if not thorough and len(found[-1].sd) == 0:
                     break
             thinning *= _THINNING
-    return Strands.joined(found)
+    return ragged.joined(found)
 
 
 def _free(cloud: Cloud, points: Ints) -> Ints:

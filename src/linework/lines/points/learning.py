@@ -1,7 +1,6 @@
 """Harmony learning of strands: growth from seeds, fixed-point steps, splits and merges."""
 
 from collections.abc import Callable
-from itertools import chain
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -69,9 +68,9 @@ def grow(cloud: Cloud, strands: Strands, max_gap: float | None, wariness: float)
         )
         settled &= strands.clump < 1.5 * before.clump
         alive = _alive(strands) & novel
-        finished = Strands.joined([finished, strands.take(alive & settled)])
+        finished = ragged.joined([finished, strands.take(alive & settled)])
         strands = strands.take(alive & ~settled)
-    return Strands.joined([finished, strands])
+    return ragged.joined([finished, strands])
 
 
 def settle(cloud: Cloud, strands: Strands, max_gap: float | None) -> Strands:
@@ -119,7 +118,7 @@ def split(cloud: Cloud, strands: Strands) -> Strands:
     halved = gains.max(axis=0) > _SPLIT_SHARE * strands.weight
     side = np.choose(gains.argmax(axis=0)[pairs.strand], sides)
     parts = [_refit(strands, pairs, weight * half)[0].take(halved) for half in (side, ~side)]
-    return Strands.joined([strands.take(~halved), *parts])
+    return ragged.joined([strands.take(~halved), *parts])
 
 
 def fuse(strands: Strands) -> Strands:
@@ -308,11 +307,10 @@ def _find_ends(
 
 def _distinct(strands: Strands, finished: Strands) -> Bools:
     """Which strands lie along no finished one, and along none with more points."""
-    every = Strands.joined([finished, strands])
+    every = ragged.joined([finished, strands])
     middles = np.column_stack([strands.spans.row, strands.spans.col])
     near = KDTree(middles).query_ball_point(np.transpose(every.spans[:2]), every.spans.half)
-    host = np.arange(len(near)).repeat([len(found) for found in near])
-    guest = np.fromiter(chain.from_iterable(near), int)
+    host, guest = ragged.flattened(near)
     rank = np.argsort(np.argsort(-strands.weight, kind="stable"))
     earlier = np.concatenate([np.full(len(finished.sd), -1), rank])[host] < rank[guest]
     alike = np.abs(np.log2(every.sd[host] / strands.sd[guest])) < 1

@@ -1,6 +1,5 @@
 """Line components of a point set, and the sparse (component, point) pairs around them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +23,6 @@ class Strands(NamedTuple):
     """How many points each owns."""
     clump: Floats
     """How many of them come together, as the repeated localisations of one molecule do."""
-
-    @classmethod
-    def joined(cls, parts: Sequence["Strands"]) -> "Strands":
-        spans, *columns = zip(*parts, strict=True)
-        return cls(Spans.joined(spans), *map(np.concatenate, columns))
 
     @classmethod
     def none(cls) -> "Strands":

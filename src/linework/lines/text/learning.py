@@ -219,8 +219,7 @@ def _adopters(marks: Marks, spare: Ints, lines: Spans, height: Floats, contrast:
     spans = marks.boxes.spans.take(spare)
     centres = np.column_stack([spans.row, spans.col])
     near = KDTree(centres).query_ball_point(np.transpose(lines[:2]), lines.half + 1.5 * height)
-    line = np.arange(len(near)).repeat([len(found) for found in near])
-    mark = np.concatenate(near).astype(int)
+    line, mark = ragged.flattened(near)
     along, across = lines.take(line).frame(spans.row[mark], spans.col[mark])
     beyond = np.maximum(np.abs(along) + spans.half[mark] - lines.half[line], 0)
     log_joint = (

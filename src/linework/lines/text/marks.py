@@ -1,6 +1,6 @@
 """The evidence for text: connected marks of ink that stand clear of the ground around them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ def find_marks(values: Floats, valid: Bools | None, least_contrast: float) -> It
             for b in batches(area)
         ]
         if parts:
-            yield _joined(parts)
+            yield ragged.joined(parts)
 
 
 def _ink(values: Floats, valid: Bools | None, least_contrast: float) -> list[Bools]:
@@ -104,13 +104,6 @@ def _marks(values: Floats, inked: Bools, pixels: Ints, area: Ints, least_contras
         contrast[kept],
         _windings(inked, pixels, area)[kept],
     )
-
-
-def _joined(parts: Sequence[Any]) -> Any:
-    """Records of arrays, or of further records, laid end to end."""
-    if isinstance(parts[0], np.ndarray):
-        return np.concatenate(parts, axis=-1)
-    return type(parts[0])(*map(_joined, zip(*parts, strict=True)))
 
 
 def enclose(moments: Floats, owner: Ints, row: Floats, col: Floats) -> Boxes:
