@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import linework
+from linework.evidence.planes import planes
 from linework.lines import ridges
 from linework.lines.field import Source
 from linework.lines.learning import learn
 from linework.lines.seeds import seeds
-from linework.planes import planes
 from napari_linework import samples
 
 image = samples.filaments()[0][0][130:350, 130:350]

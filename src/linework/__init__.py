@@ -1,22 +1,23 @@
 """Straight lines and contour primitives: arrays in, arrays out."""
 
 from linework import measure
+from linework.forms.form import RECTANGLE, Form
+from linework.forms.hierarchy import Forms, find_forms
 from linework.harmony.mixture import Mixture, fit_mixture
 from linework.lines.detect import choose_settings, detect_lines
 from linework.lines.drawn import measure_profiles
-from linework.lines.points.fit import fit_lines
 from linework.lines.result import Lines
 from linework.lines.settings import LineSettings
-from linework.lines.text.rows import TextRows, TextSettings, find_text_rows
+from linework.paths import Paths
+from linework.points.fit import fit_lines
 from linework.primitives.classes import CLASS_NAMES
 from linework.primitives.default import default_model, synthetic_model
 from linework.primitives.find import choose_contours, find_primitives
-from linework.primitives.form import RECTANGLE, Form
-from linework.primitives.hierarchy import Forms, find_forms
 from linework.primitives.program import PrimitiveModel
 from linework.primitives.result import Primitives
 from linework.primitives.settings import PrimitiveSettings
 from linework.primitives.train import train_primitives
+from linework.text.rows import TextRows, TextSettings, find_text_rows
 
 __all__ = [
     "CLASS_NAMES",
@@ -26,6 +27,7 @@ __all__ = [
     "LineSettings",
     "Lines",
     "Mixture",
+    "Paths",
     "PrimitiveModel",
     "PrimitiveSettings",
     "Primitives",

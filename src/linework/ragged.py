@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from linework.planes import Floats, Ints
+from linework.arrays import Floats, Ints
 
 Record = TypeVar("Record")
 

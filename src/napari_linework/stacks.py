@@ -21,6 +21,7 @@ from linework import measure
 from linework.lines.result import Lines
 from linework.lines.seams import TileLines, clip, join_tiles
 from linework.lines.settings import LineSettings
+from linework.paths import Paths
 from napari_linework.scheduling import Scheduler, as_finished, best_scheduler, in_background
 from napari_linework.tiles import Stack, Tile, Window, box
 
@@ -230,7 +231,7 @@ class _LineRun(Run[Lines]):
             name: np.concatenate([columns[name] for columns in features if name in columns])
             for name in features[-1]
         }
-        return Lines(np.concatenate(segments), joined, self.settings)
+        return Lines(Paths.of(np.concatenate(segments)), joined, self.settings)
 
     def _plane_lines(self, plane: Plane) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
         tiles = sorted(self._found[plane], key=lambda tile: tile.owned[0].tolist())

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from linework.planes import check_mask_shape, gray_shape
+from linework.evidence.planes import check_mask_shape, gray_shape
 from napari_linework.io.stored import FileArray
 
 Index = tuple[int | slice, ...]

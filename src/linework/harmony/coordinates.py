@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linework.planes import Floats
+from linework.arrays import Floats
 
 #: Larger coordinates have no finite variance in float64.
 _LARGEST = 1e150

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linework.arrays import Floats
 from linework.harmony.coordinates import normalised
 from linework.harmony.moments import mean_and_covariance, sum_by, terms
 from linework.harmony.weights import harmony_weights, posteriors
-from linework.planes import Floats
 
 #: Values in the largest array: points times components, or points times moment terms.
 MAX_VALUES = 10**8

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework.planes import Floats, Ints
+from linework.arrays import Floats, Ints
 
 
 class Axes(NamedTuple):

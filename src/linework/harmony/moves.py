@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linework.arrays import Floats, Ints
 from linework.harmony.moments import axes, sum_by, variances
-from linework.planes import Floats, Ints
 
 #: A line of 2**n pieces needs somewhat more than n rounds.
 _MAX_ROUNDS = 16

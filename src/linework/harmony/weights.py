@@ -11,7 +11,7 @@ point, in one of two forms:
 import numpy as np
 from scipy.special import softmax
 
-from linework.planes import Floats, Ints
+from linework.arrays import Floats, Ints
 
 
 def posteriors(log_joint: Floats, point: Ints | None = None) -> Floats:

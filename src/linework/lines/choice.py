@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework import filters
+from linework.arrays import Floats, Ints
+from linework.evidence import filters
 from linework.lines.field import EDGE_VARIANCE, SIGNS, Source
 from linework.lines.seeds import one_member, seeds
 from linework.lines.settings import Kind, LineSettings
-from linework.planes import Floats, Ints
 
 #: Levels for widths of 2 to 64 pixels.
 _LEVELS = 5

@@ -3,9 +3,9 @@
 import numpy as np
 
 from linework import ragged
+from linework.arrays import Ints
 from linework.lines.field import Field
 from linework.lines.spans import Spans
-from linework.planes import Ints
 
 #: The surroundings of so many pixels stay in the cache from one step sideways to the next.
 _PROBES = 2**13

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linework.arrays import Floats
+from linework.evidence.planes import Plane
+from linework.evidence.planes import planes as checked_planes
 from linework.lines.choice import choose, shows_lines
 from linework.lines.edges import find_edges
 from linework.lines.field import Source
 from linework.lines.result import Lines
 from linework.lines.ridges import find_ridges
 from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings, Width
-from linework.planes import Floats, Plane
-from linework.planes import planes as checked_planes
 
 #: The automatic choices for a stack come from at most this many planes, evenly spread.
 _SAMPLE_PLANES = 8

@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linework.arrays import Floats
+from linework.evidence.planes import planes
 from linework.lines import ridges, tracing
 from linework.lines.field import SIGNS
 from linework.lines.pyramid import Pyramid
 from linework.lines.settings import Kind, LineSettings, Width
 from linework.lines.spans import Spans
-from linework.planes import Floats, planes
 
 #: Fewer standard deviations than this are no object at all.
 _SIGNIFICANCE = 3

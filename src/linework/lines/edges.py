@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from linework.arrays import Floats
 from linework.harmony.moves import Tolerance
 from linework.lines.field import EDGE_VARIANCE, Source
 from linework.lines.learning import Learned, Rules, learn
 from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
 from linework.lines.spans import Spans
-from linework.planes import Floats
 
 # All distances here are in the pixels of the level in use.
 RULES = Rules(

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linework import filters, ragged
-from linework.evidence import Evidence, edge_points, ridge_points
+from linework import ragged
+from linework.arrays import Floats, Ints
+from linework.evidence import filters
+from linework.evidence.planes import Plane
+from linework.evidence.points import Evidence, edge_points, ridge_points
 from linework.lines.pyramid import VARIANCE, Pyramid
 from linework.lines.spans import Spans
-from linework.planes import Floats, Ints, Plane
 
 SIGNS = {"bright": 1, "dark": -1}
 _SLOPES = ("edge", "step")

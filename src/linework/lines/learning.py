@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linework import ragged
+from linework.arrays import Floats, Ints
 from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
 from linework.harmony.weights import harmony_weights
@@ -12,7 +13,6 @@ from linework.lines.corridors import ahead, corridors
 from linework.lines.field import Field
 from linework.lines.seeds import one_member, seeds
 from linework.lines.spans import Spans
-from linework.planes import Floats, Ints
 
 #: Stricter than any merge, since a needless split is merged again and a missed one stays.
 _SPLIT = moves.Tolerance(scatter=0.3, bend=0, charge=4)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linework.arrays import Floats
 from linework.lines.spans import Spans
-from linework.planes import Floats
 
 #: A strip reaches this many expected widths to either side.
 _REACH = 1.6

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from linework import filters
+from linework.arrays import Floats, Ints
+from linework.evidence import filters
+from linework.evidence.planes import Plane
 from linework.lines.spans import Spans
-from linework.planes import Floats, Ints, Plane
 
 _LEVELS = 10
 _PASSES = 2

@@ -6,27 +6,40 @@ from typing import Any, NamedTuple, Self
 from numpy.typing import NDArray
 
 from linework import measure
+from linework.arrays import Bools, Floats, Ints
 from linework.lines.spans import Spans
-from linework.planes import Bools, Floats, Ints
+from linework.paths import Paths
 
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """Straight lines with their measurements.
+    """Lines, straight or curved, with their measurements.
 
     Attributes
     ----------
-    segments : (n, 2, ndim) floats
-        Both ends of each line: leading axes, row, column. Pixel centres are at integers.
+    paths : sequence of (k, ndim) arrays
+        The vertices of each line, two if it is straight: leading axes, row, column. Pixel centres
+        are at integers.
     features : dict of (n,) arrays
         ``length``, ``angle``, ``width``, ``contrast`` and ``significance``.
     settings : dict
         What was used, automatic choices too. Pass it back with ``**`` to repeat the result.
+    left_out : tuple of str
+        What was not taken for the specimen, such as "an info bar".
     """
 
-    segments: Floats
+    paths: Paths
     features: dict[str, NDArray[Any]]
     settings: dict[str, Any]
+    left_out: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "paths", Paths.of(self.paths))
+
+    @property
+    def segments(self) -> Floats:
+        """The (n, 2, ndim) ends of each line."""
+        return self.paths.ends
 
     @classmethod
     def measured(
@@ -45,10 +58,10 @@ class Lines:
             "contrast": contrast,
             "significance": significance,
         }
-        return cls(segments, features, settings)
+        return cls(Paths.of(segments), features, settings)
 
     def __len__(self) -> int:
-        return len(self.segments)
+        return len(self.paths)
 
 
 class Measured(NamedTuple):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from linework import ragged
+from linework.arrays import Floats
 from linework.harmony.moves import Tolerance
 from linework.lines import profiles, rivals, tracing
 from linework.lines.field import SIGNS, Source
@@ -12,7 +13,6 @@ from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
 from linework.lines.spans import Spans
 from linework.lines.tracing import Tracks
-from linework.planes import Floats
 
 RULES = Rules(
     Tolerance(scatter=0.5, bend=0.01, charge=11, most_bend=0.7),

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework import ragged
+from linework.arrays import Bools, Floats, Ints
 from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
 from linework.lines.result import Measured
 from linework.lines.spans import Spans
-from linework.planes import Bools, Floats, Ints
 
 _PARALLEL = np.cos(np.radians(30))
 #: Pieces that meet at a sharper angle are two objects.

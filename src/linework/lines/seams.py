@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from linework.arrays import Floats
 from linework.measure import lengths
-from linework.planes import Floats
 
 Indices = NDArray[np.intp]
 

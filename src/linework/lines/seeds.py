@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from linework.arrays import Ints
+from linework.evidence.links import first_linked, links
 from linework.lines.field import CELL, Field
-from linework.links import first_linked, links
-from linework.planes import Ints
 
 #: Touching points are linked if their normals differ by less than this.
 _ALIKE = np.cos(np.radians(21))

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linework.arrays import Bools, Floats, Ints
 from linework.harmony.moments import Axes
-from linework.planes import Bools, Floats, Ints
 
 
 class Spans(NamedTuple):

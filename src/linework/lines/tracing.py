@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework import filters, ragged
+from linework import ragged
+from linework.arrays import Bools, Floats, Ints
+from linework.evidence import filters
 from linework.lines import profiles
 from linework.lines.pyramid import VARIANCE, Pyramid
 from linework.lines.spans import Spans
-from linework.planes import Bools, Floats, Ints
 
 #: No line is taken to be thinner while it is followed.
 _THINNEST = 1.5

@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linework.links import first_linked, links
-from linework.planes import Bools, Floats, Ints
+from linework.arrays import Bools, Floats, Ints
+from linework.evidence.links import first_linked, links
 from linework.primitives.votes import dot, lengths, sum_rows
 from linework.primitives.windows import ContourBits, window_pixels
 from linework.ragged import run_argmax, runs

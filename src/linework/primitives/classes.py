@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linework.planes import Floats, Ints
+from linework.arrays import Floats, Ints
 
 #: The name of label ``i`` is ``CLASS_NAMES[i]``. Classes that a user invents follow these.
 CLASS_NAMES = (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from linework.planes import Floats, Ints
+from linework.arrays import Floats, Ints
 from linework.primitives.arms import fit_vertices, neighbours
 from linework.primitives.chains import Contours
 from linework.primitives.patterns import Pattern

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import ndimage
 from skimage import filters, morphology
 
-from linework.evidence import edge_points
-from linework.filters import NOISE_CELL, local_noise, slope_gain, smooth
-from linework.planes import Floats, Ints, Plane
+from linework.arrays import Floats, Ints
+from linework.evidence.filters import NOISE_CELL, local_noise, slope_gain, smooth
+from linework.evidence.planes import Plane
+from linework.evidence.points import edge_points
 from linework.primitives.chains import Contours, close_gaps, pieces
 from linework.primitives.settings import PrimitiveSettings
 from linework.primitives.votes import sum_rows

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from linework.planes import Floats, Ints, planes
+from linework.arrays import Floats, Ints
+from linework.evidence.planes import planes
 from linework.primitives import classes
 from linework.primitives.classes import corner_label, line_label, screen_direction
 from linework.primitives.examples import Examples, cut_examples, patch_grid

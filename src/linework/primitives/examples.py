@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from linework.planes import Floats, Ints, Plane
+from linework.arrays import Floats, Ints
+from linework.evidence.planes import Plane
 from linework.primitives.arms import neighbours
 from linework.primitives.classes import line_label, screen_angle
 from linework.primitives.contours import trace

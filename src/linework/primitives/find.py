@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linework.planes import Floats, Ints, Plane, planes
+from linework.arrays import Floats, Ints
+from linework.evidence.planes import Plane, planes
 from linework.primitives.chains import Contours
 from linework.primitives.classes import OTHER
 from linework.primitives.contours import trace

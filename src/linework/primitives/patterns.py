@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from linework.planes import Floats, Ints
+from linework.arrays import Floats, Ints
 from linework.primitives.votes import close_pairs
 from linework.ragged import runs
 

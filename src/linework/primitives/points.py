@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework.planes import Bools, Floats, Ints
+from linework.arrays import Bools, Floats, Ints
 from linework.primitives.arms import Neighbours, fit_vertices, join_kissing, neighbours
 from linework.primitives.chains import Contours
 from linework.primitives.classes import LINE_END, OTHER

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework.planes import Bools, Floats, Ints
+from linework.arrays import Bools, Floats, Ints
 from linework.primitives.classes import CLASS_NAMES
 from linework.primitives.patterns import Pattern
 from linework.primitives.settings import ContourKind

@@ -3,7 +3,8 @@
 import numpy as np
 from skimage import transform
 
-from linework.planes import MAX_PIXELS, Floats, Ints, Plane
+from linework.arrays import Floats, Ints
+from linework.evidence.planes import MAX_PIXELS, Plane
 from linework.primitives.chains import Contours, touching
 from linework.ragged import runs
 

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from linework.filters import local_noise, smooth
-from linework.planes import Floats, Plane, gray_shape, planes
+from linework.arrays import Floats
+from linework.evidence.filters import local_noise, smooth
+from linework.evidence.planes import Plane, gray_shape, planes
 from linework.primitives.classes import CLASS_NAMES, LINES, MAX_LABEL, OTHER, checked_name
 from linework.primitives.clicks import Click, aligned, read_clicks, rotations
 from linework.primitives.contours import trace

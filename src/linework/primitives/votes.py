@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from linework.planes import Bools, Floats, Ints
+from linework.arrays import Bools, Floats, Ints
 from linework.ragged import run_argmax, starts
 
 #: Votes this close, in pixels, are for one point.

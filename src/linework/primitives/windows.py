@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linework.planes import Ints
+from linework.arrays import Ints
 
 Windows = NDArray[Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from linework.planes import is_colour
+from linework.evidence.planes import is_colour
 from napari_linework.io.stored import FileArray, Stored
 from napari_linework.io.tiff import open_tiff
 from napari_linework.space import Space

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 
+from linework import Paths
 from napari_linework import stacks
 from napari_linework.layers import convert
 from napari_linework.layers.calibration import lay_on, move_to, use_file_pixel_size
@@ -120,7 +121,10 @@ class LineSearch:
         # As Shapes will hold them, so that a line's length is the same before and after an edit.
         segments = lines.segments[..., np.argsort(self._order)].astype(np.float32)
         result = Result.from_lines(
-            replace(lines, segments=segments), self._space, image_shape=self._shape, name=self._name
+            replace(lines, paths=Paths.of(segments)),
+            self._space,
+            image_shape=self._shape,
+            name=self._name,
         )
         return replace(result, features=result.features.assign(**self._reader.read(result)))
 

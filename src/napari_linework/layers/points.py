@@ -42,7 +42,9 @@ class PointRun(PlaneRun[linework.Lines]):
         """The lines of the planes that are finished."""
         settings = self.found[self.finished[0]].settings if len(self.found) == 1 else self._settings
         return linework.Lines(
-            self.coordinates("segments", 2, self._ndim), self.features(), settings
+            linework.Paths.of(self.coordinates("segments", 2, self._ndim)),
+            self.features(),
+            settings,
         )
 
     def _fit(self, points: NDArray) -> linework.Lines:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework.filters import NOISE_CELL, bands, cells
+from linework.arrays import Bools, Floats, Ints
+from linework.evidence.filters import NOISE_CELL, bands, cells
 from linework.harmony.moments import half_angle
-from linework.planes import Bools, Floats, Ints
 
 #: Derivatives need one neighbour, and their maxima another.
 MARGIN = 2

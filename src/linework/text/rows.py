@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from linework.lines.text.learning import Row, learn_rows
-from linework.lines.text.marks import find_marks
+from linework.arrays import Bools, Floats
+from linework.evidence.planes import Plane, planes
 from linework.measure import angles, lengths
-from linework.planes import Bools, Floats, Plane, planes
+from linework.text.learning import Row, learn_rows
+from linework.text.marks import find_marks
 
 TextKind = Literal["auto", "bright", "dark"]
 

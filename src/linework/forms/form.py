@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linework.planes import Floats
+from linework.arrays import Floats
 
 #: As a part's class, this stands for every built-in corner and junction.
 ANY_CORNER = "corner"

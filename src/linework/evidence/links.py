@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from linework.planes import Ints
+from linework.arrays import Ints
 
 
 def links(point_at: Ints, pixel: Ints, steps: Sequence[int]) -> tuple[Ints, Ints]:

@@ -7,9 +7,9 @@ axes are the plane; any before them number the planes. Results are in the unit o
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linework.crossings import crossings
-from linework.raster import mean_intensity, paint, region_labels
-from linework.segments import as_segments
+from linework.measure.intersections import crossings
+from linework.measure.raster import mean_intensity, paint, region_labels
+from linework.measure.segments import as_segments
 
 __all__ = [
     "angles",

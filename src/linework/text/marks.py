@@ -7,11 +7,11 @@ import numpy as np
 from scipy import ndimage
 
 from linework import ragged
+from linework.arrays import Bools, Floats, Ints
 from linework.harmony.moments import axes, terms
 from linework.lines.pyramid import interpolate
 from linework.lines.spans import Spans
-from linework.planes import Bools, Floats, Ints
-from linework.segments import batches
+from linework.measure.segments import batches
 
 #: Strokes are thinner than this many pixels; bolder ones show at a coarser level.
 _STROKE = 11

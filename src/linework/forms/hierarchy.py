@@ -19,10 +19,11 @@ from scipy import special
 from scipy.spatial import KDTree
 from skimage.measure import points_in_poly
 
-from linework.planes import MAX_PIXELS, Bools, Floats, Ints
+from linework.arrays import Bools, Floats, Ints
+from linework.evidence.planes import MAX_PIXELS
+from linework.forms.form import ANY_CORNER, RECTANGLE, Form
+from linework.forms.poses import ContourMap, Poses, links, poses
 from linework.primitives import classes
-from linework.primitives.form import ANY_CORNER, RECTANGLE, Form
-from linework.primitives.poses import ContourMap, Poses, links, poses
 from linework.primitives.result import Primitives
 
 MAX_POINTS = 50_000

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from linework.planes import Bools, Floats, Ints
+from linework.arrays import Bools, Floats, Ints
+from linework.forms.form import Form
 from linework.primitives.classes import LINES, MAX_LABEL, OTHER, line_label, screen_angle
-from linework.primitives.form import Form
 from linework.ragged import runs, starts
 
 #: Pairs of points that are tried as sides: all, in a plane with up to 1,400 points.

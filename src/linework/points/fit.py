@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from linework import ragged
+from linework.arrays import Bools, Floats, Ints
 from linework.harmony.coordinates import normalised
-from linework.lines.points import learning
-from linework.lines.points.seeds import NEIGHBOURS, seeds
-from linework.lines.points.strands import FWHM, Cloud, Strands
-from linework.lines.points.validation import CORE, surprise
 from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Width
-from linework.planes import Bools, Floats, Ints
+from linework.points import learning
+from linework.points.seeds import NEIGHBOURS, seeds
+from linework.points.strands import FWHM, Cloud, Strands
+from linework.points.validation import CORE, surprise
 
 MAX_POINTS = 20_000_000
 _FEWEST = 5

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework import ragged
+from linework.arrays import Bools, Floats, Ints
 from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
 from linework.harmony.weights import harmony_weights, posteriors
-from linework.lines.points.strands import FWHM, Cloud, Pairs, Strands
-from linework.lines.points.validation import CORE, clump_size
 from linework.lines.spans import Spans
-from linework.planes import Bools, Floats, Ints
+from linework.points.strands import FWHM, Cloud, Pairs, Strands
+from linework.points.validation import CORE, clump_size
 
 Weights = Callable[[Floats, Ints], Floats]
 

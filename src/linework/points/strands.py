@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from linework import ragged
+from linework.arrays import Bools, Floats, Ints
 from linework.lines.spans import Spans
-from linework.planes import Bools, Floats, Ints
 
 #: Full width at half height, in sds.
 FWHM = 2 * np.sqrt(2 * np.log(2))

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework import ragged
+from linework.arrays import Floats, Ints
 from linework.harmony import moves
 from linework.harmony.moments import sum_by
 from linework.harmony.weights import harmony_weights
 from linework.lines.pyramid import interpolate
 from linework.lines.spans import Spans
-from linework.lines.text.marks import STEEPEST, Boxes, Marks, enclose, pixels_of
-from linework.planes import Floats, Ints
+from linework.text.marks import STEEPEST, Boxes, Marks, enclose, pixels_of
 
 #: Gaps in character heights: letters join first, then words, so that the row's direction is known
 #: by the time that a neighbour in the next row is as near as the next word.

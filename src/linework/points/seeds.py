@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import rel_entr
 
-from linework.lines.points.strands import Strands
+from linework.arrays import Floats
 from linework.lines.spans import Spans
-from linework.planes import Floats
+from linework.points.strands import Strands
 
 NEIGHBOURS = 24
 #: Half widths of the bands, over the neighbourhood's radius: for thick lines and for fine ones.

@@ -5,8 +5,8 @@ from scipy.spatial import KDTree
 from scipy.special import rel_entr
 
 from linework import ragged
-from linework.lines.points.strands import Pairs, Strands
-from linework.planes import Bools, Floats
+from linework.arrays import Bools, Floats
+from linework.points.strands import Pairs, Strands
 
 #: Half the width of the core, in sds.
 CORE = 1.5

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from linework.planes import Floats
+from linework.arrays import Floats
 
 #: Bands of this many pixels stay in the processor's cache, and keep temporaries small.
 _BAND_PIXELS = 2**16

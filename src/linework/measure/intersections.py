@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
+from linework.measure.segments import BATCH_SIZE, as_segments
 from linework.ragged import runs
-from linework.segments import BATCH_SIZE, as_segments
 
 # Beyond this, the pairs alone take half a gigabyte, and no viewer could show the result.
 MAX_NEAR_PAIRS = 30_000_000

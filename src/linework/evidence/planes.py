@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
+from linework.arrays import Bools, Floats
 
 #: Pixels of one plane. Larger planes go in tiles, which the plugin and the command arrange.
 MAX_PIXELS = 2**28

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from linework.planes import is_colour
+from linework.evidence.planes import is_colour
+from linework.measure.segments import as_segments, batches, clip
 from linework.ragged import runs
-from linework.segments import as_segments, batches, clip
 
 # An image on disk is read in blocks of this side, and only where there are lines.
 BLOCK_SIDE = 2048

@@ -1,0 +1,1 @@
+"""Forms, such as rectangles, built from primitives."""

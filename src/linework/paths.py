@@ -1,0 +1,144 @@
+"""The one geometry: polylines of any length and dimension, laid end to end in one array."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self, overload
+
+import numpy as np
+
+from linework import ragged
+from linework.arrays import Bools, Floats, Ints
+
+#: Squares of greater coordinates would overflow.
+MAX_COORDINATE = 1e150
+
+
+@dataclass(frozen=True, eq=False)
+class Paths(Sequence[Floats]):
+    """A sequence of (k, ndim) arrays of vertices. A straight line has two.
+
+    Attributes
+    ----------
+    vertices : (total, ndim) floats
+    offsets : (n + 1,) ints
+        Path ``i`` is ``vertices[offsets[i] : offsets[i + 1]]``.
+    """
+
+    vertices: Floats
+    offsets: Ints
+
+    @classmethod
+    def of(cls, paths: Any, ndim: int = 2) -> Self:
+        """From a sequence of (k, ndim) arrays or one (n, k, ndim) array; ``ndim`` is for none."""
+        if isinstance(paths, cls):
+            return paths
+        if isinstance(paths, np.ndarray) and paths.ndim == 3:
+            count, each, ndim = paths.shape
+            parts, counts = [paths.reshape(count * each, ndim)], np.full(count, each)
+        else:
+            parts = [np.asarray(path, float) for path in paths] or [np.empty((0, ndim))]
+            if any(part.ndim != 2 or part.shape[1] != parts[0].shape[1] for part in parts):
+                raise ValueError("Each path must have the shape (vertices, axes), with like axes.")
+            counts = np.array([len(path) for path in paths], np.intp)
+        vertices = np.concatenate(parts, dtype=float)
+        if vertices.shape[1] < 2 or (counts < 2).any():
+            raise ValueError("Each path needs 2 or more vertices, on 2 or more axes.")
+        if not (np.abs(vertices) < MAX_COORDINATE).all():
+            raise ValueError("Some paths have NaN, infinite or vast vertices. Leave those out.")
+        return cls.counted(vertices, counts)
+
+    @classmethod
+    def counted(cls, vertices: Floats, counts: Ints) -> Self:
+        """From all vertices, and how many each path has."""
+        return cls(vertices, np.concatenate([[0], np.cumsum(counts)]).astype(np.intp))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Paths"]) -> Self:
+        vertices, counts = zip(*((part.vertices, part.counts) for part in parts), strict=True)
+        return cls.counted(np.concatenate(vertices), np.concatenate(counts))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[Floats]:
+        return (self.vertices[first:last] for first, last in pairwise(self.offsets.tolist()))
+
+    @overload
+    def __getitem__(self, index: int) -> Floats: ...
+    @overload
+    def __getitem__(self, index: slice | Ints | Bools) -> Self: ...
+    def __getitem__(self, index: Any) -> Any:
+        """One path's vertices for an integer; else the chosen paths."""
+        first, last = self.offsets[:-1][index], self.offsets[1:][index]
+        if np.ndim(first) == 0:
+            return self.vertices[first:last]
+        path, place = ragged.runs(last - first)
+        return self.counted(self.vertices[first[path] + place], last - first)
+
+    @property
+    def ndim(self) -> int:
+        return self.vertices.shape[1]
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many vertices each path has."""
+        return np.diff(self.offsets)
+
+    @cached_property
+    def owner(self) -> Ints:
+        """The path of each vertex."""
+        return np.arange(len(self)).repeat(self.counts)
+
+    @property
+    def ends(self) -> Floats:
+        """The (n, 2, ndim) first and last vertices."""
+        return self.vertices[np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])]
+
+    def pieces(self) -> tuple[Floats, Ints]:
+        """The (m, 2, ndim) ends of every straight piece, and the path of each."""
+        first = np.flatnonzero(self.owner[1:] == self.owner[:-1])
+        return self.vertices[first[:, None] + np.arange(2)], self.owner[first]
+
+    def moved(self, vertices: Floats) -> Self:
+        """The same paths with other vertices, of any number of axes."""
+        return type(self)(vertices, self.offsets)
+
+    @cached_property
+    def _odometer(self) -> Floats:
+        """The distance to each vertex from the very first, with a jump of 1 between paths."""
+        steps = np.diff(self.vertices, axis=0, prepend=self.vertices[:1])
+        distances = np.sqrt(np.einsum("va,va->v", steps, steps, dtype=float))
+        distances[self.offsets[:-1]] = 1
+        return distances.cumsum()
+
+    def travelled(self) -> Floats:
+        """The distance of each vertex from its path's start, along the path."""
+        return self._odometer - self._odometer[self.offsets[:-1]].repeat(self.counts)
+
+    def lengths(self) -> Floats:
+        ends, path = self.pieces()
+        distances = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
+        return np.bincount(path, distances, len(self)).astype(float)
+
+    def at(self, path: Ints, distance: Floats) -> Floats:
+        """The places at these distances from the starts of these paths, held at their ends."""
+        if len(self) == 0:
+            return self.vertices
+        first, last = self._odometer[self.offsets[path]], self._odometer[self.offsets[path + 1] - 1]
+        where = np.clip(first + distance, first, last)
+        return np.stack([np.interp(where, self._odometer, axis) for axis in self.vertices.T], -1)
+
+    def resampled(self, step: Any) -> Self:
+        """With evenly spaced vertices, about ``step`` apart: one number, or one for each path."""
+        lengths = self._odometer[self.offsets[1:] - 1] - self._odometer[self.offsets[:-1]]
+        pieces = np.maximum(np.rint(lengths / step), 1).astype(np.intp)
+        path, place = ragged.runs(pieces + 1)
+        return self.counted(self.at(path, place * (lengths / pieces)[path]), pieces + 1)
+
+    def reversed(self, which: Bools) -> Self:
+        """The same paths, of which these run the other way."""
+        index = np.arange(len(self.vertices))
+        mirrored = (self.offsets[:-1] + self.offsets[1:] - 1)[self.owner] - index
+        return self.moved(self.vertices[np.where(which[self.owner], mirrored, index)])
