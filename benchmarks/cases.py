@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from line_scenes import filaments, score
 from numpy.typing import NDArray
+from scenes.line_scenes import filaments, score
 from scipy import ndimage
 
 import linework

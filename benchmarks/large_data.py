@@ -18,11 +18,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import line_scenes
 import numpy as np
 import psutil
 import tifffile
 from rows import Row, report
+from scenes import line_scenes
 
 import linework
 from napari_linework import stacks

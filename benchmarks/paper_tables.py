@@ -9,7 +9,7 @@ compare directly with its own.
 from typing import Any, NamedTuple
 
 import numpy as np
-import primitive_scenes
+from scenes import primitive_scenes
 from scipy import ndimage
 from scipy.spatial import KDTree
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import primitive_scenes
 from PIL import Image, ImageDraw
 from rows import Row, report
+from scenes import primitive_scenes
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist

@@ -18,13 +18,11 @@ from typing import Any
 
 import cv2
 import line_peers
-import line_scenes
 import numpy as np
-import point_scenes
-import primitive_scenes
 import real_data
 import speed_jobs
 from rows import Row, report
+from scenes import line_scenes, point_scenes, primitive_scenes
 from skimage import data
 from speed_jobs import best_seconds, dense_texture, harris
 

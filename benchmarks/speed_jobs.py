@@ -10,17 +10,14 @@ from typing import Any, NamedTuple
 
 import cv2
 import line_peers
-import line_scenes
 import numpy as np
-import point_scenes
-import primitive_scenes
-import text_scenes
 import tifffile
 from napari.components import ViewerModel
 from napari.layers import Image, Layer, Points, Shapes
 from qtpy.QtCore import QEventLoop, QTimer
 from qtpy.QtWidgets import QApplication
 from rows import Row
+from scenes import line_scenes, point_scenes, primitive_scenes, text_scenes
 from skimage import data, feature, measure
 
 import linework

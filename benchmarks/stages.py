@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-import line_scenes
 import numpy as np
 import real_data
 import typer
 from accuracy import detect, photo_f
+from scenes import line_scenes
 
 from linework.harmony import moves, weights
 from linework.lines import detect as pipeline

@@ -13,10 +13,10 @@ from typing import Any
 
 import napari
 import numpy as np
-import point_scenes
 from napari.layers import Shapes
 from qtpy.QtCore import QEventLoop, QTimer
 from rows import Row, report
+from scenes import point_scenes
 from skimage import data
 
 from napari_linework import samples

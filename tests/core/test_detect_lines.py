@@ -1,9 +1,9 @@
 """``detect_lines`` on drawn scenes whose answers are known."""
 
-import line_scenes
 import numpy as np
 import pytest
 from cases import strokes
+from scenes import line_scenes
 from scipy import ndimage
 from skimage import draw
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
+from scenes.line_scenes import point_lines, score
 
 import linework
-from benchmarks.line_scenes import point_lines, score
 
 ONE = [[[0, 0], [100, 30]]]
 

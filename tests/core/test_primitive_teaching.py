@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scenes import primitive_scenes
 from scipy import ndimage
 
 import linework
-from benchmarks import primitive_scenes
 
 BOX = np.pad(np.ones((30, 40)), 20)
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
+from scenes import primitive_scenes
 from scipy import ndimage
 from skimage import data, draw
 
 import linework
-from benchmarks import primitive_scenes
 
 BOX = np.pad(np.ones((30, 40)), 20)
 BOX_CORNERS = {"UL": (19.5, 19.5), "UR": (19.5, 59.5), "LL": (49.5, 19.5), "LR": (49.5, 59.5)}

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
+from scenes.text_scenes import door, exactly_right, lettering
 from scipy import ndimage
 from skimage import data
 
 import linework
-from benchmarks.text_scenes import door, exactly_right, lettering
 
 
 def sign(text="LNWU 305417 2", size=30, font="DejaVuSans"):

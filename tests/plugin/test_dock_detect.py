@@ -2,9 +2,10 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from drawn import LEVEL, SLANTED, THREE, UPRIGHT, SlowDisk, assert_lines, picture, type_in
+from hands import SlowDisk, type_in
 from napari.layers import Vectors
 from napari.utils.notifications import notification_manager
+from scenes.plain import LEVEL, SLANTED, THREE, UPRIGHT, assert_lines, picture
 
 import napari_linework
 from linework import LineSettings

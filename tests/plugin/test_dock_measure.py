@@ -3,8 +3,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from drawn import SHAPE, THREE, picture, type_in
+from hands import type_in
 from qtpy.QtWidgets import QFileDialog
+from scenes.plain import SHAPE, THREE, picture
 
 import napari_linework as nl
 from napari_linework.widgets.measure import MeasureLines

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from drawn import UPRIGHT, SlowDisk, assert_lines, picture
+from hands import SlowDisk
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QMainWindow, QWidget
+from scenes.plain import UPRIGHT, assert_lines, picture
 
 LEFT = Qt.MouseButton.LeftButton
 

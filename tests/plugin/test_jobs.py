@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from drawn import end_errors, type_in
+from hands import type_in
+from scenes.plain import end_errors
 
 from linework import measure
 from napari_linework import samples

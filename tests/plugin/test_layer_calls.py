@@ -7,10 +7,11 @@ import dask.array as da
 import numpy as np
 import pytest
 import tifffile
-from drawn import LEVEL, SHAPE, SLANTED, THREE, UPRIGHT, SlowDisk, assert_lines, picture
+from hands import SlowDisk
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from napari.layers import Image, Labels, Points, Shapes, Vectors
+from scenes.plain import LEVEL, SHAPE, SLANTED, THREE, UPRIGHT, assert_lines, picture
 from skimage import draw
 
 import napari_linework as nl

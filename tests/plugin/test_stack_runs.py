@@ -9,11 +9,11 @@ import numpy as np
 import psutil
 import pytest
 import zarr
+from scenes import line_scenes
 from scipy import ndimage
 from skimage import draw
 
 import linework
-from benchmarks import line_scenes
 from napari_linework import stacks
 
 CLEAR = {"kind": "bright", "width": 3}

@@ -1,7 +1,8 @@
 """Seeded point sets beyond the paper's: many lines, localisation data, and strays alone."""
 
 import numpy as np
-from line_scenes import Floats, Scene, _random_segments
+
+from scenes.line_scenes import Floats, Scene, _random_segments
 
 
 def scattered(truth: Floats, count: int, sd: float, rng: np.random.Generator) -> Floats:

@@ -1,0 +1,1 @@
+"""Drawn scenes with known answers, and their scorers, for the tests and the benchmarks alike."""
