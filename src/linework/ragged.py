@@ -1,14 +1,18 @@
 """Runs of unequal length, laid end to end in one array."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linework.arrays import Floats, Ints
 
 Record = TypeVar("Record")
+
+# Items in work at once: enough to hide numpy's call overhead, few enough to stay near the cache.
+BATCH_SIZE = 1 << 17
 
 
 def runs(counts: Ints) -> tuple[Ints, Ints]:
@@ -29,6 +33,13 @@ def joined(parts: Sequence[Record]) -> Record:
     if kind is np.ndarray:
         return np.concatenate(parts, axis=-1)  # type: ignore[arg-type, return-value]
     return kind(*map(joined, zip(*parts, strict=True)))
+
+
+def batches(costs: NDArray[Any]) -> Iterator[slice]:
+    """Runs of consecutive items that cost about `BATCH_SIZE` together."""
+    batch = (np.cumsum(costs) - costs) // BATCH_SIZE
+    bounds = np.flatnonzero(np.diff(batch, prepend=-1, append=-1))
+    return (slice(start, stop) for start, stop in pairwise(bounds))
 
 
 def starts(counts: Ints) -> Ints:

@@ -115,7 +115,7 @@ def test_strays_alone_have_no_lines():
     ]:
         lines = linework.fit_lines(points)
         assert lines.segments.shape == (0, 2, 2)
-        assert list(lines.features) == ["length", "angle", "width", "contrast", "significance"]
+        assert set(lines.features) >= {"length", "angle", "width", "contrast", "significance"}
 
 
 def test_settings_select_lines_and_repeat_the_result():

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from linework import measure
-from linework.measure import intersections
+from linework.measure import clipping, crossing, geometry
 
 quick = settings(derandomize=True, max_examples=60, deadline=None)
 
@@ -20,7 +20,7 @@ def segment_arrays(elements):
     return arrays(float, st.tuples(st.integers(0, 12), st.just(2), st.just(2)), elements=elements)
 
 
-@pytest.mark.parametrize("module", [measure, intersections])
+@pytest.mark.parametrize("module", [clipping, crossing, geometry])
 def test_examples_in_docstrings(module):
     assert doctest.testmod(module).failed == 0
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from linework import measure
 from linework.arrays import Bools, Floats, Ints
@@ -21,7 +21,8 @@ class Lines:
         The vertices of each line, two if it is straight: leading axes, row, column. Pixel centres
         are at integers.
     features : dict of (n,) arrays
-        ``length``, ``angle``, ``width``, ``contrast`` and ``significance``.
+        ``length``, ``angle``, ``width``, ``contrast``, ``significance``, ``end_to_end``,
+        ``straightness`` and ``curvature``; in a volume also ``elevation``.
     settings : dict
         What was used, automatic choices too. Pass it back with ``**`` to repeat the result.
     left_out : tuple of str
@@ -44,21 +45,22 @@ class Lines:
     @classmethod
     def measured(
         cls,
-        segments: Floats,
+        paths: Any,
         width: Floats,
         contrast: Floats,
         significance: Floats,
         settings: dict[str, Any],
+        *,
+        space_axes: int = 2,
+        spacing: ArrayLike | None = None,
+        left_out: tuple[str, ...] = (),
     ) -> Self:
-        """Lines whose length and angle follow from their ends."""
-        features = {
-            "length": measure.lengths(segments),
-            "angle": measure.angles(segments),
-            "width": width,
-            "contrast": contrast,
-            "significance": significance,
-        }
-        return cls(Paths.of(segments), features, settings)
+        """Lines with the features that follow from their paths, in the units of ``spacing``."""
+        paths = Paths.of(paths, space_axes)
+        geometry = measure.describe(paths, space_axes, spacing)
+        first = {name: geometry[name] for name in ("length", "angle")}
+        profile = {"width": width, "contrast": contrast, "significance": significance}
+        return cls(paths, first | profile | geometry, settings, left_out)
 
     def __len__(self) -> int:
         return len(self.paths)

@@ -11,7 +11,7 @@ from linework.arrays import Bools, Floats, Ints
 from linework.harmony.moments import axes, terms
 from linework.lines.pyramid import interpolate
 from linework.lines.spans import Spans
-from linework.measure.segments import batches
+from linework.ragged import batches
 
 #: Strokes are thinner than this many pixels; bolder ones show at a coarser level.
 _STROKE = 11

@@ -1,13 +1,13 @@
-"""Where line segments cross, without comparing every pair."""
+"""Where paths cross, without comparing every pair."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from linework.measure.segments import BATCH_SIZE, as_segments
-from linework.ragged import runs
+from linework.paths import Paths
+from linework.ragged import BATCH_SIZE, runs
 
 # Beyond this, the pairs alone take half a gigabyte, and no viewer could show the result.
 MAX_NEAR_PAIRS = 30_000_000
@@ -22,16 +22,32 @@ class Crossings(NamedTuple):
     pairs: NDArray  # (m, 2): the indices of the two lines, the lower first
 
 
-def crossings(segments: ArrayLike) -> Crossings:
-    """The points where two lines of the same plane cross or touch, ordered by their lines.
+def crossings(paths: Any) -> Crossings:
+    """The points where two paths of the same plane cross or touch, ordered by their paths.
 
-    Parallel lines never cross. Lines are cut into short pieces and only neighbouring pieces are
-    compared, so the cost follows the number of lines and of near misses.
+    Parallel pieces never cross. Only neighbouring stretches are compared, so the cost follows the
+    number of pieces and of near misses.
 
     >>> crossings([[[0, 0], [4, 4]], [[0, 4], [4, 0]]]).points
     array([[2., 2.]])
     """
-    ends = as_segments(segments)
+    paths = Paths.of(paths)
+    points, pieces = piece_crossings(paths)
+    return Crossings(points, paths.pieces()[1][pieces])
+
+
+def piece_crossings(paths: Any) -> Crossings:
+    """The same, with pairs that index `Paths.pieces`, whose directions are those at the point."""
+    ends, path = Paths.of(paths).pieces()
+    points, pieces = _segment_crossings(ends, path)
+    # A crossing at a vertex is found on both pieces that meet there.
+    keys = np.column_stack([path[pieces], points.round(6) + 0.0])
+    once = np.unique(keys, axis=0, return_index=True)[1]
+    return Crossings(points[once], pieces[once])
+
+
+def _segment_crossings(ends: NDArray, path: NDArray) -> Crossings:
+    """Where the (n, 2, ndim) segments of different paths meet. They are cut into short pieces."""
     starts, steps = ends[:, 0, -2:], ends[:, 1, -2:] - ends[:, 0, -2:]
     lengths = np.linalg.norm(steps, axis=1)
     if np.count_nonzero(lengths) < 2:
@@ -47,7 +63,7 @@ def crossings(segments: ArrayLike) -> Crossings:
     found_pairs, found_shares = [np.empty((0, 2), np.intp)], [np.empty(0)]
     for first in range(0, len(near), BATCH_SIZE):
         pieces = near[first : first + BATCH_SIZE]
-        pieces = pieces[line[pieces[:, 0]] != line[pieces[:, 1]]]
+        pieces = pieces[path[line[pieces[:, 0]]] != path[line[pieces[:, 1]]]]
         pairs = line[pieces]
         shares = _meeting_shares(starts, steps, lengths, pairs)
         # Several pairs of pieces find the same crossing: the two that hold it keep it.
@@ -57,10 +73,8 @@ def crossings(segments: ArrayLike) -> Crossings:
         found_shares.append(shares[hit, 0])
 
     pairs, share = np.concatenate(found_pairs), np.concatenate(found_shares)
-    order = np.argsort(pairs[:, 0] * len(ends) + pairs[:, 1])
-    crossed = ends[pairs[order, 0]]
-    points = crossed[:, 0] + share[order, None] * (crossed[:, 1] - crossed[:, 0])
-    return Crossings(points, pairs[order])
+    crossed = ends[pairs[:, 0]]
+    return Crossings(crossed[:, 0] + share[:, None] * (crossed[:, 1] - crossed[:, 0]), pairs)
 
 
 def _near_pairs(middles: NDArray, plane: NDArray) -> NDArray:
