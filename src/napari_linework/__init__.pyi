@@ -1,6 +1,7 @@
 from . import io as io
 from . import samples as samples
 from .io.images import open_image as open_image
+from .io.images import open_images as open_images
 from .io.models import open_model as open_model
 from .io.models import save_model as save_model
 from .io.plugin import load as load

@@ -1,14 +1,17 @@
 """Names, symbols and typed sizes of units, through the pint registry that napari uses."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Any
 
 PIXEL = "pixel"
 # pint's "px" is a 96th of an inch, and it has no "frame".
 PIXEL_NAMES = frozenset({PIXEL, "pixels", "px", "frame", "frames", ""})
+# Diffraction patterns are spaced in the last two.
+_AXIS_UNITS = ("meter", "second", "1/meter", "radian")
 # pint evaluates arithmetic, and "9**9**9" would never return: allow names with small powers only.
-_FACTOR = r"[A-Za-z_µμÅÅ°%]{1,40}\d?( ?(\*\*|\^) ?-?\d)?"
+_FACTOR = r"[A-Za-z_åöµμÅÅ°%]{1,40}\d?( ?(\*\*|\^) ?-?\d)?"
 _UNIT = re.compile(rf"(1 ?/ ?)?{_FACTOR}( ?[*/] ?{_FACTOR}){{0,3}}")
 _SIZE = re.compile(r"\s*(?P<number>(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?)(?P<unit>.*)", re.DOTALL)
 
@@ -30,6 +33,23 @@ def symbol(name: str) -> str:
 
 def is_time(name: str) -> bool:
     return name != PIXEL and factor(name, "second") is not None
+
+
+def is_length(name: str) -> bool:
+    return name != PIXEL and factor(name, "meter") is not None
+
+
+def axis_unit(text: str) -> str:
+    """The name of a unit that pixels can be spaced in, as people spell it: "Micrometers", "Å".
+
+    pint alone would take "uM" for micromolar, and "unit" for a millionth of a nit.
+    """
+    text = unicodedata.normalize("NFKC", text).strip()
+    # Case tells symbols apart, as in "mm" and "Mm", but not words.
+    name = unit_name(text.lower() if len(text) > 2 and text.isalpha() else text)
+    if name != PIXEL and all(factor(name, unit) is None for unit in _AXIS_UNITS):
+        raise ValueError(f"{text!r} is no length or time. Use a unit such as 'µm', 'nm' or 's'.")
+    return "micrometer" if name == "micron" else name
 
 
 def factor(source: str, target: str) -> float | None:
@@ -55,7 +75,7 @@ def parse_size(text: str) -> tuple[float, str]:
         )
     if not match["unit"].strip():
         raise ValueError(f"The pixel size {text!r} needs a unit, as in '{text.strip()} µm'.")
-    return float(match["number"]), unit_name(match["unit"].strip().removesuffix("/px"))
+    return float(match["number"]), axis_unit(match["unit"].strip().removesuffix("/px"))
 
 
 @lru_cache(maxsize=256)

@@ -2,17 +2,20 @@
 
 import pickle
 
+import imagecodecs
 import imageio.v3 as iio
 import numpy as np
+import psutil
 import pytest
 import tifffile
 import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from image_files import write_ome_set
 from PIL import Image
 
 from napari_linework.io import tiff
-from napari_linework.io.images import file_space, open_image
+from napari_linework.io.images import file_space, open_image, open_images
 
 RNG = np.random.default_rng(0)
 GRAY = RNG.integers(0, 256, (40, 50), np.uint8)
@@ -50,12 +53,14 @@ def test_every_layout_gives_the_same_pixels(path, options, page_limit, monkeypat
     np.testing.assert_array_equal(image.data, MOVIE)
     sent = pickle.loads(pickle.dumps(image.data))
     np.testing.assert_array_equal(sent[3, 1, 5:33, 20:], MOVIE[3, 1, 5:33, 20:])
+    assert str(path) not in [file.path for file in psutil.Process().open_files()]
 
 
 @pytest.fixture(scope="module")
 def planar(tmp_path_factory):
     path = tmp_path_factory.mktemp("planar") / "photo.tif"
-    tifffile.imwrite(path, COLOUR.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")
+    planes = COLOUR.transpose(2, 0, 1)
+    tifffile.imwrite(path, planes, photometric="rgb", metadata=None, software="A paint program")
     return open_image(path).data
 
 
@@ -65,8 +70,8 @@ def test_slices_are_those_of_numpy(planar, index):
     np.testing.assert_array_equal(planar[index], COLOUR[index], strict=True)
 
 
-def test_three_planes_of_measurements_are_no_colours(path):
-    stack = MOVIE[:3, 0]
+@pytest.mark.parametrize("stack", [MOVIE[:3, 0], MOVIE[:4, 0].astype(np.uint8)])
+def test_three_or_four_frames_that_tifffile_marks_as_colours_are_a_stack(path, stack):
     tifffile.imwrite(path, stack, photometric="rgb", planarconfig="separate")
     np.testing.assert_array_equal(pixels(path), stack)
 
@@ -140,6 +145,93 @@ def test_imagej_calibration(path, unit):
     assert file_space(path, (20, 25)) is None
 
 
+@pytest.mark.parametrize(
+    ("typed", "unit"),
+    [
+        ("\\u03BCm", "micrometer"),
+        ("Micrometers", "micrometer"),
+        ("MICRONS", "micrometer"),
+        ("\\u212B", "angstrom"),
+        ("\\u00C5", "angstrom"),
+        ("Angstrom", "angstrom"),
+        ("uM", "pixel"),
+        ("unit", "pixel"),
+    ],
+)
+def test_units_as_people_type_them_into_imagej(path, typed, unit):
+    tifffile.imwrite(path, GRAY, imagej=True, resolution=(4, 4), metadata={"unit": typed})
+    image = open_image(path)
+    assert image.space.units == (unit, unit)
+    assert image.space.scale == ((1, 1) if unit == "pixel" else (0.25, 0.25))
+    assert (typed in image.note) == (unit == "pixel")
+
+
+@pytest.mark.parametrize(
+    ("stated", "z_step", "interval"),
+    [
+        ({"spacing": -0.5}, (0.5, "micrometer"), None),
+        ({"finterval": 200, "tunit": "\\u00B5s"}, None, (200, "microsecond")),
+        ({"finterval": 2, "tunit": "m"}, None, None),
+    ],
+)
+def test_only_a_stated_z_step_or_frame_interval_counts(path, stated, z_step, interval):
+    tifffile.imwrite(path, MOVIE, imagej=True, metadata={"axes": "TZYX", "unit": "um"} | stated)
+    image = open_image(path)
+    assert (image.z_step, image.frame_interval) == (z_step, interval)
+
+
+@pytest.mark.parametrize(
+    ("times", "interval"), [([1, 3.1, 5, 6.9, 9], (2, "second")), ([0, 1, 2, 60, 61], None)]
+)
+def test_ome_time_stamps_give_an_interval_unless_there_is_a_pause(path, times, interval):
+    metadata = {"axes": "TYX", "Plane": {"DeltaT": times}}
+    tifffile.imwrite(path, MOVIE[:, 0], ome=True, metadata=metadata)
+    assert open_image(path).frame_interval == interval
+
+
+def test_electron_microscopes_state_the_pixel_size(path):
+    fei = "[Scan]\r\nPixelWidth=2.5e-007\r\nPixelHeight=2.5e-007\r\n"
+    screen = "AP_PIXEL_SIZE\r\nPixel Size = 500 nm\r\n"
+    zeiss = screen + "AP_IMAGE_PIXEL_SIZE\r\nImage Pixel Size = 250 nm\r\n"
+    older_zeiss = screen + "AP_WIDTH\r\nWidth = 0.0125 mm\r\n"
+    for tag, text in (34682, fei), (34118, zeiss), (34118, older_zeiss):
+        tifffile.imwrite(path, GRAY, metadata=None, extratags=[(tag, "s", 0, text)])
+        space = file_space(path)
+        assert (space.scale, space.units[0]) == (pytest.approx((0.25, 0.25)), "micrometer")
+
+
+def test_each_ome_series_is_an_image_with_its_own_pixel_size(path):
+    with tifffile.TiffWriter(path, ome=True) as writer:
+        for name, size, plane in ("20x", 0.8, MOVIE[0, 0]), ("a/b", 0.2, MOVIE[1, 0]):
+            writer.write(
+                plane, metadata={"Name": name, "PhysicalSizeX": size, "PhysicalSizeY": size}
+            )
+    images = open_images(path)
+    assert [(i.series, i.space.scale) for i in images] == [("20x", (0.8, 0.8)), ("a_b", (0.2, 0.2))]
+    np.testing.assert_array_equal(open_image(path, "a_b").data, MOVIE[1, 0])
+    with pytest.warns(UserWarning, match="holds 2 images"):
+        assert open_image(path).series == "20x"
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_file_of_a_set_of_positions_gives_its_own_pixels(tmp_path, compression):
+    paths = write_ome_set(tmp_path, MOVIE[:3, 0], "positions", compression)
+    paths[0].unlink()
+    for number in 1, 2:
+        (image,) = open_images(paths[number])
+        assert (image.path, image.space.scale[0]) == (paths[number], number + 1)
+        np.testing.assert_array_equal(image.data, MOVIE[number, 0])
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_file_of_a_set_of_times_gives_the_whole_movie(tmp_path, compression):
+    paths = write_ome_set(tmp_path, MOVIE[:3, 0], "times", compression)
+    image = open_image(paths[1])
+    assert (image.path, image.axes) == (paths[0], "TYX")
+    np.testing.assert_array_equal(image.data, MOVIE[:3, 0])
+    assert not [f for f in psutil.Process().open_files() if f.path.startswith(str(tmp_path))]
+
+
 def test_ome_calibration(path):
     sizes = {"PhysicalSizeX": 160, "PhysicalSizeXUnit": "nm", "PhysicalSizeY": 0.2}
     tifffile.imwrite(path, GRAY, ome=True, metadata=sizes)
@@ -198,6 +290,14 @@ def test_other_picture_modes_become_colour(tmp_path, name, mode):
     np.testing.assert_allclose(pixels(tmp_path / name)[..., 1], shades, atol=3)
 
 
+@pytest.mark.parametrize("samples", [2, 3, 4])
+def test_a_dim_png_keeps_its_16_bits(tmp_path, samples):
+    dim = np.dstack([GRAY] * samples).astype(np.uint16)
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(dim))
+    assert open_image(tmp_path / "a.png").rgb
+    np.testing.assert_array_equal(pixels(tmp_path / "a.png")[..., 1], GRAY)
+
+
 def test_a_huge_image_is_shown_in_levels(path):
     tifffile.imwrite(path, np.tile(GRAY, (1, 200)))
     levels = open_image(path).layer_data()[0]
@@ -227,3 +327,18 @@ def test_ome_zarr(tmp_path, version):
     assert image.axes == "TCYX"
     assert (image.space.scale, image.space.translate) == ((2, 1, 0.5, 0.25), (0, 0, 10, 20))
     np.testing.assert_array_equal(image.layer_data()[0][2, 1], MOVIE[2, 1])
+
+
+@pytest.mark.parametrize(
+    ("attributes", "inner"),
+    [({"plate": {}}, ["A/1/0", "A/1/1", "B/2/0"]), ({"bioformats2raw.layout": 3}, ["0", "1"])],
+)
+def test_a_plate_or_a_converted_file_is_a_folder_of_images(tmp_path, attributes, inner):
+    root = zarr.create_group(tmp_path / "a.zarr", zarr_format=2, attributes=attributes)
+    root.create_group("OME")
+    described = {"multiscales": [{"axes": ["y", "x"], "datasets": [{"path": "0"}]}]}
+    for number, name in enumerate(inner):
+        root.create_group(name, attributes=described).create_array("0", data=MOVIE[number, 0])
+    images = open_images(tmp_path / "a.zarr")
+    assert [image.path for image in images] == [tmp_path / "a.zarr" / name for name in inner]
+    np.testing.assert_array_equal([image.data for image in images], MOVIE[: len(inner), 0])

@@ -1,6 +1,9 @@
-"""Open TIFF, PNG, JPEG and zarr images, with the axes and the pixel size that the file states."""
+"""Open an image file of any format, with the axes and the pixel size that it states."""
 
-from collections.abc import Sequence
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,30 +11,49 @@ from typing import Any
 
 import numpy as np
 
-from linework.evidence.planes import is_colour
-from napari_linework.io.stored import FileArray, Stored
+from napari_linework import units
+from napari_linework.io import microscopes, zarrs
+from napari_linework.io.pictures import open_picture
+from napari_linework.io.stored import FileArray, Steps, Stored
 from napari_linework.io.tiff import open_tiff
 from napari_linework.space import Space
 
 TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
-ZARR_MARKERS = ("zarr.json", ".zarray", ".zgroup")
+MICROSCOPES: dict[str, Callable[[Path], list[Stored]]] = {
+    ".czi": microscopes.open_czi,
+    ".nd2": microscopes.open_nd2,
+    ".lif": microscopes.open_lif,
+    ".mrc": microscopes.open_mrc,
+    ".mrcs": microscopes.open_mrc,
+    ".dm3": microscopes.open_dm,
+    ".dm4": microscopes.open_dm,
+}
 LARGEST_DRAWN = 8192
 AXIS_NAMES = {"T": "time", "Z": "z", "C": "channel", "Y": "y", "X": "x"}
+# ImageJ turns a scanner's "72 dpi" into a pixel size in inches when it saves the file again.
+NO_UNITS = (units.PIXEL, "inch")
+UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 
 
 @dataclass(frozen=True)
 class ImageFile:
-    """An opened image. TIFF and zarr pixels are read only when ``data`` is sliced."""
+    """An opened image. But for PNG, JPEG and BMP, pixels are read only when ``data`` is sliced."""
 
     path: Path
     data: FileArray
     space: Space
     note: str = ""
+    series: str = ""
+    """Its name among the images of its file; empty if it is the only one."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.path.stem} {self.series}".rstrip()
 
     @property
     def axes(self) -> str:
-        """One letter an axis, such as ``"TCYX"``; colour is ``"S"``, and comes last."""
+        """One letter an axis, such as ``"TZCYX"``; colour is ``"S"``, and comes last."""
         return self.data.axes
 
     @property
@@ -40,8 +62,24 @@ class ImageFile:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Less colour."""
+        """Without colour."""
         return self.data.shape[: self.space.ndim]
+
+    @property
+    def z_step(self) -> tuple[float, str] | None:
+        """The distance between the planes of a volume and its unit, if the file states it."""
+        return self._step("Z")
+
+    @property
+    def frame_interval(self) -> tuple[float, str] | None:
+        """The time between the frames of a movie and its unit, if the file states it."""
+        return self._step("T")
+
+    def _step(self, letter: str) -> tuple[float, str] | None:
+        axis = self.axes.find(letter)
+        if axis < 0 or self.space.units[axis] == units.PIXEL:
+            return None
+        return self.space.scale[axis], self.space.units[axis]
 
     def layer_data(self) -> tuple[Any, dict[str, Any], str]:
         """The image as a calibrated napari layer; multiscale, if it is too large to draw whole."""
@@ -53,120 +91,155 @@ class ImageFile:
             steps = [2**level for level in range((longest // 1024).bit_length())]
             planes = (slice(None),) * (len(self.shape) - 2)
             data = [data[(*planes, np.s_[::step], np.s_[::step])] for step in steps]
-        return data, {"name": self.path.stem, "rgb": self.rgb, **self.space.layer_kwargs()}, "image"
+        return data, {"name": self.name, "rgb": self.rgb, **self.space.layer_kwargs()}, "image"
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One image of a file, or of a set of files, before it is checked."""
+
+    files: tuple[Path, ...]
+    """Those that hold its pixels. It goes by the name of the first."""
+    series: str
+    stored: Stored
+
+    def open(self) -> ImageFile:
+        path, stored, data = self.files[0], self.stored, FileArray(self.stored)
+        if stored.fault:
+            raise ValueError(f"{path} cannot be read as an image: {stored.fault}")
+        if "YX" not in data.axes or 0 in data.shape:
+            raise ValueError(
+                f"{path} has the shape {data.shape}, but an image has rows and columns"
+            )
+        steps, remark = _checked(stored.steps)
+        space = _space(data.axes.removesuffix("S"), steps, stored)
+        return ImageFile(path, data, space, f"{stored.note}\n{remark}".strip(), self.series)
 
 
 def is_image(path: Path) -> bool:
     """Whether the name, or the content of a folder, is that of a format that opens."""
     if path.is_dir():
-        return any((path / marker).is_file() for marker in ZARR_MARKERS)
-    return path.suffix.lower() in TIFF_SUFFIXES + PICTURE_SUFFIXES
+        return zarrs.is_zarr(path)
+    return path.suffix.lower() in (*TIFF_SUFFIXES, *PICTURE_SUFFIXES, *MICROSCOPES)
 
 
-def open_image(path: str | Path, *, as_shown: bool = True) -> ImageFile:
+def open_image(
+    path: str | Path, series: int | str | None = None, *, as_shown: bool = True
+) -> ImageFile:
     """Open an image, or raise a ``ValueError`` that names the file and the cause.
 
+    Of a file with several images, ``series`` picks one by its name, or its number from 0.
     A TIFF's palette and white-is-zero are applied, unless ``as_shown`` is false.
     """
-    path = Path(path)
+    listed = _held_by(Path(path), as_shown)
+    if series is None and len(listed) > 1:
+        warnings.warn(
+            f"{path} holds {len(listed)} images, and this is the first. open_images gives all.",
+            stacklevel=2,
+        )
+    for number, image in enumerate(listed):
+        if series in (None, number, image.series):
+            return image.open()
+    raise ValueError(f"{path} has no series {series!r} among its {len(listed)}.")
+
+
+def open_images(path: str | Path) -> list[ImageFile]:
+    """Each series, scene or position of a file, or each field of an OME-Zarr plate."""
+    return [image.open() for image in _held_by(Path(path))]
+
+
+def list_images(path: Path, as_shown: bool = True) -> list[Listed]:
+    """The images of the file, and of the other files of its set."""
     if not path.exists():
         raise ValueError(f"{path} does not exist")
     try:
-        if path.is_dir():
-            stored = _open_zarr(path)
-        elif path.suffix.lower() in TIFF_SUFFIXES:
-            stored = open_tiff(path, as_shown)
-        else:
-            stored = _open_picture(path)
+        found = _read(path, as_shown)
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f'{path} needs another reader. Install it with: pip install "napari-linework[formats]"'
+        ) from error
     except Exception as error:  # Decoders raise every kind of error on a damaged file.
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise ValueError(f"{path} cannot be read as an image: {cause}") from error
-    data = FileArray(stored)
-    if "YX" not in data.axes or 0 in data.shape:
-        raise ValueError(f"{path} has the shape {data.shape}, but an image has rows and columns")
-    return ImageFile(path, data, _space(stored, data.axes.removesuffix("S")), stored.note)
+    if not found:
+        raise ValueError(f"{path} holds no image")
+    files = [stored.files or (path,) for stored in found]
+    names = _series_names([own[0] for own in files], [stored.name for stored in found])
+    return list(map(Listed, files, names, found))
 
 
 def file_space(path: str | Path, shape: Sequence[int] | None = None) -> Space | None:
     """The calibration of a layer's source file, for which no pixels are read.
 
-    None if the file states no pixel size, cannot be read, or does not have ``shape`` (less colour).
+    None if the file states none, cannot be read, or has no image of ``shape`` (without colour).
+    Of several such images it is the first's, which is the one that napari's reader opens.
     """
     path = Path(path)
+    if path.suffix.lower() in PICTURE_SUFFIXES or not is_image(path):
+        return None
     with suppress(ValueError, OSError):
-        if path.is_dir() or path.suffix.lower() in TIFF_SUFFIXES:
-            image = open_image(path)
-            if image.space.units[-1] != "pixel" and (shape is None or tuple(shape) == image.shape):
-                return image.space
+        for image in map(Listed.open, list_images(path)):
+            if shape is None or tuple(shape) == image.shape:
+                return image.space if set(image.space.units) != {units.PIXEL} else None
     return None
 
 
-def _space(stored: Stored, axes: str) -> Space:
-    steps = {axis: step for axis, step in stored.steps.items() if _is_unit(step[1])}
+def _read(path: Path, as_shown: bool) -> list[Stored]:
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        return zarrs.open_zarr(path)
+    if suffix in TIFF_SUFFIXES:
+        return open_tiff(path, as_shown)
+    if suffix in MICROSCOPES:
+        return MICROSCOPES[suffix](path.absolute())
+    return [open_picture(path)]
+
+
+def _held_by(path: Path, as_shown: bool = True) -> list[Listed]:
+    listed = list_images(path, as_shown)
+    return [image for image in listed if path in image.files] or listed
+
+
+def _series_names(homes: list[Path], given: list[str]) -> list[str]:
+    """Fit for file names, and different within a file: by a number from 1 where need be."""
+    names = [UNSAFE_IN_NAME.sub("_", name)[-100:].strip(". ") for name in given]
+    in_file = Counter(homes)
+    alike = Counter((home, name.casefold()) for home, name in zip(homes, names, strict=True))
+    for i, (home, name) in enumerate(zip(homes, names, strict=True)):
+        if in_file[home] == 1:
+            names[i] = ""
+        elif not name or alike[home, name.casefold()] > 1:
+            names[i] = f"{name or 'series'} {i + 1}"
+    return names
+
+
+def _checked(stated: Steps) -> tuple[dict[str, tuple[float, str]], str]:
+    """The steps that make sense, and a remark on any unit that does not."""
+    steps, remark = {}, ""
+    fits = {"T": units.is_time, "Z": units.is_length}
+    for axis, (size, spelling) in stated.items():
+        if not size:
+            continue
+        try:
+            # A negative step only says which way the stage moved.
+            size, unit = abs(float(size)), units.axis_unit(str(spelling))
+        except ValueError:
+            remark = f"The file's unit {str(spelling)[:40]!r} is no length or time, and is not used"
+            continue
+        if 0 < size < np.inf and unit not in NO_UNITS and fits.get(axis, bool)(unit):
+            steps[axis] = size, unit
     if "X" not in steps or "Y" not in steps:
         steps = {axis: step for axis, step in steps.items() if axis == "T"}
-    scale, units = zip(*(steps.get(axis, (1.0, "pixel")) for axis in axes), strict=True)
+    return steps, remark
+
+
+def _space(axes: str, steps: Steps, stored: Stored) -> Space:
+    scale, unit_names = zip(*(steps.get(axis, (1.0, units.PIXEL)) for axis in axes), strict=True)
     names = [AXIS_NAMES.get(axis, "plane") for axis in axes]
     return Space.of(
         len(axes),
         scale=scale,
-        units=units,
+        units=unit_names,
         translate=[stored.origin.get(axis, 0.0) if axis in steps else 0.0 for axis in axes],
         axis_labels=[n if names.count(n) == 1 else f"{n}{i}" for i, n in enumerate(names)],
     )
-
-
-def _is_unit(name: str) -> bool:
-    try:
-        Space.of(2, units=(name, name))
-    except ValueError:
-        return False
-    return True
-
-
-def _open_picture(path: Path) -> Stored:
-    import imageio.v3 as iio
-
-    file: Any
-    with iio.imopen(path, "r", plugin="pillow") as file:
-        mode = file.metadata()["mode"]
-        # Not turned by its EXIF tag: napari does not, and results must lie on what it shows.
-        pixels = file.read(mode={"CMYK": "RGB", "LA": "RGBA", "PA": "RGBA"}.get(mode))
-        is_movie = file.properties().is_batch
-    axes = ("T" * is_movie + "YXS")[: pixels.ndim]
-    return Stored(pixels.__getitem__, pixels.shape, pixels.dtype, axes, on_disk=False)
-
-
-def _open_zarr(path: Path) -> Stored:
-    """A plain array, the only array of a group, or the full resolution of an OME-Zarr image."""
-    import zarr
-
-    node: Any = zarr.open(path.absolute(), mode="r")
-    described: dict[str, Any] = {}
-    if isinstance(node, zarr.Group):
-        attributes: Any = node.attrs.get("ome", node.attrs)
-        arrays = list(node.array_keys())
-        if "multiscales" in attributes:
-            described = attributes["multiscales"][0]
-            node = node[described["datasets"][0]["path"]]
-        elif len(arrays) == 1:
-            node = node[arrays[0]]
-        else:
-            raise ValueError("it is a zarr group with no single image; name a folder inside it")
-    listed = [a if isinstance(a, dict) else {"name": a} for a in described.get("axes", [])]
-    letters = {"time": "T", "channel": "C"}
-    axes = "".join(letters.get(a.get("type", ""), a["name"][0].upper()) for a in listed)
-    if len(axes) != node.ndim or "Y" not in axes or "X" not in axes:
-        last = "YXS" if is_colour(node.shape) else "YX"
-        axes = last.rjust(node.ndim, "Q")[: node.ndim]
-        return Stored(node.__getitem__, node.shape, node.dtype, axes)
-    scale, shift = [1.0] * node.ndim, [0.0] * node.ndim
-    for holder in described["datasets"][0], described:
-        for move in holder.get("coordinateTransformations", []):
-            for i, factor in enumerate(move.get("scale", [])):
-                scale[i], shift[i] = scale[i] * factor, shift[i] * factor
-            for i, offset in enumerate(move.get("translation", [])):
-                shift[i] += offset
-    steps = {axes[i]: (scale[i], a["unit"]) for i, a in enumerate(listed) if a.get("unit")}
-    origin = dict(zip(axes, shift, strict=True))
-    return Stored(node.__getitem__, node.shape, node.dtype, axes, steps, origin)

@@ -1,31 +1,68 @@
 """What every image format is read into: pixels that stay in their file, and their calibration."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Box = tuple[slice, ...]
+Steps = Mapping[str, tuple[Any, Any]]
+
+MICROMETERS_IN_A_METER = 1e6
 
 
 @dataclass(frozen=True)
 class Stored:
-    """An image as its file has it, with one letter an axis: T, Z, C, Y, X, and S for colour."""
+    """An image as its file has it, with a letter for each axis: T, Z, C, Y, X, S (colour) or Q."""
 
     read: Callable[[Box], NDArray[Any]]
     """Gives the pixels of one slice an axis. It can be pickled, so workers read for themselves."""
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     axes: str
-    steps: Mapping[str, tuple[float, str]] = field(default_factory=dict)
-    """The distance between pixels and its unit, for the axes where the file states it."""
+    steps: Steps = field(default_factory=dict)
+    """For each axis, the distance between pixels and its unit, unchecked as the file has them."""
     origin: Mapping[str, float] = field(default_factory=dict)
     note: str = ""
     """What the file holds besides, if anything."""
     on_disk: bool = True
+    name: str = ""
+    """Among the images of its file."""
+    files: tuple[Path, ...] = ()
+    """Where its pixels are, if that may be elsewhere than in the file that was opened."""
+    fault: str = ""
+    """Why it cannot be read, though the file's other images can."""
+
+
+def read_mapped(
+    path: Path, offset: int, dtype: np.dtype[Any], shape: tuple[int, ...], box: Box
+) -> NDArray[Any]:
+    """From pixels that lie uncompressed in one run."""
+    # Mapped anew for each read, or the whole file would come to count as memory in use.
+    return np.array(np.memmap(path, dtype, "r", offset, shape)[box], dtype.newbyteorder("="))
+
+
+def read_planes(read: Callable[[tuple[int, ...]], NDArray[Any]], leading: Box) -> NDArray[Any]:
+    """What ``read`` gives for each index within ``leading``, as one array."""
+    spans = [range(span.start, span.stop) for span in leading]
+    planes = np.stack([read(index) for index in product(*spans)])
+    return planes.reshape(*map(len, spans), *planes.shape[1:])
+
+
+def even_step(places: Sequence[float] | NDArray[Any]) -> float | None:
+    """The mean step between time stamps or positions, if it puts each nearest to its own plane.
+
+    One interval for a movie with pauses would give wrong speeds.
+    """
+    if len(places) < 2:
+        return None
+    even, step = np.linspace(places[0], places[-1], len(places), retstep=True)
+    return float(step) if np.abs(places - even).max() < abs(step) / 2 else None
 
 
 class FileArray:
