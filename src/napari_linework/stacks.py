@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 import linework
 from linework import measure
 from linework.lines.result import Lines
-from linework.lines.seams import TileLines, clip, join_tiles
+from linework.lines.seams import TileLines, join_tiles
 from linework.lines.settings import LineSettings
 from linework.paths import Paths
 from napari_linework.scheduling import Scheduler, as_finished, best_scheduler, in_background
@@ -236,8 +236,9 @@ class _LineRun(Run[Lines]):
     def _plane_lines(self, plane: Plane) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
         tiles = sorted(self._found[plane], key=lambda tile: tile.owned[0].tolist())
         if not self.stack.is_tiled:
-            return tiles[0].segments, dict(tiles[0].features)
-        segments, features = join_tiles(tiles)
+            return tiles[0].paths, dict(tiles[0].features)
+        paths, features = join_tiles(tiles, straight=True)
+        segments = paths.ends
         features |= {"length": measure.lengths(segments), "angle": measure.angles(segments)}
         keep = features["length"] >= (self.settings["min_length"] or 0)
         if plane not in self.finished:
@@ -262,7 +263,7 @@ def _in_order(tiles: list[Tile], outcomes: Iterator[tuple[Tile, Any] | None]) ->
 
 def _covered(segments: NDArray[Any], tiles: list[TileLines]) -> NDArray[Any]:
     """Each line's length within these tiles. One that leaves them may go on, unseen."""
-    return np.sum([measure.lengths(clip(segments, tile.owned)) for tile in tiles], axis=0)
+    return np.sum([measure.lengths_within(segments, *tile.owned) for tile in tiles], axis=0)
 
 
 def _detect(image: Window, mask: Window | None, rgb: bool, settings: dict[str, Any]) -> Lines:

@@ -1,163 +1,186 @@
-"""Join the lines of overlapping tiles, so that a line which crosses seams is one line.
+"""Join the lines of overlapping tiles or blocks, so that a line which crosses seams is one line.
 
-Two neighbours both see the band in which they overlap. Pieces that coincide there are one line.
+A tile sees least well near its rim, so its lines are cut back to a little beyond its own ground.
+Pieces that coincide in the band about a seam are one object. Each such link says how distances
+along one piece carry over to the other, which lays all the pieces of an object on one ruler.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from numpy.typing import ArrayLike, NDArray
 
-from linework.arrays import Floats
-from linework.measure import lengths
+from linework import measure
+from linework.arrays import Floats, Ints
+from linework.lines.overlaps import Link, find_links
+from linework.paths import Paths
 
-Indices = NDArray[np.intp]
-
+# The share of a tile's margin in which its lines are compared with its neighbour's.
+TRUSTED = 0.25
 # Two fits of one object differ by up to this much across the line: in pixels, and in widths.
 SIDEWAYS_PIXELS = 2.0
 SIDEWAYS_WIDTHS = 0.35
 # Long objects may be slightly bent, so the fits of their halves part in step with their length.
 SIDEWAYS_LENGTHS = 0.004
-MAX_TURN = np.radians(10)
-# Of the shorter piece within the band; objects that merely touch end to end share less.
-MIN_SHARED = 0.5
-# Bounds the memory of comparing the pieces in a crowded band, each with each.
-PIECES_AT_ONCE = 256
 
 
 class TileLines(NamedTuple):
-    """What one tile found, in the plane's coordinates. Boxes are [[top, left], [bottom, right]]."""
+    """What one tile found, in the whole's coordinates. A box is its low and its high corner."""
 
-    segments: Floats
+    paths: Any
     features: Mapping[str, NDArray[Any]]
     seen: Floats
     owned: Floats
     """The part of ``seen`` that no other tile owns."""
 
 
-def join_tiles(tiles: Sequence[TileLines]) -> tuple[Floats, dict[str, NDArray[Any]]]:
-    """The plane's segments, and their features as means over the pieces.
+class _Object(NamedTuple):
+    """Linked pieces. The distance s along one is at ``sign * s + shift`` on the common ruler."""
+
+    pieces: Ints
+    signs: Floats
+    shifts: Floats
+    slip: float
+    """How far the links disagree. Around a ring, that is its length."""
+
+
+def join_tiles(
+    tiles: Sequence[TileLines], *, straight: bool = False, spacing: ArrayLike | None = None
+) -> tuple[Paths, dict[str, NDArray[Any]]]:
+    """The whole's paths, and their features as means over the pieces.
 
     ``significance`` is that of the strongest piece. Geometric features are the caller's to renew.
+    With ``straight`` no path bends at a seam. ``spacing`` is the unit of ``width``, if not pixels.
     """
-    pieces = np.concatenate([tile.segments for tile in tiles])
+    owned = np.array([tile.owned for tile in tiles], float)
+    trusted = owned + TRUSTED * (np.array([tile.seen for tile in tiles]) - owned)
+    found = [Paths.of(tile.paths, owned.shape[2]) for tile in tiles]
+    paths, tile = Paths.joined(found), np.arange(len(tiles)).repeat([len(f) for f in found])
     features = {
         name: np.concatenate([t.features[name] for t in tiles]) for name in tiles[0].features
     }
-    owned = np.repeat([tile.owned for tile in tiles], [len(t.segments) for t in tiles], axis=0)
-    count, line_of = _group(tiles, len(pieces))
+    width = features["width"] / np.min(np.asarray(1 if spacing is None else spacing))
+    slack = np.fmax(SIDEWAYS_WIDTHS * width, SIDEWAYS_LENGTHS * paths.lengths())
+    slack = np.maximum(slack, SIDEWAYS_PIXELS)
 
-    # A lone piece that lies mostly on a neighbour's ground was judged there, with the better view.
-    middles = pieces.mean(axis=1)
-    at_home = ((middles >= owned[:, 0]) & (middles < owned[:, 1])).all(axis=1)
-    kept = (np.bincount(line_of, minlength=count) > 1) | (np.bincount(line_of, at_home, count) > 0)
+    source, pieces = measure.clip(paths, *trusted[tile].transpose(1, 0, 2))
+    links = find_links(pieces, slack[source], tile[source], trusted)
+    # A line that no neighbour shares is kept whole, unless it lies mostly on a neighbour's ground:
+    # it was judged there, with the better view.
+    lone = np.ones(len(paths), bool)
+    lone[source[[piece for link in links for piece in link[:2]]]] = False
+    at_home = measure.lengths_within(paths, *owned[tile].transpose(1, 0, 2))
+    whole = np.flatnonzero(lone & (at_home >= paths.lengths() / 2))
+    courses, sources, weights = list(paths[whole]), list(whole[:, None]), [np.ones(len(whole))]
 
-    # A piece speaks for the line where its tile has the full view; the rest only breaks ties.
-    weights = lengths(clip(pieces, owned)) + 1e-3 * lengths(pieces) + 1e-9
-    joined = {name: _mean(values, weights, line_of, count) for name, values in features.items()}
-    if "significance" in features:
-        joined["significance"] = _greatest(features["significance"], line_of, count)
-    segments = _fuse(pieces, line_of, count)
-    return segments[kept], {name: values[kept] for name, values in joined.items()}
-
-
-def clip(segments: Floats, boxes: Floats) -> Floats:
-    """The part of each segment within a box, or its own box: of no length if it lies outside."""
-    start, step = segments[:, :1], segments[:, 1:] - segments[:, :1]
-    at_walls = (boxes - start) / np.where(np.abs(step) < 1e-12, 1e-12, step)
-    enter = at_walls.min(axis=1).max(axis=1).clip(0, 1)
-    leave = at_walls.max(axis=1).min(axis=1).clip(enter, 1)
-    return start + np.stack([enter, leave], axis=1)[..., None] * step
-
-
-def _mean(values: NDArray[Any], weights: Floats, line_of: Indices, count: int) -> Floats:
-    return np.bincount(line_of, weights * values, count) / np.bincount(line_of, weights, count)
-
-
-def _greatest(values: Floats, line_of: Indices, count: int) -> Floats:
-    greatest = np.full(count, -np.inf)
-    np.fmax.at(greatest, line_of, values)
-    return greatest
+    at_home = measure.lengths_within(pieces, *owned[tile[source]].transpose(1, 0, 2))
+    lengths = pieces.lengths()
+    links += _ring_links(paths, pieces, source)
+    for one in _objects(np.flatnonzero(~lone[source]), links):
+        mine = one.pieces
+        # Two tiles may each see a line on the other's side of the seam; scraps do not count.
+        shared = len(mine) > 1 and lengths[mine].max() > 2 * SIDEWAYS_PIXELS
+        if shared or at_home[mine].sum() >= lengths[mine].sum() / 2:
+            parts = Paths.of([pieces[piece] for piece in mine])
+            courses.append(_course(parts, one, np.inf if straight else slack[source[mine]].max()))
+            sources.append(source[mine])
+            # A piece speaks for the line where its tile has the full view; the rest breaks ties.
+            weights.append(at_home[mine] + 1e-3 * lengths[mine] + 1e-9)
+    return Paths.of(courses, paths.ndim), _pooled(features, sources, np.concatenate(weights))
 
 
-def _group(tiles: Sequence[TileLines], total: int) -> tuple[int, Indices]:
-    """The number of lines, and the line of each piece."""
-    first = np.cumsum([0, *(len(tile.segments) for tile in tiles)])
-    seen = np.array([tile.seen for tile in tiles])
-    links = [np.empty((2, 0), np.intp)]
-    for i, tile in enumerate(tiles):
-        bands = np.stack(
-            [np.maximum(seen[:, 0], seen[i, 0]), np.minimum(seen[:, 1], seen[i, 1])], 1
-        )
-        for j in np.flatnonzero((bands[:, 0] < bands[:, 1]).all(axis=1)).tolist():
-            if i != j:
-                links.append(_partners(tile, tiles[j], bands[j]) + first[[i, j]][:, None])
-    rows, cols = np.concatenate(links, axis=1)
-    graph = coo_array((np.ones(len(rows), bool), (rows, cols)), shape=(total, total))
-    return connected_components(graph, directed=False)
+def _pooled(
+    features: dict[str, NDArray[Any]], sources: list[Ints], weights: Floats
+) -> dict[str, NDArray[Any]]:
+    if not sources:
+        return {name: values[:0] for name, values in features.items()}
+    rows, first = np.concatenate(sources), np.cumsum([0, *map(len, sources[:-1])])
+    return {
+        name: np.fmax.reduceat(values[rows], first)
+        if name == "significance"
+        else np.add.reduceat(weights * values[rows], first) / np.add.reduceat(weights, first)
+        for name, values in features.items()
+    }
 
 
-class _InBand(NamedTuple):
-    rows: Indices
-    parts: Floats
-    slack: Floats
+def _ring_links(paths: Paths, pieces: Paths, source: Ints) -> Iterator[Link]:
+    """A ring's first piece goes on from its last, unless the ring was cut there."""
+    lengths, uncut = pieces.lengths(), (pieces.ends[:, 0] == paths.ends[source, 0]).all(axis=1)
+    for first in np.flatnonzero(measure.is_ring(paths)[source] & uncut).tolist():
+        last = int(source.searchsorted(source[first], "right")) - 1
+        yield Link(last, first, 1.0, lengths[last])
 
 
-def _in_band(tile: TileLines, band: Floats) -> _InBand:
-    parts = clip(tile.segments, band)
-    slack = np.maximum(
-        np.fmax(SIDEWAYS_PIXELS, SIDEWAYS_WIDTHS * tile.features["width"]),
-        SIDEWAYS_LENGTHS * lengths(tile.segments),
-    )
-    index = np.flatnonzero(lengths(parts) > 1)
-    return _InBand(index, parts[index], slack[index])
+def _objects(pieces: Ints, links: list[Link]) -> Iterator[_Object]:
+    """These pieces in linked groups, each on the ruler of its first piece."""
+    neighbours = defaultdict(list)
+    for one, other, sign, shift in links:
+        neighbours[one].append((other, sign, shift))
+        neighbours[other].append((one, sign, -sign * shift))
+    placed: dict[int, tuple[float, float]] = {}
+    for first in pieces.tolist():
+        if first in placed:
+            continue
+        group, slip, placed[first] = [first], 0.0, (1.0, 0.0)
+        for piece in group:
+            own_sign, own_shift = placed[piece]
+            for other, sign, shift in neighbours[piece]:
+                place = own_sign * sign, own_sign * shift + own_shift
+                if other not in placed:
+                    placed[other] = place
+                    group.append(other)
+                elif place[0] == placed[other][0]:
+                    slip = max(slip, abs(place[1] - placed[other][1]))
+        signs, shifts = np.array([placed[piece] for piece in group]).T
+        yield _Object(np.array(group), signs, shifts, slip)
 
 
-def _partners(tile: TileLines, neighbour: TileLines, band: Floats) -> Indices:
-    """As (2, n) indices: each piece of ``tile`` with its closest match in ``neighbour``."""
-    ours, theirs = _in_band(tile, band), _in_band(neighbour, band)
-    pairs = [np.empty((2, 0), np.intp)]
-    for start in range(0, len(ours.rows) if len(theirs.rows) else 0, PIECES_AT_ONCE):
-        some = _InBand._make(column[start : start + PIECES_AT_ONCE] for column in ours)
-        misfit = _misfit(some, theirs)
-        fits = misfit.min(axis=1) <= 1
-        pairs.append(np.stack([some.rows, theirs.rows[misfit.argmin(axis=1)]])[:, fits])
-    return np.concatenate(pairs, axis=1)
+def _course(pieces: Paths, one: _Object, slack: float) -> Floats:
+    """One path: straight if straight pieces keep within ``slack`` of one line, else spliced."""
+    rings = np.flatnonzero(measure.is_ring(pieces))
+    if len(rings):
+        return pieces[int(rings[0])]
+    if (pieces.counts == 2).all():
+        line, sideways = _major_axis(pieces.ends)
+        if sideways <= slack:
+            return line
+    return _spliced(pieces, one)
 
 
-def _misfit(ours: _InBand, theirs: _InBand) -> Floats:
-    """For each pair, its distance apart over what is allowed; infinite unless side by side."""
-    length, their_length = lengths(ours.parts)[:, None], lengths(theirs.parts)
-    unit = (ours.parts[:, 1] - ours.parts[:, 0]) / length
-    offsets = theirs.parts - ours.parts[:, None, :1]
-    along = np.einsum("ijek,ik->ije", offsets, unit)
-    across = np.einsum("ijek,ik->ije", offsets, unit[:, ::-1] * [1, -1])
-    low, high = along.min(axis=2).clip(0, length), along.max(axis=2).clip(0, length)
-    run, rise = along[..., 1] - along[..., 0], across[..., 1] - across[..., 0]
-    alongside = (np.abs(run) >= np.cos(MAX_TURN) * their_length) & (
-        high - low >= MIN_SHARED * np.minimum(length, their_length)
-    )
-    slope = rise / np.where(alongside, run, 1)
-    apart = np.abs(across[..., 0] + slope * ((low + high) / 2 - along[..., 0]))
-    return np.where(alongside, apart / np.maximum(ours.slack[:, None], theirs.slack), np.inf)
-
-
-def _fuse(pieces: Floats, line_of: Indices, count: int) -> Floats:
-    """The major axis of each line's pieces, from the first end to the last."""
-    steps, middles = pieces[:, 1] - pieces[:, 0], pieces.mean(axis=1)
+def _major_axis(ends: Floats) -> tuple[Floats, float]:
+    """The line through straight pieces from the first end to the last, and the farthest end."""
+    steps, middles = ends[:, 1] - ends[:, 0], ends.mean(axis=1)
     # Squared, since the longer view of an object is much the surer one.
-    weights = lengths(pieces) ** 2 + 1e-9
-    centre = np.column_stack([_mean(middles[:, k], weights, line_of, count) for k in (0, 1)])
-    away = middles - centre[line_of]
-    rows, cols, mixed = (
-        _mean(away[:, a] * away[:, b] + steps[:, a] * steps[:, b] / 12, weights, line_of, count)
-        for a, b in ((0, 0), (1, 1), (0, 1))
-    )
-    angle = np.arctan2(2 * mixed, cols - rows) / 2
-    unit = np.column_stack([np.sin(angle), np.cos(angle)])
-    along = np.einsum("iek,ik->ie", pieces - centre[line_of, None], unit[line_of])
-    ends = [-_greatest(-along.min(1), line_of, count), _greatest(along.max(1), line_of, count)]
-    return centre[:, None] + np.stack(ends, axis=1)[..., None] * unit[:, None]
+    weights = (steps**2).sum(axis=1) + 1e-9
+    centre = np.average(middles, axis=0, weights=weights)
+    away = middles - centre
+    unit = np.linalg.eigh(away.T * weights @ away + steps.T * weights @ steps / 12)[1][:, -1]
+    along = (ends - centre) @ unit
+    sideways = np.linalg.norm(ends - centre - along[..., None] * unit, axis=2).max()
+    return centre + np.outer([along.min(), along.max()], unit), float(sideways)
+
+
+def _spliced(pieces: Paths, one: _Object) -> Floats:
+    """Each piece's own vertices, up to the middle of what it shares with the next."""
+    lengths = pieces.lengths()
+    starts = one.shifts - lengths * (one.signs < 0)
+    pieces, stops = pieces.reversed(one.signs < 0), starts + lengths
+    order = np.lexsort((-stops, starts))
+    reached = np.maximum.accumulate(stops[order])
+    chain = order[np.diff(reached, prepend=-np.inf) > 0]
+    closed = one.slip > (reached[-1] - starts.min()) / 2
+    end = min(starts.min() + one.slip, reached[-1]) if closed else reached[-1]
+
+    cuts = np.r_[starts.min(), np.minimum((starts[chain[1:]] + stops[chain[:-1]]) / 2, end), end]
+    before, after = np.r_[chain[0], chain], np.r_[chain, chain[-1]]
+    joints = (pieces.at(before, cuts - starts[before]) + pieces.at(after, cuts - starts[after])) / 2
+    ruler, vertices = pieces.travelled() + starts[pieces.owner], [joints[:1]]
+    for place, piece in enumerate(chain):
+        low, high = cuts[place : place + 2]
+        if high > low or place == 0:
+            # A vertex right beside a joint would make a kink of the two fits' small difference.
+            own = (pieces.owner == piece) & (ruler > low + 1) & (ruler < high - 1)
+            vertices += [pieces.vertices[own], joints[place + 1 : place + 2]]
+    return np.concatenate([*vertices[:-1], joints[:1]] if closed else vertices)

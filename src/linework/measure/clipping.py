@@ -12,14 +12,19 @@ from linework.paths import Paths
 def clip(paths: Any, low: ArrayLike, high: ArrayLike) -> tuple[Ints, Paths]:
     """The path of each part in the box from `low` to `high`, and those parts, in order.
 
-    A path that leaves the box and returns has several parts.
+    A path that leaves the box and returns has several parts. The corners of the box are for all
+    paths, or (n, ndim) for each.
 
     >>> index, parts = clip([[[1, 1], [1, 9], [3, 9], [3, 1]]], (0, 0), (5, 5))
     >>> index.tolist(), parts[1].tolist()
     ([0, 0], [[3.0, 5.0], [3.0, 1.0]])
     """
-    ends, path = Paths.of(paths).pieces()
-    low, high = np.asarray(low, float), np.asarray(high, float)
+    paths = Paths.of(paths)
+    ends, path = paths.pieces()
+    low, high = (
+        np.broadcast_to(np.asarray(corner, float), (len(paths), paths.ndim))[path]
+        for corner in (low, high)
+    )
     start, step = ends[:, 0], ends[:, 1] - ends[:, 0]
     still = abs(step) < 1e-12
     pace = np.where(still, 1.0, step)
@@ -33,7 +38,8 @@ def clip(paths: Any, low: ArrayLike, high: ArrayLike) -> tuple[Ints, Paths]:
 
     opens = (np.diff(path[kept], prepend=-1) > 0) | (np.diff(kept, prepend=-2) > 1)
     opens |= enters[kept] > 0
-    vertices = np.clip(cut, low, high)[np.column_stack([opens, np.ones_like(opens)])]
+    cut = np.clip(cut, low[kept, None], high[kept, None])
+    vertices = cut[np.column_stack([opens, np.ones_like(opens)])]
     return path[kept[opens]], Paths.counted(vertices, np.bincount(opens.cumsum() - 1) + 1)
 
 
