@@ -40,16 +40,16 @@ contributions:
 
     - id: napari-linework.get_reader
       title: Open lines, points or ImageJ ROIs
-      python_name: napari_linework.io.plugin:get_reader
+      python_name: napari_linework.layers.plugin:get_reader
     - id: napari-linework.write_json
       title: Save with features and units
-      python_name: napari_linework.io.plugin:write_json
+      python_name: napari_linework.layers.plugin:write_json
     - id: napari-linework.write_csv
       title: Export the table of measurements
-      python_name: napari_linework.io.plugin:write_csv
+      python_name: napari_linework.layers.plugin:write_csv
     - id: napari-linework.write_rois
       title: Export ImageJ ROIs
-      python_name: napari_linework.io.plugin:write_rois
+      python_name: napari_linework.layers.plugin:write_rois
 
   widgets:
     - command: napari-linework.detect_lines

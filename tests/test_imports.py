@@ -17,6 +17,7 @@ PARTS = {
         *("arrays", "ragged", "paths", "harmony", "evidence", "measure", "lines", "points"),
         *("text", "primitives", "forms", "motion"),
     ],
+    "napari_linework": ["results", "io", "stacks", "samples", "layers", "batch", "widgets", "cli"],
 }
 
 

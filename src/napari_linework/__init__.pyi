@@ -4,8 +4,6 @@ from .io.images import open_image as open_image
 from .io.images import open_images as open_images
 from .io.models import open_model as open_model
 from .io.models import save_model as save_model
-from .io.plugin import load as load
-from .io.plugin import save as save
 from .layers.calibration import set_pixel_size as set_pixel_size
 from .layers.lines import detect_lines as detect_lines
 from .layers.measure import filter_lines as filter_lines
@@ -13,12 +11,14 @@ from .layers.measure import find_crossings as find_crossings
 from .layers.measure import measure_lines as measure_lines
 from .layers.measure import paint_lines as paint_lines
 from .layers.measure import summarize_lines as summarize_lines
-from .layers.plots import plot_lines as plot_lines
+from .layers.plugin import load as load
+from .layers.plugin import save as save
 from .layers.primitives import find_forms as find_forms
 from .layers.primitives import find_primitives as find_primitives
 from .layers.primitives_teach import train_primitives as train_primitives
 from .layers.text import find_text_rows as find_text_rows
 from .layers.view import in_view as in_view
-from .results import Result as Result
-from .results import describe as describe
-from .space import Space as Space
+from .results.plots import plot_lines as plot_lines
+from .results.record import Result as Result
+from .results.space import Space as Space
+from .results.summaries import describe as describe

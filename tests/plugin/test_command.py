@@ -17,7 +17,7 @@ import linework
 import napari_linework
 from napari_linework.batch import Batch, Recipe
 from napari_linework.cli import app
-from napari_linework.cli_show import add_results
+from napari_linework.cli.show import add_results
 from napari_linework.io import open_result, save_result
 from napari_linework.io.models import save_model
 

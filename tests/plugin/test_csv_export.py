@@ -10,7 +10,7 @@ from napari_linework import results
 from napari_linework.io import save_result
 from napari_linework.io.tables import write_csv
 from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.results.space import Space
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def test_pandas_reads_back_every_digit(path):
     result = Result(lines, features, Space.of(units="um"), image_shape=(9, 9))
     save_result(result, path)
     opened = pd.read_csv(path, index_col="line").rename_axis(None)
-    expected = results.table(result).astype({"unit": str})
+    expected = results.table(result).astype({"unit": str, "origin": str})
     pd.testing.assert_frame_equal(opened, expected, rtol=1e-14, atol=0)
     assert path.read_bytes().startswith(b"\xef\xbb\xbfline,length,angle,unit")
 

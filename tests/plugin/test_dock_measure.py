@@ -84,7 +84,7 @@ def test_filters_decide_what_is_counted_and_exported(dock, lines, finish, tmp_pa
     finish(dock)
     assert dock.summary.value.startswith("2 lines (1 left out)")
     dock.actions.save_table(tmp_path / "a.csv")
-    dock.actions.save_lines(tmp_path / "a.lines.json")
+    dock.actions.save_table(tmp_path / "a.lines.json")
     finish(dock)
     assert len(pd.read_csv(tmp_path / "a.csv")) == 2
     assert nl.load(tmp_path / "a.lines.json").nshapes == lines.nshapes == 3
@@ -134,7 +134,7 @@ def test_plots_take_the_theme_and_are_saved_on_white(viewer, dock, lines, finish
 def test_plots_name_their_units_and_hold_every_line(dock, lines):
     nl.set_pixel_size(lines, "2 µm")
     rose, histogram = nl.plot_lines(lines.features).axes
-    assert rose.get_xlabel() == "angle; rim = 200 µm"
+    assert rose.get_xlabel() == "length by direction, up to 200 µm"
     assert histogram.get_xlabel() == "length (µm)"
     assert histogram.patches[0].get_data().values.sum() == 3
 

@@ -1,5 +1,5 @@
 import json
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 from napari_linework import results
 from napari_linework.io import open_result, save_result
 from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.results.source_image import SourceImage
+from napari_linework.results.space import Space
 
 SPACE = Space.of(
     3,
@@ -38,8 +39,23 @@ FEATURES = {
 }
 SETTINGS = {"kind": "dark", "width": (2.0, 6.5), "max_gap": np.inf, "rgb": None, "n": np.int8(3)}
 LINES = Result(np.arange(12).reshape(2, 2, 3) / 7, FEATURES, SPACE, SETTINGS, None, (2, 9, 9), "é")
-POINTS = replace(LINES, data=LINES.data[:, 0])
-SHAPES = replace(LINES, data=[np.eye(3), np.eye(3)[:2]], shape_types=["path", "line"])
+POINTS = replace(LINES, paths=LINES.data[:, 0], holds="points")
+SHAPES = replace(LINES, paths=[np.eye(3), np.eye(3)[:2]], shape_types=["polygon", "line"])
+PATHS = replace(
+    SHAPES,
+    shape_types=None,
+    axes=(1, 2),
+    source=SourceImage("cell", None, "00ff", "red"),
+    left_out=("an info bar",),
+    groups={"plane": [(0,), (1,)], "region": [3]},
+    filters={"length": (2.0, None)},
+    ticked={2: False},
+    velocity_unit="nm/s",
+    derived=("included",),
+    by_hand=("note",),
+    last_id=7,
+    notes={"drift": [[0, 1.5]]},
+)
 
 quick = settings(derandomize=True, max_examples=100, deadline=None)
 
@@ -50,15 +66,15 @@ def path(tmp_path_factory):
 
 
 def assert_same(opened, saved):
-    assert_array_equal(opened.vertices, saved.vertices, strict=True)
-    assert_array_equal(opened.vertex_counts, saved.vertex_counts)
+    assert_array_equal(opened.paths.vertices, saved.paths.vertices, strict=True)
+    assert_array_equal(opened.paths.counts, saved.paths.counts)
     pd.testing.assert_frame_equal(opened.features, saved.features, check_exact=True)
-    for name in ("is_points", "space", "settings", "shape_types", "image_shape", "name"):
-        assert getattr(opened, name) == getattr(saved, name)
+    for field in fields(Result)[2:]:
+        assert getattr(opened, field.name) == getattr(saved, field.name)
 
 
 @pytest.mark.parametrize("rows", [[0, 1], []], ids=["full", "empty"])
-@pytest.mark.parametrize("result", [LINES, POINTS, SHAPES], ids=["lines", "points", "shapes"])
+@pytest.mark.parametrize("result", [LINES, POINTS, SHAPES, PATHS])
 def test_everything_comes_back(path, result, rows):
     save_result(result.select(rows), path)
     assert_same(open_result(path), result.select(rows))
@@ -91,9 +107,9 @@ def test_a_file_saved_again_by_an_editor_is_the_same(path, encoding):
         (lambda text: "length,angle\n1,2", "not valid JSON"),
         (lambda text: "[1]", "not a linework.lines file"),
         (lambda text: text.replace("linework.lines", "other"), "its format is 'other'"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer.*Upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer.*Upgrade"),
         (lambda text: "[" * 100_000, "nested more than 200"),
-        (lambda text: text.replace("[[[0.0,", "[[["), "2 x 2 x 3 numbers"),
+        (lambda text: text.replace("[[[0.0,", "[[["), "must be 3 numbers"),
         (lambda text: text.replace("[[[0.0,", "[[[null,"), "Row 0"),
         (lambda text: text.replace("[true,false]", "[true]"), "'included' has 1 values for 2"),
         (lambda text: text.replace("[true,false]", "[true,7]"), "'included', row 1"),
@@ -148,7 +164,7 @@ JSON_VALUES = st.recursive(
 
 
 @quick
-@given(st.data(), st.sampled_from([LINES, POINTS, SHAPES]), JSON_VALUES, st.booleans())
+@given(st.data(), st.sampled_from([LINES, POINTS, SHAPES, PATHS]), JSON_VALUES, st.booleans())
 def test_any_edit_gives_a_result_or_a_message(path, data, result, value, remove):
     save_result(result, path)
     document = json.loads(path.read_bytes())
@@ -163,5 +179,5 @@ def test_any_edit_gives_a_result_or_a_message(path, data, result, value, remove)
     except ValueError as error:
         assert str(error).startswith(path.name)
     else:
-        assert np.isfinite(opened.space.to_world(opened.vertices)).all()
+        assert np.isfinite(opened.space.to_world(opened.paths.vertices)).all()
         assert results.describe(results.table(opened))

@@ -7,8 +7,8 @@ import linework
 import napari_linework
 from napari_linework.io.models import save_model
 from napari_linework.layers.primitives import find_forms
-from napari_linework.layers.primitives_style import class_colours
 from napari_linework.layers.primitives_teach import train_primitives
+from napari_linework.results.colours import class_colours
 
 BOX = np.pad(np.ones((30, 40)), 20)
 

@@ -7,15 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import linework
 from napari_linework import results
-from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.results import Result, measured
+from napari_linework.results.space import Space
 
 LINES = np.array([[(40, 10), (10, 50)], [(20, 10), (20, 99)]], float)
 KYMOGRAPH = Space.of().with_pixel_size("2 s", "0.16 um")
-
-
-def measured(result, **options):
-    return replace(result, features=results.table(result, **options))
 
 
 def test_table_on_non_square_pixels_in_two_units():
@@ -57,7 +53,7 @@ def test_a_length_is_never_in_a_unit_that_it_does_not_name(space, length, unit):
 def test_kymograph_has_velocities_in_place_of_lengths(axes):
     stretched = replace(KYMOGRAPH, affine=((0.08, 0, 0), (0, 1, 0), (0, 0, 1)))
     result = Result(LINES[..., axes], {"width_px": [2, 2]}, stretched.take(axes))
-    table = results.table(result, velocity_unit="um/min")
+    table = results.table(replace(result, velocity_unit="um/min"))
     assert_allclose(table.velocity, [-6.4, np.nan])
     assert_allclose(table.duration, [60, 0])
     assert_allclose(table.distance, [6.4, 14.24])
@@ -70,11 +66,11 @@ def test_kymograph_has_velocities_in_place_of_lengths(axes):
 
 
 def test_a_chosen_velocity_unit_holds_until_it_is_withdrawn():
-    result = measured(Result(LINES, space=KYMOGRAPH), velocity_unit="nm/s")
+    result = measured(Result(LINES, space=KYMOGRAPH, velocity_unit="nm/s"))
     assert results.table(result).velocity_unit[0] == "nm/s"
-    assert results.table(result, velocity_unit="").velocity_unit[0] == "µm/s"
+    assert results.table(replace(result, velocity_unit="")).velocity_unit[0] == "µm/s"
     with pytest.raises(ValueError, match="µm/s cannot be given in kg"):
-        results.table(result, velocity_unit="kg")
+        results.table(replace(result, velocity_unit="kg"))
 
 
 def test_an_axis_named_time_counts_frames():
@@ -101,7 +97,8 @@ def test_lines_across_other_axes_and_through_depth():
     side_view = results.table(Result([[(4, 5, 0), (0, 5, 12)]], space=space))
     assert side_view.loc[0, ["angle", "plane", "row0_px"]].tolist() == [45, 5, 4]
     oblique = results.table(Result([[(0, 0, 0), (2, 1, 6)]], space=space))
-    assert oblique.length[0] == pytest.approx(11)
+    assert oblique.loc[0, ["length", "z1", "slice1_px"]].tolist() == pytest.approx([11, 6, 2])
+    assert "plane" not in oblique
 
 
 def test_paths_are_measured_along_their_course_and_areas_not_at_all():
@@ -114,18 +111,17 @@ def test_paths_are_measured_along_their_course_and_areas_not_at_all():
     ]
     image = np.zeros((10, 10), int)
     image[:, 6] = 5
-    assert_allclose(results.intensities(result, image), [(6 * 5 / 7 + 8 * 5) / 14, np.nan, 0.5])
+    assert_allclose(results.intensities(result, image), [9 * 5 / 15, np.nan, 0.5])
     assert results.regions(result, image).tolist() == [5, 0, 0]
     assert results.crossings(result).data.tolist() == [[4, 6]]
     assert_array_equal(np.unique(results.painted(result)), [0, 1, 3])
 
 
 def test_rows_of_text_follow_their_scale():
-    row = {"length": [9], "height": [2], "unit": ["px"], "characters": [5]}
-    corners = [[(0, 0), (0, 9), (2, 9), (2, 0)]]
-    result = Result(corners, row, Space.of(scale=(3, 2), units="mm"), shape_types=["rectangle"])
-    expected = {"length": 18, "angle": 0, "height": 6, "unit": "mm", "characters": 5}
-    assert results.table(result).loc[0].to_dict() == pytest.approx(expected)
+    corners, space = [[(0, 0), (0, 9), (2, 9), (2, 0)]], Space.of(scale=(3, 2), units="mm")
+    result = Result(corners, None, space, shape_types=["rectangle"], holds="text rows")
+    row = results.table(result).loc[0]
+    assert row[["length", "angle", "height", "unit"]].tolist() == pytest.approx([18, 0, 6, "mm"])
 
 
 def test_summary_by_plane_and_region():
@@ -185,7 +181,7 @@ def test_tables_in_different_units_are_not_added_up():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((np.zeros((2, 3, 2)),), "Expected lines"),
+        ((np.zeros((2, 1, 2)),), "Expected lines"),
         (([LINES[0], LINES[1] * np.nan],), "Row 1"),
         ((LINES, {"a": [1]}), "1 rows of features for 2"),
         ((LINES, None, Space.of(3)), "2 axes"),

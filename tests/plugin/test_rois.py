@@ -11,7 +11,7 @@ from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi, roiread, roiw
 
 from napari_linework.io import open_result, open_results, save_result
 from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.results.space import Space
 
 quick = settings(derandomize=True, max_examples=100, deadline=None)
 BOX = [(9.5, 19.5), (9.5, 24.5), (12.5, 24.5), (12.5, 19.5)]  # Rows 10 to 12, columns 20 to 24.
@@ -68,7 +68,7 @@ def test_each_kind_of_roi_opens_on_the_same_pixels(path):
     roiwrite(path, rois, mode="w")
     shapes, points = open_results(path)
     assert shapes.shape_types == ["line", "path", "polygon", "rectangle", "ellipse", "polygon"]
-    assert shapes.chords[:, 0].tolist() == [
+    assert shapes.paths.ends[:, 0].tolist() == [
         [2.5, 1.25],
         [2, 1.5],
         [1.5, 0.5],
@@ -195,7 +195,7 @@ def test_any_lines_and_paths_come_back(path, shapes):
     result = Result(shapes, shape_types=["line" if len(s) == 2 else "path" for s in shapes])
     save_result(result, path)
     opened = open_result(path)
-    assert_array_equal(opened.vertices, result.vertices)
+    assert_array_equal(opened.paths.vertices, result.paths.vertices)
     assert opened.shape_types == result.shape_types
 
 
@@ -220,4 +220,4 @@ def test_any_damage_gives_a_result_or_a_message(path, roi, suffix, changes):
     except ValueError as error:
         assert str(error).startswith(path.name)
     else:
-        assert all(np.isfinite(result.vertices).all() for result in opened)
+        assert all(np.isfinite(result.paths.vertices).all() for result in opened)

@@ -3,7 +3,7 @@ import pytest
 from napari.layers import Image, Points
 from numpy.testing import assert_allclose
 
-from napari_linework.space import Space
+from napari_linework.results.space import Space
 
 PLACED = {
     "scale": (2, 0.5, 0.25),

@@ -11,13 +11,16 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from napari_linework import overlay, results, stacks
+from linework import Paths
+from napari_linework import results, stacks
+from napari_linework.batch import overlay
 from napari_linework.batch.ledger import identity
 from napari_linework.io.images import ImageFile, open_image
 from napari_linework.io.models import open_model
-from napari_linework.results import Result
-from napari_linework.scheduling import Scheduler
-from napari_linework.space import Space
+from napari_linework.results.record import Result
+from napari_linework.results.source_image import SourceImage, fingerprint
+from napari_linework.results.space import Space
+from napari_linework.stacks.workers import Scheduler
 
 Within = tuple[int | slice, ...]
 
@@ -95,11 +98,11 @@ def analyse(
             yield stacks.Progress(
                 number * total + done, len(runs) * total, (number + fraction) / len(runs)
             )
-        found: Any = run.result()
-        if recipe.task == "lines":
-            part = Result.from_lines(found, image.space, image_shape=image.shape)
-        else:
-            part = Result(found.points, found.features, image.space, found.settings)
+        found = run.found()
+        part = Result.from_lines(
+            found, image.space, image_shape=image.shape, holds=run.finder.holds
+        )
+        if found.labels is not None:
             labels = found.labels if labels is None else labels + found.labels
         facts = {"channel": channel, "kind": found.settings.get("kind")}
         facts = {name: value for name, value in facts.items() if value not in (None, "auto")}
@@ -108,7 +111,7 @@ def analyse(
         parts.append(part)
         planes += [{"index": plane, **facts} for plane in run.stack.planes]
         texts.append(_describe(part, facts, run.total))
-        panels.append(overlay.Panel(found, run.stack.planes, texts[-1]))
+        panels.append(overlay.Panel(run.finder.finish(found), run.stack.planes, texts[-1]))
 
     result = _together(parts, recipe, image)
     text = "\n".join([*texts, image.note]).strip()
@@ -183,6 +186,8 @@ def _describe(part: Result, facts: dict[str, Any], planes: int) -> str:
     if part.is_points and len(part):
         counts = part.features["class"].value_counts()
         details = [", ".join(f"{count:,} {name}" for name, count in counts.items())]
+    if part.left_out:
+        details.append(f"Left out: {', '.join(part.left_out)}")
     return "\n".join([first, *details])
 
 
@@ -192,8 +197,13 @@ def _together(parts: list[Result], recipe: Recipe, image: ImageFile) -> Result:
         name: value if all(p.settings[name] == value for p in parts) else recipe.settings.get(name)
         for name, value in parts[0].settings.items()
     }
-    data = np.concatenate([part.data for part in parts])
-    features = pd.concat([part.features for part in parts])
     stem = image.path.stem.encode(errors="replace").decode()  # Old file names may be no text.
-    name = f"{stem} {'lines' if recipe.task == 'lines' else 'points'}"
-    return Result(data, features, image.space, settings, None, image.shape, name)
+    return replace(
+        parts[0],
+        paths=Paths.joined(part.paths for part in parts),
+        features=pd.concat([part.features for part in parts]),
+        settings=settings,
+        name=f"{stem} {parts[0].holds}",
+        source=SourceImage(stem, image.path.resolve(), fingerprint(image.data, len(image.shape))),
+        left_out=tuple(dict.fromkeys(phrase for part in parts for phrase in part.left_out)),
+    )

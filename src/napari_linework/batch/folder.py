@@ -19,8 +19,13 @@ from napari_linework.io import open_result, save_result
 from napari_linework.io.atomic import atomic_write
 from napari_linework.io.tables import export_table, write_csv
 from napari_linework.results.columns import PLANE_COLUMN
-from napari_linework.scheduling import PIXELS_FOR_PROCESSES, Scheduler, as_finished, best_scheduler
-from napari_linework.tiles import TILE_SIZE, Window
+from napari_linework.stacks.tiles import PLANES, Window
+from napari_linework.stacks.workers import (
+    PIXELS_FOR_PROCESSES,
+    Scheduler,
+    as_finished,
+    best_scheduler,
+)
 
 #: The reopenable result, the table, the overlay, and for primitives the labels.
 SUFFIXES = {
@@ -218,8 +223,8 @@ def _write_labels(labels: Any, path: Path) -> None:
 
     def tiles() -> Iterator[Any]:
         for plane in np.ndindex(*leading):
-            for top in range(0, rows, TILE_SIZE):
-                band = Window(labels, (*plane, slice(top, top + TILE_SIZE))).read()
+            for top in range(0, rows, PLANES.tile_size):
+                band = Window(labels, (*plane, slice(top, top + PLANES.tile_size))).read()
                 for row, col in product(*(range(0, size, LABEL_TILE) for size in band.shape)):
                     yield band[row : row + LABEL_TILE, col : col + LABEL_TILE]
 

@@ -11,8 +11,7 @@ from linework import measure
 from napari_linework.batch.sources import find_sources
 from napari_linework.io import open_result
 from napari_linework.io.images import open_image
-from napari_linework.results import Result
-from napari_linework.results.record import numbers
+from napari_linework.results.record import Result, numbers
 
 OPPOSITE = {"bright": "dark", "dark": "bright"}
 LINES_COMPARED = 10
@@ -35,7 +34,7 @@ def saved_settings(path: Path, images: Sequence[Path]) -> dict[str, Any]:
 
 def _is_from_negative(saved: Result, path: Path) -> bool:
     """Whether the lines' intensities are the file's stored values, and not those that it shows."""
-    ends = saved.chords[:LINES_COMPARED]
+    ends = saved.paths[:LINES_COMPARED]
     noted = numbers(saved.features, "mean_intensity")[:LINES_COMPARED]
     with suppress(ValueError):  # A damaged file is named when its turn comes.
         shown, stored = open_image(path), open_image(path, as_shown=False)

@@ -7,8 +7,8 @@ from napari_linework.io.atomic import PathLike
 from napari_linework.io.lines_json import read_lines_json, write_lines_json
 from napari_linework.io.rois import read_rois, write_rois
 from napari_linework.io.tables import export_table, write_csv
-from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.results.record import Result
+from napari_linework.results.space import Space
 
 ROI_SUFFIXES = (".roi", ".zip")
 

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from napari_linework import units
 from napari_linework.io import microscopes, zarrs
 from napari_linework.io.pictures import open_picture
 from napari_linework.io.stored import FileArray, Steps, Stored
 from napari_linework.io.tiff import open_tiff
-from napari_linework.space import Space
+from napari_linework.results import units
+from napari_linework.results.space import Space
 
 TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")

@@ -1,6 +1,10 @@
-"""`*.lines.json`: lines, shapes or points with their features, space and settings."""
+"""`*.lines.json`: a whole result."""
 
+import os
+from contextlib import suppress
 from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,14 +12,19 @@ import pandas as pd
 import pydantic
 from pydantic import Field
 
+from linework import Paths
 from napari_linework.io.atomic import PathLike
 from napari_linework.io.features_json import Column, decode_column, encode_column
+from napari_linework.io.migration import from_version_1
 from napari_linework.io.versioned import MAX_BYTES, damaged, read_json, write_json
-from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.results.filters import passes
+from napari_linework.results.record import Limits, Result
+from napari_linework.results.source_image import SourceImage
+from napari_linework.results.space import Space
+from napari_linework.results.units import unit_name
 
 FORMAT = "linework.lines"
-VERSION = 1
+VERSION = 2
 MAX_AXES = 16
 MAX_FEATURES = 1000
 # The least and the greatest number of vertices that napari takes for each type of shape.
@@ -27,6 +36,7 @@ VERTEX_COUNTS = {
     "ellipse": (4, 4),
 }
 
+Count = Annotated[int, Field(ge=0, lt=2**53)]
 Numbers = Annotated[list[float], Field(max_length=MAX_AXES + 1)]
 Matrix = Annotated[list[Numbers], Field(max_length=MAX_AXES + 1)]
 Names = Annotated[list[str], Field(max_length=MAX_AXES)]
@@ -42,13 +52,29 @@ class SavedSpace(pydantic.BaseModel, extra="forbid"):
     axis_labels: Names
 
 
-class SavedResult(pydantic.BaseModel):
+class SavedFacts(pydantic.BaseModel):
+    """The fields of a `Result` that are saved as they are."""
+
     name: str = ""
+    holds: str = ""
+    axes: tuple[Count, ...] = ()
+    image_shape: Annotated[tuple[Count, ...], Field(max_length=MAX_AXES)] | None = None
+    left_out: tuple[str, ...] = ()
+    groups: dict[str, list[Count | tuple[int, ...] | int]] = {}
+    filters: dict[str, Limits] = {}
+    ticked: dict[Count, bool] = {}
+    velocity_unit: str = ""
+    derived: tuple[str, ...] = ()
+    by_hand: tuple[str, ...] = ()
+    last_id: Count = 0
+    notes: dict[str, Any] = {}
+
+
+class SavedResult(SavedFacts):
+    version: float
     geometry: Literal["lines", "points", "shapes"]
     space: SavedSpace
-    image_shape: (
-        Annotated[list[Annotated[int, Field(ge=0, lt=2**53)]], Field(max_length=MAX_AXES)] | None
-    ) = None
+    source: SourceImage | None = None
     settings: dict[str, Any] = {}
     shape_types: Annotated[list[str], Field(fail_fast=True)] | None = None
     coordinates: pydantic.InstanceOf[list]  # numpy checks these much faster.
@@ -58,12 +84,11 @@ class SavedResult(pydantic.BaseModel):
 def write_lines_json(result: Result, path: PathLike) -> None:
     if len(result.features.columns) > MAX_FEATURES or result.space.ndim > MAX_AXES:
         raise ValueError(f"A file holds at most {MAX_FEATURES} features and {MAX_AXES} axes.")
-    geometry = "points" if result.is_points else "shapes" if result.shape_types else "lines"
-    body = {
-        "name": result.name,
-        "geometry": geometry,
+    source = result.source and asdict(result.source) | {"path": _from(path, result.source.path)}
+    body = {name: getattr(result, name) for name in SavedFacts.model_fields} | {
+        "geometry": "points" if result.is_points else "shapes" if result.shape_types else "lines",
         "space": asdict(result.space),
-        "image_shape": result.image_shape,
+        "source": source,
         "settings": result.settings,
         "shape_types": result.shape_types,
         "coordinates": result.data,
@@ -74,19 +99,33 @@ def write_lines_json(result: Result, path: PathLike) -> None:
 
 def read_lines_json(path: PathLike) -> Result:
     saved = read_json(path, FORMAT, VERSION, SavedResult, max_bytes=MAX_BYTES)
+    facts = {name: getattr(saved, name) for name in SavedFacts.model_fields}
+    facts["holds"] = saved.holds or ("points" if saved.geometry == "points" else "lines")
     try:
         space = _space(saved.space)
-        return Result(
-            _coordinates(saved, space.ndim),
+        unit_name(saved.velocity_unit)
+        passes(pd.DataFrame(), saved.filters)
+        result = Result(
+            _paths(saved, space.ndim),
             _features(saved),
             space,
             {name: _setting(value) for name, value in saved.settings.items()},
             saved.shape_types if saved.geometry == "shapes" else None,
-            None if saved.image_shape is None else tuple(saved.image_shape),
-            saved.name,
+            source=saved.source and saved.source.within(Path(path).resolve().parent),
+            **facts,
         )
+        return from_version_1(result) if saved.version < 2 else result
     except ValueError as error:
         raise damaged(path, error) from None
+
+
+def _from(file: PathLike, image: Path | None) -> str | None:
+    """The way from the file to its image, which holds when the two are moved together."""
+    if image is None:
+        return None
+    with suppress(ValueError):  # On Windows there is no way to another drive.
+        image = Path(os.path.relpath(image, Path(file).resolve().parent))
+    return image.as_posix().encode(errors="replace").decode()
 
 
 def _space(saved: SavedSpace) -> Space:
@@ -102,29 +141,25 @@ def _space(saved: SavedSpace) -> Space:
     return space
 
 
-def _coordinates(saved: SavedResult, ndim: int) -> Any:
+def _paths(saved: SavedResult, ndim: int) -> Paths:
     rows = saved.coordinates
-    if saved.geometry != "shapes":
-        return _array(
-            rows, (len(rows), ndim) if saved.geometry == "points" else (len(rows), 2, ndim)
-        )
-    if saved.shape_types is None or len(saved.shape_types) != len(rows):
-        raise ValueError("shape_types must name the type of each shape")
-    for number, (shape_type, vertices) in enumerate(zip(saved.shape_types, rows, strict=True)):
-        least, most = VERTEX_COUNTS.get(shape_type, (1, 0))
-        if not isinstance(vertices, list) or not least <= len(vertices) <= most:
-            raise ValueError(f"shape {number} is no valid {shape_type[:40]!r}")
-    return [_array(vertices, (len(vertices), ndim)) for vertices in rows]
-
-
-def _array(rows: list, shape: tuple[int, ...]) -> np.ndarray:
     try:
-        array = np.array(rows, float) if rows else np.empty(shape)
-        if array.shape == shape:
-            return array
+        is_points = saved.geometry == "points"
+        counts = np.ones(len(rows), int) if is_points else np.fromiter(map(len, rows), int)
+        flat = rows if is_points else list(chain.from_iterable(rows))
+        vertices = np.array(flat, float) if flat else np.empty((0, ndim))
+        if vertices.shape != (len(flat), ndim):
+            raise ValueError
     except (ValueError, TypeError, OverflowError):
-        pass
-    raise ValueError(f"the coordinates must be {' x '.join(map(str, shape))} numbers")
+        raise ValueError(f"each vertex in the coordinates must be {ndim} numbers") from None
+    if saved.geometry == "shapes":
+        if saved.shape_types is None or len(saved.shape_types) != len(rows):
+            raise ValueError("shape_types must name the type of each shape")
+        for number, (shape_type, count) in enumerate(zip(saved.shape_types, counts, strict=True)):
+            least, most = VERTEX_COUNTS.get(shape_type, (1, 0))
+            if not least <= count <= most:
+                raise ValueError(f"shape {number} is no valid {shape_type[:40]!r}")
+    return Paths.counted(vertices, counts)
 
 
 def _features(saved: SavedResult) -> pd.DataFrame:

@@ -12,7 +12,6 @@ from xml.etree import ElementTree
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_linework import units
 from napari_linework.io.stored import (
     MICROMETERS_IN_A_METER,
     Box,
@@ -22,6 +21,7 @@ from napari_linework.io.stored import (
     read_mapped,
     read_planes,
 )
+from napari_linework.results import units
 
 CZI_TYPES = {"8": "u1", "16": "u2", "32Float": "f4", "24": "u1", "48": "u2", "96Float": "f4"}
 #: Each costs a read, and so many show whether the frames of a movie are evenly spaced.

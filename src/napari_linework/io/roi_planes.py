@@ -6,8 +6,8 @@ from itertools import combinations, permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_linework import units
-from napari_linework.space import Space
+from napari_linework.results import units
+from napari_linework.results.space import Space
 
 # The order of a hyperstack's axes as tifffile, and so napari, reads it.
 ROLES = "tzc"

@@ -17,9 +17,8 @@ from roifile import ImagejRoi
 from napari_linework.io import roi_planes, roi_shapes
 from napari_linework.io.atomic import PathLike, atomic_write
 from napari_linework.io.versioned import damaged
-from napari_linework.results import Result
-from napari_linework.results.record import included, numbers
-from napari_linework.space import Space
+from napari_linework.results.record import Result, in_order, included, numbers
+from napari_linework.results.space import Space
 
 MAX_BYTES = 256_000_000
 MAX_ROIS = 1_000_000
@@ -49,7 +48,7 @@ def write_rois(result: Result, path: PathLike) -> None:
     single = Path(path).suffix.lower() == ".roi"
     if single and count != 1:
         raise ValueError(f"A .roi file holds one ROI, not {count}. Save as RoiSet.zip.")
-    if count > MAX_ROIS or abs(result.vertices).max(initial=0) > MAX_COORDINATE:
+    if count > MAX_ROIS or abs(result.paths.vertices).max(initial=0) > MAX_COORDINATE:
         raise ValueError(
             f"ROI files hold up to {MAX_ROIS:,} shapes within {MAX_COORDINATE:,} pixels. "
             "Save as *.lines.json."
@@ -116,19 +115,16 @@ def is_other_zip(path: PathLike) -> bool:
 
 def _as_rois(result: Result) -> Iterator[ImagejRoi]:
     order, rows = result.axis_order, np.flatnonzero(included(result.features))
-    stops = np.cumsum(result.vertex_counts)
-    planes = np.rint(result.vertices[:, order[:-2]])
-    first = planes[stops - result.vertex_counts]
-    if (planes != first.repeat(result.vertex_counts, axis=0)).any():
+    planes = np.rint(result.paths.vertices[:, order[:-2]])
+    first = planes[result.paths.offsets[:-1]]
+    if (planes != first.repeat(result.paths.counts, axis=0)).any():
         raise ValueError("An ImageJ ROI cannot run through several planes. Save as *.lines.json.")
     positions = roi_planes.to_positions(first[rows], result.space.take(order)).tolist()
     widths = np.clip(np.nan_to_num(numbers(result.features, "width_px")), 0, 2**15 - 1).tolist()
-    kinds = result.shape_types or ["points" if result.is_points else "line"] * len(result)
-    flat, names = result.vertices[:, order[-2:]], _names(result)
+    kinds = ["points"] * len(result) if result.is_points else result.types
+    flat, names = in_order(result.paths, order[-2:]), _names(result)
     for row, position in zip(rows.tolist(), positions, strict=True):
-        roi = roi_shapes.to_roi(
-            kinds[row], flat[stops[row] - result.vertex_counts[row] : stops[row]]
-        )
+        roi = roi_shapes.to_roi(kinds[row], flat[row])
         roi.name = names[row]
         roi.t_position, roi.z_position, roi.c_position, roi.position = position
         if kinds[row] in ("line", "path"):

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, fromstring
 
 from tifffile import TiffFile
 
-from napari_linework import units
 from napari_linework.io.stored import MICROMETERS_IN_A_METER, Steps, even_step
+from napari_linework.results import units
 
 
 def ome_steps(tiff: TiffFile) -> list[Steps]:

@@ -58,7 +58,7 @@ def read_json(
     if found != format:
         what = f"its format is {found[:60]!r}" if isinstance(found, str) else "it names no format"
         raise ValueError(f"{path.name} is not a {format} file: {what}.")
-    written = document.pop("version", None)
+    written = document.get("version")
     if type(written) not in (int, float) or not written >= 1:
         raise damaged(path, "its version is not a number from 1 up")
     if written > version:

@@ -6,10 +6,10 @@ from dataclasses import fields, replace
 import numpy as np
 from napari.layers import Image, Labels, Layer
 
-from napari_linework import units
 from napari_linework.io.images import file_space
 from napari_linework.layers.source import axis_order, shape_of
-from napari_linework.space import Space
+from napari_linework.results import units
+from napari_linework.results.space import Space
 
 
 def set_pixel_size(

@@ -1,92 +1,122 @@
 """Results to napari's layer data and back. Imports no napari."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from napari_linework import results
 from napari_linework.layers import style
-from napari_linework.results import Result
-from napari_linework.results.record import numbers
-from napari_linework.space import Space
+from napari_linework.results.columns import measured
+from napari_linework.results.edits import revised
+from napari_linework.results.filters import UNITLESS
+from napari_linework.results.record import Result
+from napari_linework.results.space import Space
 
 LayerData = tuple[Any, dict[str, Any], str]
 
-#: Where a layer's metadata keeps the settings that found it, and the shape of its image.
+#: Where a layer's metadata keeps its `Result`, as it was when the features were last made.
 METADATA_KEY = "linework"
-#: More lines than this become Vectors: adding them as Shapes would stall the viewer.
+#: More straight lines than this become Vectors: adding them as Shapes would stall the viewer.
 MAX_SHAPES = 8_000
-#: What was read from the image, and so holds only while a line stays on its object.
-OBJECT_COLUMNS = ("width_px", "contrast", "significance")
-END_COLUMNS = ("row0_px", "col0_px", "row1_px", "col1_px")
-#: How far, in pixels, an end may be dragged sideways and still be on the same thin object.
-SAME_OBJECT = 3.0
+#: By what a result holds, the attributes that give its layer its look.
+LOOKS: dict[str, Callable[[Result], dict[str, Any]]] = {
+    "points": style.point_look,
+    "crossings": style.point_look,
+    "text rows": style.text_look,
+    "forms": style.form_look,
+}
 
 
 def to_layer_data(result: Result) -> LayerData:
-    """Lines, measured and coloured by angle: as Shapes, or as Vectors if there are very many."""
-    features = results.table(result)
-    colours = style.line_colours(features)
+    """The result, measured: as Points or Shapes, or as Vectors if there are very many lines."""
+    result = measured(replace(result, name=result.name or result.holds))
     attrs = result.space.layer_kwargs() | {
-        "name": result.name or "lines",
+        "name": result.name,
         "ndim": result.space.ndim,
-        "features": features,
-        "feature_defaults": blank_row(features),
-        "metadata": metadata_of(result),
-        "edge_color": colours if len(result) else "yellow",
-        "edge_width": style.line_width(result),
+        "features": result.features,
+        "feature_defaults": blank_row(result.features),
+        "metadata": {METADATA_KEY: result},
         "opacity": 1.0,
+        **LOOKS.get(result.holds, style.line_look)(result),
     }
-    if result.shape_types is None and len(result) > MAX_SHAPES:
+    if result.is_points:
+        return result.data, attrs, "points"
+    if result.is_straight and len(result) > MAX_SHAPES:
         start, end = result.data.transpose(1, 0, 2)
         look = {"vector_style": "line", "projection_mode": "none"}
         return np.stack([start, end - start], axis=1), attrs | look, "vectors"
-    shape_types = list(result.shape_types or ["line"] * len(result))
-    return list(result.data), attrs | {"shape_type": shape_types, "face_color": [0] * 4}, "shapes"
+    return (
+        list(result.paths),
+        {"face_color": [0] * 4, **attrs, "shape_type": result.types},
+        "shapes",
+    )
 
 
-def from_layer_data(data: Any, attrs: Mapping[str, Any], layer_type: str) -> Result:
-    """The content of a Shapes, Vectors or Points layer.
-
-    A line that was dragged off its object loses what had been read from the image there.
-    """
+def from_layer_data(data: Any, attrs: Mapping[str, Any], layer_type: str) -> tuple[Result, NDArray]:
+    """The content of a Shapes, Vectors or Points layer, and which rows are new or were moved."""
     shape_types = attrs["shape_type"] if layer_type == "shapes" else None
     if isinstance(shape_types, str):
         shape_types = [shape_types] * len(data)
     if layer_type == "vectors":
         data = np.cumsum(data, axis=1, dtype=float)
     ndim = attrs.get("ndim") or (np.shape(data[0])[-1] if len(data) else len(attrs["scale"]))
-    stored = (attrs.get("metadata") or {}).get(METADATA_KEY, {})
-    result = Result(
-        data,
+    space = Space.from_kwargs(ndim, attrs)
+    known = (attrs.get("metadata") or {}).get(METADATA_KEY)
+    is_points = layer_type == "points"
+    if not isinstance(known, Result) or (known.is_points, known.space.ndim) != (is_points, ndim):
+        known = Result(np.empty((0, ndim) if is_points else (0, 2, ndim)), space=space)
+    filters = known.filters
+    if (space.scale, space.units) != (known.space.scale, known.space.units):
+        # Limits that were given in other units would leave out other lines.
+        filters = {name: limits for name, limits in filters.items() if name in UNITLESS}
+    now = replace(
+        known,
+        paths=data,
         # napari keeps the row of a path whose drawing was abandoned.
-        pd.DataFrame(attrs.get("features")).iloc[: len(data)],
-        Space.from_kwargs(ndim, attrs),
-        stored.get("settings"),
-        shape_types,
-        stored.get("image_shape"),
-        attrs.get("name", ""),
+        features=pd.DataFrame(attrs.get("features")).iloc[: len(data)],
+        space=space,
+        shape_types=shape_types,
+        name=attrs.get("name", ""),
+        filters=filters,
     )
-    return result if result.is_points else _without_stale_readings(result)
+    return revised(known, now)
+
+
+def changes_of(layer: Any) -> tuple[Result, NDArray]:
+    """`from_layer_data` for a layer."""
+    names = ["name", "ndim", "features", "metadata", "shape_type", *(f.name for f in fields(Space))]
+    attrs = {name: getattr(layer, name, None) for name in names}
+    return from_layer_data(layer.data, attrs, type_of(layer))
 
 
 def result_of(layer: Any) -> Result:
     """The content of a Shapes, Vectors or Points layer, as it is now."""
-    return from_layer_data(*layer.as_layer_data_tuple())
+    return changes_of(layer)[0]
+
+
+def record_of(layer: Any) -> Result | None:
+    """The result that the layer was last measured as, if any. It is quick to get."""
+    record = layer.metadata.get(METADATA_KEY)
+    return record if isinstance(record, Result) else None
+
+
+def holds(layer: Any) -> str | None:
+    """What a layer holds, if it was found or measured here."""
+    record = record_of(layer)
+    return None if record is None else record.holds
 
 
 def was_found(layer: Any) -> bool:
-    """Whether a detector made this layer of lines, even if it found none."""
-    settings = layer.metadata.get(METADATA_KEY, {}).get("settings") or {}
-    return "sensitivity" in settings
+    """Whether a finder made this layer of lines, even if it found none."""
+    record = record_of(layer)
+    return record is not None and record.holds == "lines" and bool(record.settings)
 
 
-def metadata_of(result: Result) -> dict[str, Any]:
-    return {METADATA_KEY: {"settings": result.settings, "image_shape": result.image_shape}}
+def type_of(layer: Any) -> str:
+    return "shapes" if hasattr(layer, "shape_type") else ("points", "vectors")[layer.data.ndim - 2]
 
 
 def blank_row(features: pd.DataFrame) -> dict[str, Any]:
@@ -98,36 +128,3 @@ def blank_row(features: pd.DataFrame) -> dict[str, Any]:
         return {"b": name == "included", "i": 0, "u": 0, "f": np.nan}.get(dtype.kind)
 
     return {name: blank(name, dtype) for name, dtype in features.dtypes.items()}
-
-
-def moved_rows(result: Result) -> NDArray:
-    """Which lines were drawn or moved since their features were made."""
-    ends, measured = _ends_now_and_measured(result)
-    # Shapes hold float32.
-    return ~np.isclose(ends, measured, rtol=1e-6, atol=1e-4).all(axis=(1, 2))
-
-
-def _ends_now_and_measured(result: Result) -> tuple[NDArray, NDArray]:
-    measured = np.column_stack([numbers(result.features, name) for name in END_COLUMNS])
-    return result.chords[..., result.axis_order[-2:]], measured.reshape(-1, 2, 2)
-
-
-def _without_stale_readings(result: Result) -> Result:
-    ends, measured = _ends_now_and_measured(result)
-    step = measured[:, 1] - measured[:, 0]
-    offsets = ends - measured[:, :1]
-    # Both are multiplied by the length, which may be zero.
-    along = (offsets * step[:, None]).sum(axis=2)
-    across = offsets[..., 0] * step[:, 1:] - offsets[..., 1] * step[:, :1]
-    length = np.hypot(*step.T)
-    reach = np.fmax(SAME_OBJECT, numbers(result.features, "width_px"))
-    left = (
-        (abs(across).max(axis=1) > reach * length)
-        | (along.max(axis=1) < 0)
-        | (along.min(axis=1) > length**2)
-    )
-    if not left.any():
-        return result
-    stale = [name for name in (*OBJECT_COLUMNS, "mean_intensity") if name in result.features]
-    cleared = {name: np.where(left, np.nan, numbers(result.features, name)) for name in stale}
-    return replace(result, features=result.features.assign(**cleared))

@@ -1,20 +1,19 @@
 """Measure any layer of lines, and make other layers from it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from napari.layers import Image, Labels, Layer, Points
+from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 
 from napari_linework import results
-from napari_linework.layers import convert, style
-from napari_linework.layers.calibration import is_bare, lay_on, recalibrate, use_file_pixel_size
-from napari_linework.layers.filters import Limits
-from napari_linework.layers.live import live
+from napari_linework.layers import pairing
+from napari_linework.layers.calibration import is_bare, lay_on, use_file_pixel_size
+from napari_linework.layers.live import Live, layer_of, live
 from napari_linework.layers.readings import Reader
-from napari_linework.layers.source import shape_of
-from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.layers.source import shape_of, source_image
+from napari_linework.results.record import Limits, Result
 
 
 def measure_lines(
@@ -37,12 +36,28 @@ def measure_lines(
 
     What is left out stays as it was.
     """
-    followed = live(lines)
+    followed = _live_lines(lines)
+    is_given = image is not None
     image = followed.image if image is None and isinstance(followed.image, Image) else image
     reader = attach(lines, image, followed.regions if regions is None else regions)
-    followed.update(reader.read(convert.result_of(lines)), velocity_unit)
-    followed.groups["region"] = reader.region_names()
+    if velocity_unit is not None:
+        set_velocity_unit(lines, velocity_unit)
+    if not is_given and "mean_intensity" in lines.features:  # Edits keep that up to date.
+        reader = replace(reader, image=None)
+    apply_readings(lines, reader.read(followed.update()), reader.region_names())
     return lines.features
+
+
+def apply_readings(lines: Layer, columns: dict[str, Any], regions: list[int]) -> None:
+    """Give the lines what a `Reader` read for them."""
+    live(lines).update(columns, groups=live(lines).record.groups | {"region": regions})
+
+
+def set_velocity_unit(lines: Layer, unit: str) -> None:
+    """Limits that were given in the old unit go with it."""
+    filters = live(lines).update().filters
+    kept = {name: limits for name, limits in filters.items() if name not in ("velocity", "speed")}
+    live(lines).update(velocity_unit=unit, filters=kept)
 
 
 def summarize_lines(lines: Layer, by: str | Sequence[str] = ()) -> pd.DataFrame:
@@ -60,25 +75,27 @@ def attach(
 ) -> Reader:
     """Tie lines to the layers under them. Returns what reads those, which may be slow.
 
-    An image of bare pixels gets the pixel size of lines that were saved from it, or else that in
-    its file; ``others`` stay on it.
+    Their own image gets the pixel size that they were saved with, if it has none. Any other gets
+    that in its file or, failing that, theirs if it is of their size. ``others`` stay on it.
     """
-    followed = live(lines)
-    channel = followed.channel if image == followed.image else None
+    followed = _live_lines(lines)
     Reader.of(image, regions)  # Refuses the wrong layers before anything changes.
-    if image is not None:
+    record = followed.record
+    if image is not None and image != followed.image:
         others = {*others, lines, regions} - {None}
-        if is_bare(image) and _was_found_in(lines, image):
-            recalibrate(image, Space.from_layer(lines).take(range(-image.ndim, 0)), others)
+        is_own = pairing.is_own_image(lines, image)
+        if is_own:
+            pairing.reunite(lines, image, others)
         use_file_pixel_size(image, others=others)
-        lay_on(regions, image)
-        if image.ndim == lines.ndim and lies_on(lines, image):
-            stored = lines.metadata.get(convert.METADATA_KEY, {})
-            shape = shape_of(image)
-            lines.metadata[convert.METADATA_KEY] = stored | {"image_shape": shape}
+        if is_bare(image) and record.image_shape == shape_of(image):
+            pairing.reunite(lines, image, others)
+        followed.link(image, regions)
+        if not is_own and image.ndim == lines.ndim and pairing.share_pixels(lines, image):
+            followed.update(image_shape=shape_of(image), source=source_image(image))
+    lay_on(regions, image)
     found_in = None if isinstance(followed.image, Image) else followed.image
-    followed.link(found_in if image is None else image, regions, channel)
-    return Reader.of(image, regions, channel)
+    followed.link(found_in if image is None else image, regions)
+    return followed.reader()
 
 
 def filter_lines(lines: Layer, **limits: Limits) -> pd.DataFrame:
@@ -91,40 +108,26 @@ def filter_lines(lines: Layer, **limits: Limits) -> pd.DataFrame:
     for name in limits:
         if ("velocity" if name == "speed" else name) not in features:
             raise ValueError(f"{lines.name!r} has no feature {name!r} to filter by.")
-    live(lines).set_filters(limits)
+    filters = {name: pair for name, pair in limits.items() if pair != (None, None)}
+    live(lines).update(filters=filters, **{} if limits else {"ticked": {}})
     return lines.features
 
 
 def find_crossings(lines: Layer) -> Points:
     """The points where lines cross, with the rows of the two lines and the angle between them."""
-    return crossings_layer(measured(lines))
+    return layer_of(results.crossings(measured(lines)), lines)
 
 
 def paint_lines(lines: Layer) -> Labels:
     """Labels in which the line in row i has the value i + 1, and is as wide as was measured."""
-    return painted_layer(measured(lines))
+    painted = painted_layer(measured(lines))
+    live(painted).link(lines)
+    return painted
 
 
 def measured(lines: Layer) -> Result:
     """The layer's lines with their features up to date."""
-    live(lines).update()
-    return convert.result_of(lines)
-
-
-def crossings_layer(lines: Result) -> Points:
-    found = results.crossings(lines)
-    return Points(
-        found.data,
-        ndim=found.space.ndim,
-        name=found.name,
-        features=results.table(found),
-        metadata=convert.metadata_of(found),
-        size=5 * style.line_width(lines),
-        face_color="transparent",
-        border_color="white",
-        border_width=0.2,
-        **found.space.layer_kwargs(),
-    )
+    return _live_lines(lines).update()
 
 
 def painted_layer(lines: Result) -> Labels:
@@ -132,22 +135,7 @@ def painted_layer(lines: Result) -> Labels:
     return Labels(results.painted(lines), name=name, **lines.space.layer_kwargs())
 
 
-def lies_on(lines: Layer, image: Image) -> bool:
-    """Whether the lines are on the pixels of this image, or will be once they are attached."""
-    if image.ndim > lines.ndim:
-        return False
-    space = Space.from_layer(lines).take(range(-image.ndim, 0))
-    same_place = np.allclose(space.matrix, Space.from_layer(image).matrix)
-    if _image_shape(lines) is None:
-        return same_place
-    return _was_found_in(lines, image) and (same_place or is_bare(image))
-
-
-def _image_shape(lines: Layer) -> tuple[int, ...] | None:
-    return lines.metadata.get(convert.METADATA_KEY, {}).get("image_shape")
-
-
-def _was_found_in(lines: Layer, image: Image) -> bool:
-    """As far as its size tells."""
-    shape = _image_shape(lines) or ()
-    return tuple(shape[-image.ndim :]) == shape_of(image)
+def _live_lines(lines: Layer) -> Live:
+    if not isinstance(lines, Shapes | Vectors):
+        raise TypeError(f"Lines are a Shapes or Vectors layer, not {type(lines).__name__}.")
+    return live(lines)

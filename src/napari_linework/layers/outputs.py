@@ -3,33 +3,21 @@
 import operator
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numpy as np
-import pandas as pd
 from napari.components import ViewerModel
 from napari.layers import Layer, Shapes
 
-from napari_linework import results
 from napari_linework.layers import convert
-from napari_linework.layers.calibration import move_to
 from napari_linework.layers.live import live
-from napari_linework.results.columns import PLANE_COLUMN, UNIT_COLUMNS
-from napari_linework.space import Space
+from napari_linework.results.record import Result
 
-#: Up to this many lines go into a layer that is on show. More would stall the viewer, so they
+#: Up to this many lines go into a layer that is displayed. More would stall the viewer, so they
 #: come in a new layer, which a thread can build.
 MAX_REFILL = 1500
 SHAPES_A_TURN, TURN_SECONDS = 1000, 0.005
-#: Columns that come and go with measuring, and are no one's handiwork.
-MEASURED_COLUMNS = {
-    *UNIT_COLUMNS,
-    *UNIT_COLUMNS.values(),
-    *convert.END_COLUMNS,
-    *("angle", "length_px", "touches_border", "included", "region", "mean_intensity"),
-}
 
 
 @dataclass(frozen=True)
@@ -37,8 +25,7 @@ class _Output:
     key: Any
     provisional: bool
     name: str
-    vertices: np.ndarray
-    features: pd.DataFrame
+    count: int
 
 
 class Outputs:
@@ -76,7 +63,7 @@ class Outputs:
         """Take the layer, as it is now, for untouched."""
         earlier = self._made.get(layer)
         provisional = provisional and (earlier is None or earlier.provisional)
-        self._made[layer] = _Output(key, provisional, layer.name, *_handiwork(layer))
+        self._made[layer] = _Output(key, provisional, layer.name, len(layer.data))
 
     def put(self, layer: Layer, key: Any, *, provisional: bool = False) -> Layer:
         """Add a new layer, in the place of the one that it supersedes."""
@@ -98,7 +85,7 @@ class Outputs:
         old, name = self.replaceable(key), data[1]["name"]
         in_2d = self._viewer.dims.ndisplay == 2  # In 3D napari cannot add to a flat Shapes layer.
         if built is None and old is not None and in_2d and can_refill(old, data):
-            _refill(old, data)
+            _refill(old, data[1]["metadata"][convert.METADATA_KEY])
             if not old.name.startswith(name):
                 old.name = name
             self._remember(old, key, provisional=provisional)
@@ -112,9 +99,9 @@ class Outputs:
             self._viewer.layers.remove(layer)
 
     def _is_edited(self, layer: Layer) -> bool:
-        made, (vertices, features) = self._made[layer], _handiwork(layer)
-        same = np.array_equal(vertices, made.vertices) and features.equals(made.features)
-        return layer.name != made.name or getattr(layer, "locked", False) or not same
+        output = self._made[layer]
+        is_kept = layer.name != output.name or getattr(layer, "locked", False)
+        return is_kept or _is_edited(layer, output.count)
 
 
 def can_refill(layer: Layer | None, data: convert.LayerData) -> bool:
@@ -143,44 +130,19 @@ def build_in_turns(data: convert.LayerData) -> Layer:
     return layer
 
 
-def _refill(layer: Shapes, data: convert.LayerData) -> None:
-    """Replace the layer's lines. Its filters, its stroke and its unit of velocity stay."""
-    lines, attrs, _ = data
-    stroke = layer.edge_width[0] if layer.nshapes else attrs["edge_width"]
-    features, velocity_unit = attrs["features"], results.unit_of(layer.features, "velocity")
-    space = Space.from_kwargs(layer.ndim, attrs)
-    keeps_unit = bool(velocity_unit) and space == Space.from_layer(layer)
-    followed = live(layer)
-    with followed.paused():
-        move_to(layer, space)
-        # napari would redraw everything after each of these steps.
-        with layer.events.blocker_all(), layer.block_thumbnail_update():
-            layer.data = []
-            layer.add_lines(lines, edge_width=stroke, edge_color=attrs["edge_color"])
-            layer.features = (
-                features.assign(velocity_unit=velocity_unit) if keeps_unit else features
-            )
-            layer.feature_defaults = attrs["feature_defaults"]
-        layer.metadata.update(attrs["metadata"])
-        layer.refresh()
-        everything = tuple(range(layer.nshapes))
-        layer.events.data(
-            value=layer.data, action="changed", data_indices=everything, vertex_indices=((),)
-        )
-        layer.events.features()
-    if followed.filters or keeps_unit:
-        followed.update()
+def _refill(layer: Shapes, result: Result) -> None:
+    """Replace the layer's lines. Its filters and its unit of velocity stay."""
+    before = live(layer).record
+    if before.space == result.space:
+        result = replace(result, filters=before.filters, velocity_unit=before.velocity_unit)
+    live(layer).refill(result)
     if not layer.visible:
         layer.visible = True
 
 
-def _handiwork(layer: Layer) -> tuple[np.ndarray, pd.DataFrame]:
-    """All of a layer that a user can edit: its vertices, and what measuring does not make."""
-    own = [
-        name
-        for name in layer.features
-        if name not in MEASURED_COLUMNS and not PLANE_COLUMN.fullmatch(str(name))
-    ]
-    data = layer.data
-    vertices = np.concatenate(data) if isinstance(data, list) and data else np.array(data)
-    return vertices, layer.features[sorted(own, key=str)].copy()
+def _is_edited(layer: Layer, count: int) -> bool:
+    """Whether the layer differs from what was put there by more than measuring does."""
+    now = convert.result_of(layer)
+    if now.by_hand or now.ticked or len(now) != count:
+        return True
+    return bool((now.features["origin"] != "found").any())

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 import linework
 from linework import PrimitiveModel
 from linework.primitives.classes import checked_name
-from napari_linework.layers.primitives import follow
-from napari_linework.layers.primitives_style import ring_look
+from napari_linework.layers.live import follow
 from napari_linework.layers.source import Channel, Source
-from napari_linework.results import Result
-from napari_linework.space import Space
+from napari_linework.layers.style import point_look
+from napari_linework.results.record import Result
+from napari_linework.results.space import Space
 
 #: The features of each click. With them, a saved layer is the whole lesson.
 CLICK_FEATURES = {"class": "", "any_angle": False, "stretch": False}
@@ -57,8 +57,7 @@ def examples_layer(image: Layer) -> Points:
         features=pd.DataFrame([CLICK_FEATURES]).astype({"class": object})[:0],
         feature_defaults=CLICK_FEATURES,
         symbol="square",
-        border_color="white",
-        **ring_look(frame),
+        **point_look(frame),
         **source.space.layer_kwargs(),
     )
     follow(image, layer)

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 import linework
 from napari_linework import results
-from napari_linework.layers.source import Channel, arranged, pixels_of
-from napari_linework.results import Result
-from napari_linework.results.record import numbers
-from napari_linework.space import Space
+from napari_linework.layers.source import arranged, pixels_of
+from napari_linework.results.record import Result, in_order, numbers
+from napari_linework.results.space import Space
 
 #: Lines are measured block by block, with a margin that holds the flanks of the widest objects.
 BLOCK, MARGIN = 1024, 128
@@ -29,7 +28,7 @@ class Reader:
     regions: tuple[Any, Space] | None
 
     @classmethod
-    def of(cls, image: Layer | None, regions: Layer | None, channel: Channel | None = None) -> Self:
+    def of(cls, image: Layer | None, regions: Layer | None, channel: str | None = None) -> Self:
         if not isinstance(image, Image | None):
             raise TypeError(f"image must be an Image layer, not {type(image).__name__}.")
         if not isinstance(regions, Labels | None):
@@ -64,26 +63,29 @@ class Reader:
 
 def _profiles(lines: Result, pixels: Any, space: Space) -> dict[str, NDArray]:
     columns = {name: numbers(lines.features, name).copy() for name in ("width_px", "contrast")}
-    wanted = np.flatnonzero(np.isnan(columns["width_px"]) & (lines.vertex_counts == 2))
+    wanted = np.flatnonzero(np.isnan(columns["width_px"]) & lines.is_open)
     offset = lines.space.ndim - space.ndim
-    order = [axis - offset for axis in lines.axis_order if axis >= offset]
-    same_pixels = lines.space.take(range(-space.ndim, 0)).matrix == space.matrix
-    if not len(wanted) or not same_pixels.all() or lines.axis_order[-2] < offset:
+    same_pixels = (lines.space.take(range(-space.ndim, 0)).matrix == space.matrix).all()
+    in_a_plane = len(lines.own_axes) == 2 and lines.own_axes[0] >= offset
+    if not (len(wanted) and same_pixels and in_a_plane):
         return {}
-    pixels, ends = arranged(pixels, order), lines.chords[wanted][..., offset:][..., order]
-    middles = ends.mean(axis=1, keepdims=True)
-    lengths = np.linalg.norm(np.ptp(ends, axis=1), axis=1)
-    ends = middles + (ends - middles) * (LONGEST / np.maximum(lengths, LONGEST))[:, None, None]
-    places = np.hstack([np.rint(middles[:, 0, :-2]), middles[:, 0, -2:] // BLOCK]).astype(int)
+    order = [axis for axis in lines.axis_order if axis >= offset]
+    pixels = arranged(pixels, [axis - offset for axis in order])
+    paths = in_order(lines.paths[wanted], order)
+    middles = paths.at(np.arange(len(paths)), paths.lengths() / 2)
+    places = np.hstack([np.rint(middles[:, :-2]), middles[:, -2:] // BLOCK]).astype(int)
     hints = {name: lines.settings[name] for name in ("kind", "width") if name in lines.settings}
     shape = pixels.shape[: space.ndim]
     for place, rows in pd.DataFrame(places).groupby(list(range(space.ndim))).indices.items():
-        plane, flat = np.array(place[:-2], int), ends[rows, :, -2:]
-        low = (flat.min(axis=(0, 1)) - MARGIN).clip(0, shape[-2:]).astype(int)
-        high = (flat.max(axis=(0, 1)) + MARGIN).clip(0, shape[-2:]).astype(int)
+        plane, centre = np.array(place[:-2], int), (np.array(place[-2:]) + 0.5) * BLOCK
+        flat = in_order(paths[rows], [-2, -1])
+        index, flat = linework.measure.clip(flat, centre - LONGEST / 2, centre + LONGEST / 2)
+        low = (flat.vertices.min(axis=0, initial=np.inf) - MARGIN).clip(0, shape[-2:]).astype(int)
+        high = (flat.vertices.max(axis=0, initial=0) + MARGIN).clip(0, shape[-2:]).astype(int)
         if (low < high).all() and (plane >= 0).all() and (plane < shape[:-2]).all():
             crop = np.asarray(pixels[(*plane.tolist(), *map(slice, low.tolist(), high.tolist()))])
-            found = linework.measure_profiles(crop, flat - low, rgb=crop.ndim == 3, **hints)
-            columns["width_px"][wanted[rows]] = found["width"]
-            columns["contrast"][wanted[rows]] = found["contrast"]
+            flat = flat.moved(flat.vertices - low)
+            found = linework.measure_profiles(crop, flat.ends, rgb=crop.ndim == 3, **hints)
+            columns["width_px"][wanted[rows[index]]] = found["width"]
+            columns["contrast"][wanted[rows[index]]] = found["contrast"]
     return columns

@@ -12,9 +12,8 @@ from skimage.measure import points_in_poly
 
 from napari_linework import results
 from napari_linework.layers.source import arranged, pixels_of
-from napari_linework.results import Result
-from napari_linework.results.record import OPEN_SHAPES, ellipse_outline
-from napari_linework.space import Space
+from napari_linework.results.record import OPEN_SHAPES, Result, ellipse_outline
+from napari_linework.results.space import Space
 
 ELLIPSE_CORNERS = 90
 

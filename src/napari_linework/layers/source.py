@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 from napari.layers import Image, Labels, Layer
 from numpy.typing import NDArray
 
-from napari_linework.space import Space
+from napari_linework.results.source_image import SourceImage, fingerprint
+from napari_linework.results.space import Space
 
 Channel = Literal["red", "green", "blue"]
-CHANNELS: tuple[Channel, ...] = ("red", "green", "blue")
+CHANNELS = ("red", "green", "blue")
 Planes = int | slice | Sequence[int | slice] | None
 
 
@@ -21,7 +23,7 @@ class Source:
     """A layer at one moment: renaming, moving or deleting it later changes nothing here.
 
     ``pixels`` and ``within`` have the two axes of the plane last, and go to `stacks` as they are.
-    ``space`` and ``shape`` are the layer's own, and `restore` leads back to them.
+    ``space`` and ``shape`` are the layer's own.
     """
 
     name: str
@@ -50,24 +52,26 @@ class Source:
                 "For a bare array, use the function of the same name in linework."
             )
         pixels = pixels_of(layer, channel)
-        shape, order = shape_of(layer), axis_order(layer.ndim, axes)
+        shape, order = shape_of(layer), axis_order(layer.ndim, axes, len(axes))
         if isinstance(layer, Labels):
             pixels = _Converted(pixels, layer.ndim, bool, lambda part: part != 0)
-        within = (*leading_index(plane, layer.ndim), *(window or [slice(None)] * 2))
+        within = (
+            *leading_index(plane, layer.ndim - len(axes)),
+            *(window or [slice(None)] * len(axes)),
+        )
         rgb = len(pixels.shape) > layer.ndim
         space = Space.from_layer(layer)
         return cls(layer.name, space, shape, order, arranged(pixels, order), rgb, within)
 
-    def restore(self, coordinates: NDArray) -> NDArray:
-        """Coordinates (..., ndim) in ``pixels`` as coordinates in the layer."""
-        return coordinates[..., np.argsort(self.order)]
 
-    def restore_array(self, array: Any) -> Any:
-        """An array with the axes of ``pixels``, less colour, with the axes of the layer."""
-        return arranged(array, np.argsort(self.order).tolist())
+def source_image(layer: Image | Labels, channel: str | None = None) -> SourceImage:
+    """What will tell this image from others later. Pixels that are not in memory are not read."""
+    pixels, path = pixels_of(layer), layer.source.path
+    known = fingerprint(pixels, layer.ndim) if isinstance(pixels, np.ndarray) else None
+    return SourceImage(layer.name, Path(path).resolve() if path else None, known, channel)
 
 
-def pixels_of(layer: Image | Labels, channel: Channel | None = None) -> Any:
+def pixels_of(layer: Image | Labels, channel: str | None = None) -> Any:
     """The layer's array at full resolution, or one colour of it. Nothing is read."""
     pixels = layer.data[0] if layer.multiscale else layer.data
     if channel is None:
@@ -87,23 +91,25 @@ def shape_of(layer: Image | Labels) -> tuple[int, ...]:
     return tuple(pixels_of(layer).shape[: layer.ndim])
 
 
-def axis_order(ndim: int, axes: Sequence[int]) -> tuple[int, ...]:
-    """All axes, ending with the two of the plane."""
-    plane = sorted({axis % ndim for axis in axes if -ndim <= axis < ndim})
-    if len(plane) != 2 or len(axes) != 2:
-        raise ValueError(f"axes must be two different axes of the {ndim} there are, not {axes!r}.")
-    return (*(axis for axis in range(ndim) if axis not in plane), *plane)
-
-
-def leading_index(plane: Planes, ndim: int) -> tuple[int | slice, ...]:
-    """An int or a slice for each axis that is not in the plane."""
-    index = () if plane is None else tuple(plane) if isinstance(plane, Sequence) else (plane,)
-    if len(index) > ndim - 2 or not all(isinstance(i, int | np.integer | slice) for i in index):
+def axis_order(ndim: int, axes: Sequence[int], count: int = 2) -> tuple[int, ...]:
+    """All axes, ending with the ``count`` of the plane or volume."""
+    own = sorted({axis % ndim for axis in axes if -ndim <= axis < ndim})
+    if not len(own) == len(axes) == count:
         raise ValueError(
-            f"plane takes a whole number or a slice for each of the layer's {ndim - 2} leading "
+            f"axes must be {count} different axes of the {ndim} there are, not {tuple(axes)!r}."
+        )
+    return (*(axis for axis in range(ndim) if axis not in own), *own)
+
+
+def leading_index(plane: Planes, count: int) -> tuple[int | slice, ...]:
+    """An int or a slice for each of so many leading axes."""
+    index = () if plane is None else tuple(plane) if isinstance(plane, Sequence) else (plane,)
+    if len(index) > count or not all(isinstance(i, int | np.integer | slice) for i in index):
+        raise ValueError(
+            f"plane takes a whole number or a slice for each of the layer's {count} leading "
             f"axes, not {plane!r}."
         )
-    return (*index, *[slice(None)] * (ndim - 2 - len(index)))
+    return (*index, *[slice(None)] * (count - len(index)))
 
 
 def arranged(array: Any, order: Sequence[int]) -> Any:

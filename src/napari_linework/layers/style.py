@@ -1,22 +1,70 @@
-"""How lines look."""
+"""How results look. Imports no napari."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from napari_linework.results import Result
-from napari_linework.results.record import included, numbers
+from napari_linework.results.colours import angle_colours, class_colours
+from napari_linework.results.record import Result, included, numbers
 
 #: The opacity of lines that a filter leaves out: still there, but out of the way.
 FADED = 0.2
 #: Lines are about two screen pixels wide when the whole image is in view.
 WIDTHS_ACROSS_IMAGE = 350
+#: A point's ring, in line widths.
+POINT_SIZE = 6
+FORM_COLOUR = "#ffd54f"
 
 
-def angle_colours(degrees: ArrayLike) -> NDArray:
-    """RGB hues that go round once in 180 degrees, light enough for black and dark for white."""
-    turn = np.radians(2 * np.nan_to_num(np.asarray(degrees, float)))[:, None]
-    return np.clip(0.68 + 0.55 * np.cos(turn - np.radians([0, 120, 240])), 0.15, 1)
+def line_look(result: Result) -> dict[str, Any]:
+    colours = line_colours(result.features) if len(result) else "yellow"
+    return {"edge_color": colours, "edge_width": line_width(result)}
+
+
+def text_look(result: Result) -> dict[str, Any]:
+    return {"edge_color": "yellow", "edge_width": line_width(result)}
+
+
+def form_look(result: Result) -> dict[str, Any]:
+    colours = {"edge_color": FORM_COLOUR, "face_color": f"{FORM_COLOUR}40"}
+    return colours | {"edge_width": line_width(result) / 2}
+
+
+def point_look(result: Result) -> dict[str, Any]:
+    """Rings, in the colours of their classes if they have any."""
+    labels = np.nan_to_num(numbers(result.features, "label")).clip(0, 255).astype(int)
+    colours = np.where(labels[:, None] > 0, class_colours(labels.max(initial=0) + 1)[labels], 1.0)
+    return {
+        "size": max(POINT_SIZE * line_width(result), 1e-9),
+        "face_color": "transparent",
+        "border_color": colours if len(result) else "white",
+        "border_width": 0.2,
+        "projection_mode": "none",
+    }
+
+
+def recolour(layer: Any, result: Result, before: Result | None) -> None:
+    """Colours follow the angle, unless the user chose them. Opacity follows the filters."""
+    if not len(result):
+        return
+    shown, table = np.asarray(layer.edge_color), result.features
+    colours = shown.copy()
+    if before is not None and result.holds not in ("text rows", "forms"):
+        angles = numbers(layer.features, "angle")[: len(result)]
+        ours = (abs(shown[:, :3] - angle_colours(angles)) < 0.01).all(axis=1)
+        drawn = np.isnan(angles)
+        if ours[~drawn].any() or drawn.all():
+            colours[ours | drawn, :3] = line_colours(table)[ours | drawn, :3]
+    if "included" in table or "included" in layer.features:
+        colours[:, 3] = opacities(table)
+    changed = np.flatnonzero((abs(colours - shown) > 0.005).any(axis=1)).tolist()
+    if len(changed) == 1 and {*getattr(layer, "selected_data", ())} == {*changed}:
+        # The usual edit. napari has no other way to colour one shape without all the rest.
+        layer.current_edge_color = colours[changed[0]]
+    elif changed:
+        layer.edge_color = colours
 
 
 def opacities(features: pd.DataFrame) -> NDArray:
@@ -31,7 +79,7 @@ def line_colours(features: pd.DataFrame) -> NDArray:
 def line_width(result: Result) -> float:
     """A stroke that is plain to see at any size of image, in the layer's own coordinates."""
     if result.image_shape is not None:
-        plane = np.take(result.image_shape, result.axis_order[-2:])
+        plane = np.take(result.image_shape, result.own_axes)
         return max(round(float(plane.max()) / WIDTHS_ACROSS_IMAGE, 1), 0.7)
-    extent = np.ptp(result.vertices[:, -2:], axis=0).max() if len(result) else 0
+    extent = np.ptp(result.paths.vertices[:, -2:], axis=0).max() if len(result) else 0
     return float(extent) / WIDTHS_ACROSS_IMAGE or 1.0

@@ -10,8 +10,8 @@ from napari.components import ViewerModel
 from napari.layers import Layer, Points
 from numpy.typing import ArrayLike, NDArray
 
-from napari_linework import units
 from napari_linework.layers.source import axis_order, pixels_of
+from napari_linework.results import units
 
 
 def in_view(

@@ -1,20 +1,6 @@
-"""Lines or points in a space, and what is measured on them. Imports no napari."""
+"""The one record of lines or points, and what is measured on it. Imports no napari."""
 
-from napari_linework.results.columns import is_measured, table, time_axis, unit_of
-from napari_linework.results.record import Result
-from napari_linework.results.spatial import crossings, intensities, painted, regions
-from napari_linework.results.summaries import describe, summary
+import lazy_loader
 
-__all__ = [
-    "Result",
-    "crossings",
-    "describe",
-    "intensities",
-    "is_measured",
-    "painted",
-    "regions",
-    "summary",
-    "table",
-    "time_axis",
-    "unit_of",
-]
+# Lazy, so that a pixel size or an option of the command can be read without loading pandas.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from linework import measure
-from napari_linework.results.record import Result, included, numbers
-from napari_linework.space import Space
+from linework import Paths, measure
+from napari_linework.results.columns import calibrated
+from napari_linework.results.record import Result, in_order, included, numbers
+from napari_linework.results.space import Space
 
 
 def intensities(
@@ -18,18 +18,11 @@ def intensities(
 
     `space` is the image's, if it is not on the same pixels as the lines.
     """
-    pieces, row = result.pieces
     if rgb is None and space is not None:
         rgb = len(image.shape) > space.ndim
-    means = measure.mean_intensity(
-        image, result.space.convert(pieces, space or result.space), rgb=rgb
-    )
-    if result.shape_types is None and not result.is_points:
-        return means
-    known = ~np.isnan(means)
-    row, means, weights = row[known], means[known], measure.lengths(pieces)[known]
-    totals = np.bincount(row, weights, len(result))
-    return np.bincount(row, means * weights, len(result)) / np.where(totals > 0, totals, np.nan)
+    paths, space_axes = _on_pixels_of(result, space)
+    means = measure.mean_intensity(image, paths, rgb=rgb, space_axes=space_axes)
+    return np.where(result.is_open, means, np.nan)
 
 
 def regions(result: Result, labels: Any, space: Space | None = None) -> NDArray:
@@ -37,36 +30,32 @@ def regions(result: Result, labels: Any, space: Space | None = None) -> NDArray:
 
     `space` is that of `labels`, if they are not on the same pixels as the lines.
     """
-    if result.shape_types is None:
-        return measure.region_labels(
-            labels, result.space.convert(result.chords, space or result.space)
-        )
-    pieces, row = result.pieces
-    label = measure.region_labels(labels, result.space.convert(pieces, space or result.space))
-    votes = pd.Series(measure.lengths(pieces)).groupby([row, label]).sum().sort_values()
-    winners = np.zeros(len(result), label.dtype)
-    winners[votes.index.get_level_values(0)] = votes.index.get_level_values(1)  # The last stays.
-    return winners
+    paths, space_axes = _on_pixels_of(result, space)
+    found = measure.region_labels(labels, paths, space_axes=space_axes)
+    return found * (result.is_open | result.is_points)
 
 
 def crossings(result: Result) -> Result:
     """The points where lines cross, with the rows of the two lines and the angle between them."""
-    order, (pieces, row) = result.axis_order, _included_pieces(result)
-    points, pairs = measure.crossings(pieces[..., order])
-    # Crossings at a path's joint are found on both pieces that meet there.
-    rows = pd.DataFrame(np.column_stack([row[pairs], points.round(6)]))
-    kept = (row[pairs[:, 0]] != row[pairs[:, 1]]) & ~rows.duplicated().to_numpy()
-    points, pairs = points[kept], pairs[kept]
-    angles = measure.angles(result.space.to_world(pieces)[..., order])
-    turn = abs(angles[pairs[:, 0]] - angles[pairs[:, 1]])
-    features = {
-        "line_a": row[pairs[:, 0]],
-        "line_b": row[pairs[:, 1]],
-        "crossing_angle": np.minimum(turn, 180 - turn),
-    }
-    name = f"{result.name} crossings".strip()
-    points = points[:, np.argsort(order)]
-    return Result(points, features, result.space, image_shape=result.image_shape, name=name)
+    if len(result.own_axes) == 3:
+        raise ValueError("Lines cross within a plane, and these run through a volume.")
+    order, rows = result.axis_order, _counted_rows(result)
+    points, pairs = measure.piece_crossings(in_order(result.paths[rows], order))
+    pieces, path = calibrated(result)[0][rows].pieces()
+    first, second = measure.angles(pieces)[pairs].T
+    turn = abs(first - second)
+    line_a, line_b = rows[path[pairs]].T
+    return Result(
+        points[:, np.argsort(order)],
+        {"line_a": line_a, "line_b": line_b, "crossing_angle": np.minimum(turn, 180 - turn)},
+        result.space,
+        result.settings,
+        image_shape=result.image_shape,
+        name=f"{result.name} crossings".strip(),
+        holds="crossings",
+        axes=tuple(result.own_axes),
+        source=result.source,
+    )
 
 
 def painted(result: Result, shape: tuple[int, ...] | None = None) -> NDArray:
@@ -74,23 +63,30 @@ def painted(result: Result, shape: tuple[int, ...] | None = None) -> NDArray:
 
     Without a `shape` it is as large as the lines' image, or else just holds them.
     """
-    order, (pieces, row) = result.axis_order, _included_pieces(result)
-    width = np.nan_to_num(numbers(result.features, "width_px"))[row]
+    order, rows = result.axis_order, _counted_rows(result)
+    width = np.nan_to_num(numbers(result.features, "width_px"))[rows]
     shape = shape or result.image_shape
     if shape is None:
-        extent = result.vertices.max(axis=0, initial=0)
-        extent[order[-2:]] += width.max(initial=0) / 2
+        extent = result.paths.vertices.max(axis=0, initial=0)
+        extent[result.own_axes] += width.max(initial=0) / 2
         shape = tuple(int(last + 0.5) + 1 for last in extent)
     if len(shape) != len(order):
         raise ValueError(f"The shape {shape} needs one size for each of {len(order)} axes.")
-    canvas = measure.paint(pieces[..., order], tuple(shape[axis] for axis in order), width)
-    if not np.array_equal(row, np.arange(len(row))):
+    paths, shape = in_order(result.paths[rows], order), tuple(shape[axis] for axis in order)
+    canvas = measure.paint(paths, shape, width, space_axes=len(result.own_axes))
+    if len(rows) < len(result):
+        canvas = canvas.astype(np.promote_types(canvas.dtype, np.min_scalar_type(len(result))))
         drawn = np.nonzero(canvas)
-        canvas[drawn] = row[canvas[drawn] - 1] + 1
+        canvas[drawn] = rows[canvas[drawn] - 1] + 1
     return canvas.transpose(np.argsort(order))
 
 
-def _included_pieces(result: Result) -> tuple[NDArray, NDArray]:
-    pieces, row = result.pieces
-    kept = included(result.features)[row]
-    return pieces[kept], row[kept]
+def _on_pixels_of(result: Result, space: Space | None) -> tuple[Paths, int]:
+    """The paths in another layer's pixels, and how many of the last axes they extend along."""
+    paths = Paths.of(result.paths.ends) if result.is_points else result.paths
+    paths = paths.moved(result.space.convert(paths.vertices, space or result.space))
+    return paths, min(len(result.own_axes), paths.ndim)
+
+
+def _counted_rows(result: Result) -> NDArray:
+    return np.flatnonzero(included(result.features) & result.is_open)

@@ -42,11 +42,15 @@ def summary(
             "median_distance": median(numbers(lines, "distance")),
         }
     elif "length" in table:
-        columns |= measure.summarize(
-            numbers(lines, "length"), numbers(lines, "angle"), group, count
-        )
+        length, (angle, order) = numbers(lines, "length"), directions(lines)
+        columns |= measure.summarize(length, angle, group, count, order=order)
         if "width" in table:
             columns["median_width"] = median(numbers(lines, "width"))
+        if "end_to_end" in table:
+            reach, space_axes = numbers(lines, "end_to_end"), 3 if "elevation" in table else 2
+            columns["persistence_length"] = measure.persistence_length(
+                length, reach, group, count, space_axes=space_axes
+            )
     for measured in ("length", "duration", "velocity"):
         if UNIT_COLUMNS[measured] in table:
             columns[UNIT_COLUMNS[measured]] = unit_of(table, measured)
@@ -75,11 +79,20 @@ def describe(table: pd.DataFrame) -> str:
         text.append(f"Length: median {amount('median_length')}, total {amount('total_length')}")
         if np.isfinite(row.get("median_width", np.nan)):
             text.append(f"Width: median {amount('median_width')}")
+        if np.isfinite(row.get("persistence_length", np.nan)):
+            text.append(f"Persistence length {amount('persistence_length')}")
         if np.isfinite(row["mean_angle"]):
             text.append(f"Direction {row['mean_angle']:z.1f}°, order {row['order']:.2f}")
         else:
             text.append("No main direction")
     return "\n".join(text)
+
+
+def directions(table: pd.DataFrame) -> tuple[NDArray, NDArray]:
+    """Each row's main direction, taken piece by piece, and how well it keeps to it."""
+    if "mean_angle" in table:
+        return numbers(table, "mean_angle"), numbers(table, "order")
+    return numbers(table, "angle"), np.ones(len(table))
 
 
 def _key_columns(table: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:

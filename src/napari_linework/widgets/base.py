@@ -15,7 +15,8 @@ from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy
 from superqt.utils import create_worker
 
-from napari_linework.layers.live import release
+from napari_linework.layers import pairing
+from napari_linework.layers.live import unwrapped
 from napari_linework.stacks import Progress
 
 T = TypeVar("T")
@@ -31,7 +32,7 @@ MIN_WIDTH = 320
 LABEL_PADDING = 10
 
 
-class Run(Protocol):
+class Steps(Protocol):
     """Work in steps, such as a `stacks.Run`."""
 
     def __iter__(self) -> Iterator[Progress]: ...
@@ -46,8 +47,7 @@ class Dock(Container):
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(labels=False)
-        # napari hands over a proxy, which is slow and breaks `is` between layers.
-        self.viewer: ViewerModel = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.viewer: ViewerModel = unwrapped(napari_viewer)
         self.min_width = MIN_WIDTH
         self.status = plain_label()
         self.progress = ProgressBar(max=PROGRESS_STEPS)
@@ -63,7 +63,7 @@ class Dock(Container):
         self._show_progress = self.timer(PROGRESS_DELAY_MS, lambda: self._progress_row.show())
         self._watcher = _Watcher(self)
         events = self.viewer.layers.events
-        events.removed.connect(_release_layer)  # for as long as the lines may outlive the dock
+        pairing.watch(self.viewer)
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
             self.listen(event, self.reset_choices)
 
@@ -106,7 +106,7 @@ class Dock(Container):
         self,
         work: Callable[[], T],
         show: Callable[[T], str],
-        run: Run | None = None,
+        run: Steps | None = None,
         *,
         keep: bool = False,
     ) -> None:
@@ -248,7 +248,7 @@ class _Failure:
 
 
 class _Job:
-    def __init__(self, work: Callable[[], T], show: Callable[[T], str], run: Run | None) -> None:
+    def __init__(self, work: Callable[[], T], show: Callable[[T], str], run: Steps | None) -> None:
         self.work, self.show, self.run = work, show, run
         self.dropped = False
 
@@ -283,10 +283,6 @@ class _Watcher(QObject):
                 if isinstance(part, Container) and part.labels:
                     _line_up(part)
         return False
-
-
-def _release_layer(event: Any) -> None:
-    release(event.value)
 
 
 def _line_up(form: Container) -> None:

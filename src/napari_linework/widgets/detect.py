@@ -8,9 +8,9 @@ from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 
 from linework import LineSettings
 from napari_linework.layers import convert
-from napari_linework.layers.lines import LineSearch, describe_found
+from napari_linework.layers.lines import describe_found, line_search
 from napari_linework.layers.outputs import Outputs, build_in_turns, can_refill
-from napari_linework.results import Result
+from napari_linework.results.record import Result
 from napari_linework.widgets.base import USER_ERRORS, Dock, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
 
@@ -123,7 +123,7 @@ class DetectLines(Dock):
         asked = None if preview else (key, region, self.side.value, settings)
         if asked is not None and asked == self._asked and self._job is not None:
             return  # Run was pressed twice.
-        search = LineSearch(layer, region=region, outside=self.side.value, **part, **settings)
+        search = line_search(layer, region=region, outside=self.side.value, **part, **settings)
         earlier = self._outputs.replaceable(key)
 
         def work() -> tuple[Result, convert.LayerData, Layer | None]:
@@ -168,6 +168,8 @@ def _report(
     elif total > 1:
         text += f", in {total:,} planes"
     notes = [f"{text}."]
+    if result.left_out:
+        notes.append(f"Left out: {', '.join(result.left_out)}.")
     if not len(result):
         notes.append("If you see some, raise the sensitivity, or set the kind and width.")
     elif chose_edges:

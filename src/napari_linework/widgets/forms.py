@@ -4,14 +4,14 @@ from collections.abc import Callable, Collection
 from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from magicgui.widgets import ComboBox, FloatSlider, LineEdit, SpinBox
+from magicgui.widgets import CheckBox, ComboBox, FloatSlider, LineEdit, SpinBox
 from napari.layers import Image, Layer, Points
 
 from napari_linework.layers import view
 from napari_linework.layers.calibration import use_file_pixel_size
-from napari_linework.layers.live import image_of
+from napari_linework.layers.pairing import lying_on
 from napari_linework.layers.source import CHANNELS
-from napari_linework.typed import number_or_range
+from napari_linework.results.typed import number_or_range
 from napari_linework.widgets.base import Dock
 
 CURRENT, ALL = "current", "all"
@@ -97,24 +97,7 @@ def _calibrate_from_file(layer: Layer, viewer: Any) -> None:
     """Give an image the pixel size in its file, with no change to what the screen shows."""
     if layer.source.path:
         with view.keeping_view(layer, viewer):
-            use_file_pixel_size(layer, others=lying_on(layer, viewer))
-
-
-def lying_on(layer: Layer, viewer: Any) -> list[Layer]:
-    """The layers that share this one's pixel size: all, unless unrelated images are open."""
-    others = [other for other in viewer.layers if other is not layer]
-    images = [other for other in others if isinstance(other, Image)]
-    same_file = [image for image in images if image.source.path == (layer.source.path or "")]
-    lies_on_the_one_image = not isinstance(layer, Image) and len(images) == 1
-    if len(same_file) == len(images) or lies_on_the_one_image:
-        return others
-    # napari names a new layer after the one that was selected.
-    return same_file + [
-        other
-        for other in others
-        if other not in images
-        and (image_of(other) is layer or other.name.startswith(f"{layer.name} "))
-    ]
+            use_file_pixel_size(layer, others=lying_on(layer, viewer.layers))
 
 
 class SettingsForm:
@@ -162,6 +145,8 @@ def _setting_widget(field: Field[Any], hint: Any) -> Any:
     common = {"label": label, "tooltip": about["help"]}
     if get_origin(hint) is Literal:
         return ComboBox(choices=get_args(hint), value=default, **common)
+    if hint is bool:
+        return CheckBox(value=default, **common)
     if hint is int:
         return SpinBox(value=default, min=about.get("min", 0), **common)
     if default is not None:

@@ -11,14 +11,13 @@ from napari.layers import Image, Labels, Layer, Shapes, Vectors
 from qtpy.QtWidgets import QTabWidget
 
 from napari_linework import results
-from napari_linework.layers import convert, measure, view
+from napari_linework.layers import convert, measure, pairing, view
 from napari_linework.layers.calibration import set_pixel_size
 from napari_linework.layers.live import TRANSFORM_EVENTS, live
 from napari_linework.layers.readings import Reader
 from napari_linework.results.record import OPEN_SHAPES, included
-from napari_linework.space import Space
+from napari_linework.results.space import Space
 from napari_linework.widgets.base import Dock, column, plain_label
-from napari_linework.widgets.forms import lying_on
 from napari_linework.widgets.measure_actions import MeasureActions
 from napari_linework.widgets.measure_forms import FilterForm, GroupForm, PixelSizeForm
 from napari_linework.widgets.plot_view import PlotView
@@ -71,7 +70,7 @@ class MeasureLines(Dock):
         self.tabs = QTabWidget()
         self.tabs.addTab(self.filters.widget.native, "Filters")
         self.tabs.addTab(self.groups.widget.native, "Summary")
-        self.actions = MeasureActions(self)
+        self.actions = MeasureActions(self, self.lines, self.plotted, self.groups)
         self._lay_out()
 
         # The features change at once; all that shows them waits until the edit is on screen.
@@ -138,10 +137,9 @@ class MeasureLines(Dock):
     def _settle_in(self) -> None:
         """Lines that were drawn or opened lie on the topmost image of their size and place."""
         followed = live(self._layer)
-        images = [image for image in self.image.choices[1:] if measure.lies_on(self._layer, image)]
-        if followed.image is None and images:
-            # What a saved file says is kept: it may be of one colour, or of another image.
-            self._attach(images[-1], followed.regions, "mean_intensity" not in self.table)
+        image = pairing.image_under(self._layer, self.image.choices[1:])
+        if followed.image is None and image is not None:
+            self._attach(image, followed.regions, "mean_intensity" not in self.table)
         else:
             self._read_regions()
 
@@ -158,7 +156,9 @@ class MeasureLines(Dock):
         with self.reporting():
             base = self._layer if image is None else image
             with view.keeping_view(base, self.viewer):
-                reader = measure.attach(self._layer, image, regions, lying_on(base, self.viewer))
+                reader = measure.attach(
+                    self._layer, image, regions, pairing.lying_on(base, self.viewer.layers)
+                )
             self._read(reader if read_image else replace(reader, image=None))
 
     def _read_regions(self) -> None:
@@ -169,9 +169,8 @@ class MeasureLines(Dock):
         layer, lines = self._layer, convert.result_of(self._layer)
 
         def show(outcome: tuple[dict[str, Any], list[int]]) -> str:
-            columns, live(layer).groups["region"] = outcome
-            if np.array_equal(convert.result_of(layer).vertices, lines.vertices):
-                live(layer).update(columns)
+            if np.array_equal(convert.result_of(layer).paths.vertices, lines.paths.vertices):
+                measure.apply_readings(layer, *outcome)
             else:  # edited in the meantime
                 self._read(reader)
             return self.status.value
@@ -195,21 +194,24 @@ class MeasureLines(Dock):
             return
         followed = live(self._layer)
         base = self._layer if followed.image is None else followed.image
-        others = {*lying_on(base, self.viewer), self._layer, followed.regions} - {base, None}
+        others = {*pairing.lying_on(base, self.viewer.layers), self._layer, followed.regions} - {
+            base,
+            None,
+        }
         with self.reporting(), view.keeping_view(base, self.viewer):
-            axes = [axis - self._layer.ndim for axis in followed.axis_order[-2:]]
+            axes = [axis - self._layer.ndim for axis in followed.record.own_axes[-2:]]
             set_pixel_size(base, rows, columns, axes=axes, others=others)
             self.status.value = ""
 
     def _set_velocity_unit(self) -> None:
         if self._layer is not None and not self._is_syncing:
             with self.reporting():
-                live(self._layer).update(velocity_unit=self.velocity_unit.value)
+                measure.set_velocity_unit(self._layer, self.velocity_unit.value)
 
     def _set_filters(self) -> None:
         if self._layer is not None:
             with self.reporting():
-                live(self._layer).set_filters(self.filters.values())
+                live(self._layer).update(filters=self.filters.values())
                 self.status.value = ""
 
     def _refresh(self) -> None:
@@ -235,8 +237,10 @@ class MeasureLines(Dock):
         self.summary.value = "\n".join(
             [first + f" ({left_out:,} left out)" * bool(left_out), *rest]
         )
-        self.pixel_size.show(Space.from_layer(self._layer).take(live(self._layer).axis_order))
-        self.filters.show(table, live(self._layer).filters)
+        self.pixel_size.show(
+            Space.from_layer(self._layer).take(live(self._layer).record.axis_order)
+        )
+        self.filters.show(table, live(self._layer).record.filters)
         self.groups.offer(table)
         self.groups.show(live(self._layer).summary(self.groups.names))
         self._plot()
@@ -259,5 +263,5 @@ class MeasureLines(Dock):
 
 def _has_lines(layer: Layer | None) -> bool:
     if isinstance(layer, Vectors):
-        return convert.METADATA_KEY in layer.metadata
+        return convert.holds(layer) is not None
     return isinstance(layer, Shapes) and not set(layer.shape_type).isdisjoint(OPEN_SHAPES)

@@ -3,23 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from magicgui.widgets import PushButton
+from magicgui.widgets import ComboBox, PushButton
 from napari.layers import Layer
 from qtpy.QtWidgets import QFileDialog, QMenu
 
+from napari_linework import results
 from napari_linework.io import save_result
 from napari_linework.io.atomic import atomic_write
 from napari_linework.io.tables import write_csv
 from napari_linework.layers import measure
-from napari_linework.layers.live import image_of, live
-from napari_linework.results import Result
-from napari_linework.results.record import included
-from napari_linework.widgets.base import row
-
-if TYPE_CHECKING:
-    from napari_linework.widgets.measure import MeasureLines
+from napari_linework.layers.live import follow, image_of, layer_of, live
+from napari_linework.results.record import Result
+from napari_linework.widgets.base import Dock, row
+from napari_linework.widgets.measure_forms import GroupForm
 
 TABLE_SIZE = (760, 300)
 
@@ -27,8 +25,8 @@ TABLE_SIZE = (760, 300)
 class MeasureActions:
     """Each works in the background, on the lines as they are when it is called."""
 
-    def __init__(self, dock: "MeasureLines") -> None:
-        self._dock = dock
+    def __init__(self, dock: Dock, lines: ComboBox, plotted: ComboBox, groups: GroupForm) -> None:
+        self._dock, self._lines, self._plotted, self._groups = dock, lines, plotted, groups
         self.table_button = PushButton(text="Table", tooltip="Open napari's table of all lines.")
         self.table_button.clicked.connect(self._open_table)
         self.add_button = _menu_button(
@@ -45,45 +43,44 @@ class MeasureActions:
                 "Summary…": partial(ask, self.save_summary, ".summary", "csv"),
                 "Plots…": partial(ask, self.save_plots, ".plots", "png", "svg", "pdf"),
                 "ImageJ ROIs…": partial(ask, self.save_table, ".RoiSet", "zip"),
-                "Everything, to open again…": partial(ask, self.save_lines, ".lines", "json"),
+                "Everything, to open again…": partial(ask, self.save_table, ".lines", "json"),
             },
         )
         self.widget = row(self.table_button, self.add_button, self.save_button)
 
     def save_table(self, path: str | Path) -> None:
-        """Write the lines that pass the filters, as CSV or as ImageJ ROIs."""
-        self._save(path, lambda lines: save_result(lines.select(included(lines.features)), path))
+        """Write the lines, in the format of the path's suffix."""
+        self._save(path, lambda lines: save_result(lines, path))
 
     def save_summary(self, path: str | Path) -> None:
         """Write the rows of the Summary tab."""
-        summary = live(self._dock.lines.value).summary(self._dock.groups.names)
+        summary = live(self._lines.value).summary(self._groups.names)
         self._save(path, lambda _: write_csv(summary, path))
 
     def save_plots(self, path: str | Path) -> None:
         """Write the plots in black on white, in the format of the path's suffix."""
-        table = self._dock.groups.selected(self._dock.table).copy()
-        plotted = self._dock.plotted.value
+        table = self._groups.selected(self._lines.value.features).copy()
+        plotted = self._plotted.value
 
         def write(_: Result) -> None:
-            from napari_linework.layers.plots import plot_lines
+            from napari_linework.results.plots import plot_lines
 
             with atomic_write(path) as file:
                 plot_lines(table, plotted).savefig(file, format=Path(path).suffix[1:], dpi=300)
 
         self._save(path, write)
 
-    def save_lines(self, path: str | Path) -> None:
-        """Write all lines, with all that is needed to open them again."""
-        self._save(path, lambda lines: save_result(lines, path))
-
     def add_crossings(self) -> None:
-        self._add(measure.crossings_layer, lambda layer: f"{len(layer.data):,} crossings.")
+        self._add(
+            lambda lines: layer_of(results.crossings(lines)),
+            lambda layer: f"{len(layer.data):,} crossings.",
+        )
 
     def add_painted(self) -> None:
         self._add(measure.painted_layer, lambda _: "Row 0 of the table is label 1, and so on.")
 
     def _open_table(self) -> None:
-        self._dock.viewer.layers.selection.active = self._dock.lines.value
+        self._dock.viewer.layers.selection.active = self._lines.value
         table = self._dock.open_dock("Features table widget", "napari")
         # Beside the docks it is too narrow, and below them it does not fit a small screen.
         if not table.isFloating():
@@ -91,18 +88,24 @@ class MeasureActions:
             table.resize(*TABLE_SIZE)
 
     def _add(self, make: Callable[[Result], Layer], say: Callable[[Layer], str]) -> None:
-        self._start(make, lambda layer: say(self._dock.viewer.add_layer(layer)))
+        lines = self._lines.value
+
+        def show(layer: Layer) -> str:
+            follow(lines, layer)
+            return say(self._dock.viewer.add_layer(layer))
+
+        self._start(make, show)
 
     def _save(self, path: str | Path, write: Callable[[Result], Any]) -> None:
         self._start(write, lambda _: f"Saved {Path(path).name}.")
 
     def _start(self, work: Callable[[Result], Any], show: Callable[[Any], str]) -> None:
         with self._dock.reporting():
-            lines = measure.measured(self._dock.lines.value)
+            lines = measure.measured(self._lines.value)
             self._dock.start(partial(work, lines), show, keep=True)
 
     def _ask_and_save(self, save: Callable[[str], None], ending: str, *suffixes: str) -> None:
-        lines = self._dock.lines.value
+        lines = self._lines.value
         image = image_of(lines)
         source = (lines if image is None else image).source.path
         folder = Path(source).parent if source else Path()

@@ -7,10 +7,11 @@ import pandas as pd
 from magicgui.widgets import ComboBox, Label, LineEdit, Table
 from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
-from napari_linework import results, units
-from napari_linework.layers.filters import Limits, values_of, with_direction
+from napari_linework import results
+from napari_linework.results import units
 from napari_linework.results.columns import PLANE_COLUMN
-from napari_linework.space import Space
+from napari_linework.results.filters import Limits, values_of, with_direction
+from napari_linework.results.space import Space
 from napari_linework.widgets.base import column, row
 from napari_linework.widgets.forms import typed_numbers
 
@@ -104,7 +105,9 @@ class FilterForm:
         self._shown = dict(filters)
 
     def values(self) -> dict[str, Limits]:
-        return {name: (_limit(self[name][0]), _limit(self[name][1])) for name in self._offered}
+        typed = {name: (_limit(self[name][0]), _limit(self[name][1])) for name in self._offered}
+        filters = {**(self._shown or {}), **typed}
+        return {name: limits for name, limits in filters.items() if limits != (None, None)}
 
 
 def _limit(field: LineEdit) -> float | None:

@@ -72,7 +72,7 @@ def _picture(
     # Imported here, in the thread, since it takes half a second.
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    from napari_linework.layers.plots import plot_lines
+    from napari_linework.results.plots import plot_lines
 
     figure = plot_lines(table, column, size=size, font_size=FONT_SIZE, **look)
     figure.set_dpi(DPI * ratio)

@@ -18,12 +18,12 @@ from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
 import linework
 from linework import PrimitiveModel, PrimitiveSettings
-from napari_linework import stacks
 from napari_linework.io.models import SUFFIX, open_model
 from napari_linework.layers import primitives
+from napari_linework.layers.live import follow, live
 from napari_linework.layers.outputs import Outputs
-from napari_linework.layers.primitives_style import class_colours
-from napari_linework.layers.source import Source
+from napari_linework.layers.search import Search
+from napari_linework.results.colours import class_colours
 from napari_linework.widgets.base import TURN, Dock, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
 
@@ -89,8 +89,8 @@ class PrimitivesDock(Dock):
         rectangles: bool = False,
     ) -> None:
         """Find primitives in the background and show them; ``then`` has the last word."""
-        source = Source.of(layer, **part)
-        run = primitives.primitive_run(source, model, **settings)
+        search = primitives.primitive_search(layer, model, **part, **settings)
+        run = search.run
 
         def show(built: Built) -> str:
             done, total = len(run.finished), run.total
@@ -112,7 +112,7 @@ class PrimitivesDock(Dock):
             return text
 
         self.status.value = "Looking for primitives…"
-        self.start(lambda: _build(run, source, rectangles), show, run)
+        self.start(lambda: _build(search, rectangles), show, run)
 
     def _take_steps(self, turn: float) -> None:
         """One layer comes or goes in each turn of the viewer; all at once would stall it."""
@@ -132,7 +132,7 @@ class PrimitivesDock(Dock):
                 index = layers.index(old) + 1
                 old.visible, old.name = False, f"{old.name} (replaced)"
                 self._steps.appendleft(partial(self._remove, old))
-        primitives.follow(image, labels)
+        follow(image, labels)
         # In 3D, napari raises on the status of named labels until the mouse has moved.
         self.viewer.mouse_over_canvas &= self.viewer.dims.ndisplay == 2
         layers.insert(index, labels)
@@ -146,7 +146,7 @@ class PrimitivesDock(Dock):
 
     def _put(self, layer: Layer | None, image: Layer, key: Any) -> None:
         if layer is not None:
-            primitives.follow(image, layer)
+            follow(image, layer)
             self._outputs.put(layer, key)
         else:
             self._remove(self._outputs.replaceable(key))
@@ -243,15 +243,17 @@ def _is_source(layer: Layer) -> bool:
     return isinstance(layer, Image | Labels) and not is_result
 
 
-def _build(run: stacks.Run[linework.Primitives], source: Source, rectangles: bool) -> Built:
-    found = run.result()
+def _build(search: Search, rectangles: bool) -> Built:
+    found = search.run.result()
+    labels, points = primitives.layers_of(search, found)
     text, shapes = f"{primitives.describe_found(found)}.", None
     if not len(found.points):
         text += " For a line drawing, take strokes; for soft corners, raise the feature size."
     try:
         if rectangles:
-            shapes = primitives.forms_layer(linework.find_forms(found), source)
+            forms, name = linework.find_forms(found), labels.name.removesuffix(" primitives")
+            shapes = primitives.forms_layer(forms, live(points).record, search.order, name)
             text += f" {shapes.nshapes:,} rectangle{'' if shapes.nshapes == 1 else 's'}."
     except ValueError as too_many:  # The primitives are still worth showing.
         text += f" {too_many}"
-    return Built(*primitives.layers_of(found, source), shapes, text)
+    return Built(labels, points, shapes, text)

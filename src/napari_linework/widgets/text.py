@@ -6,8 +6,9 @@ from napari.layers import Image, Shapes
 
 from linework import TextSettings
 from napari_linework.layers.outputs import Outputs
-from napari_linework.layers.source import Source
-from napari_linework.layers.text import TextRun, crops_layer
+from napari_linework.layers.search import Search
+from napari_linework.layers.text import crops_layer, rows_layer
+from napari_linework.stacks.text import TEXT_ROWS
 from napari_linework.widgets.base import Dock, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
 
@@ -39,19 +40,21 @@ class FindTextRows(Dock):
         """Find the rows, as the form says."""
         with self.reporting():
             layer, part = self.source.chosen()
-            run = TextRun(Source.of(layer, **part), **self.settings.values())
+            search = Search(layer, TEXT_ROWS, **part, **self.settings.values())
+            run = search.run
 
             def show(rows: Shapes) -> str:
-                whole = len(run.found) == run.total
+                whole = len(run.finished) == run.total
                 if not whole and not rows.nshapes:
                     return "Cancelled."
+                search.tie(rows)
                 self._rows = self._outputs.put(rows, (layer.unique_id, part) if whole else None)
                 self.crops_button.enabled = rows.nshapes > 0
                 count = f"{rows.nshapes:,} text row{'' if rows.nshapes == 1 else 's'}."
-                return count if whole else f"Cancelled after {len(run.found):,} planes: {count}"
+                return count if whole else f"Cancelled after {len(run.finished):,} planes: {count}"
 
             self.status.value = "Looking for text…"
-            self.start(run.layer, show, run)
+            self.start(lambda: rows_layer(search), show, run)
 
     def _show_crops(self) -> None:
         chosen = self.source.layer.value

@@ -7,9 +7,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from napari_linework.layers.style import angle_colours
-from napari_linework.results import unit_of
+from napari_linework.results.colours import angle_colours
+from napari_linework.results.columns import unit_of
 from napari_linework.results.record import included, numbers
+from napari_linework.results.summaries import directions
 
 ROSE_BINS = 18
 MAX_BINS = 40
@@ -53,7 +54,7 @@ def plot_lines(
 
 
 def _rose(axes: Axes, lines: pd.DataFrame) -> None:
-    angle, length = numbers(lines, "angle"), numbers(lines, "length")
+    angle, length = directions(lines)[0], numbers(lines, "length")
     known = np.isfinite(angle) & np.isfinite(length)
     # Level and upright lines fall in the middle of a petal, not between two.
     step = 180 / ROSE_BINS
@@ -66,7 +67,7 @@ def _rose(axes: Axes, lines: pd.DataFrame) -> None:
     axes.set_xticks(np.radians([0, 45, 90, 270, 315]), ["0°", "45°", "90°", "-90°", "-45°"])
     axes.set(yticks=[], ylim=(0, totals.max() or 1))
     rim = np.format_float_positional(totals.max(), 3, fractional=False, trim="-")
-    axes.set_xlabel(f"angle; rim = {rim} {unit_of(lines, 'length')}")
+    axes.set_xlabel(f"length by direction, up to {rim} {unit_of(lines, 'length')}")
     axes.grid(alpha=0.3)
 
 

@@ -5,13 +5,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import napari_linework
-from linework import CLASS_NAMES, Primitives
+from linework import CLASS_NAMES
 from napari_linework.batch import Batch
 from napari_linework.io.images import open_image
 from napari_linework.io.models import open_model
+from napari_linework.results.space import Space
 
 #: More layers than this help nobody; the other results open from their files.
 MAX_SHOWN = 8
@@ -63,10 +62,8 @@ def add_results(viewer: Any, batch: Batch) -> None:
 
 
 def _labels_layer(path: Path, image: Any, batch: Batch) -> Any:
-    from napari_linework.layers.primitives import layers_of
-    from napari_linework.layers.source import Source
+    from napari_linework.layers.primitives import labels_layer
 
     names = open_model(batch.recipe.model).names if batch.recipe.model else CLASS_NAMES
-    no_points = np.empty((0, image.ndim)), np.empty(0, np.uint8), np.empty(0)
-    found = Primitives(open_image(path).layer_data()[0], *no_points, names)
-    return layers_of(found, Source.of(image))[0]
+    labels = open_image(path).layer_data()[0]
+    return labels_layer(labels, names, Space.from_layer(image), image.name)

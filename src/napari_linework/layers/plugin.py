@@ -1,20 +1,32 @@
 """napari's reader and writers, and saving and opening layers in a script."""
 
-import sys
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import napari
 import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image, Labels, Points, Shapes, Vectors
 
 from napari_linework.io.atomic import PathLike
 from napari_linework.io.formats import ROI_SUFFIXES, open_result, open_results, save_result
 from napari_linework.io.rois import is_other_zip
-from napari_linework.layers.convert import LayerData, from_layer_data, result_of, to_layer_data
-from napari_linework.layers.primitives_style import points_layer_data
-from napari_linework.results import Result, is_measured, table
-from napari_linework.space import Space
+from napari_linework.layers import pairing
+from napari_linework.layers.convert import (
+    LayerData,
+    from_layer_data,
+    record_of,
+    result_of,
+    to_layer_data,
+)
+from napari_linework.layers.live import layer_of, live
+from napari_linework.layers.source import shape_of, source_image
+from napari_linework.results.columns import measured
+from napari_linework.results.record import Result
+from napari_linework.results.space import Space
 
 Paths = str | list[str]
 
@@ -25,13 +37,13 @@ def save(layer: Any, path: PathLike) -> None:
     `*.lines.json` keeps everything, `*.csv` is the table of measurements, and `*.zip` and
     `*.roi` are for ImageJ. A failed save leaves an earlier file whole.
     """
-    from napari.layers import Points, Shapes, Vectors
-
     if not isinstance(layer, Result | Shapes | Vectors | Points):
         raise TypeError(
             f"Give a Shapes, Vectors or Points layer first, not {type(layer).__name__}."
         )
-    save_result(layer if isinstance(layer, Result) else _up_to_date(result_of(layer)), path)
+    if not isinstance(layer, Result):
+        layer = result_of(layer) if record_of(layer) is None else live(layer).update()
+    save_result(layer, path)
 
 
 def load(path: PathLike, image: Any = None) -> Any:
@@ -39,14 +51,11 @@ def load(path: PathLike, image: Any = None) -> Any:
 
     ROIs are in bare pixels: they take the scale, units and axes of the layer `image`.
     """
-    from napari.layers import Layer
-
-    from napari_linework.layers.live import live
-
-    result = open_result(path, *_place_of(image))
-    layer = Layer.create(*_layer_data(result))
-    if not result.is_points:
-        live(layer)
+    layer = layer_of(_on(image, path, open_result(path, *_place_of(image))))
+    if image is not None and pairing.is_own_image(layer, image):
+        pairing.reunite(layer, image)
+    if (viewer := napari.current_viewer()) is not None:
+        pairing.watch(viewer)
     return layer
 
 
@@ -69,8 +78,15 @@ def write_rois(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
 
 
 def _read(path: Paths) -> list[LayerData]:
-    place = _place_of(_current_image())
-    return [_layer_data(result) for name in _listed(path) for result in open_results(name, *place)]
+    viewer, image = _opening_viewer(), None
+    if viewer is not None:
+        pairing.watch(viewer)
+        image = _current_image(viewer)
+    return [
+        to_layer_data(_on(image, name, result))
+        for name in _listed(path)
+        for result in open_results(name, *_place_of(image))
+    ]
 
 
 def _write(path: str, data: Any, attrs: Mapping[str, Any], suffix: str) -> list[str]:
@@ -79,7 +95,9 @@ def _write(path: str, data: Any, attrs: Mapping[str, Any], suffix: str) -> list[
         "shapes" if "shape_type" in attrs else "vectors" if np.ndim(data) == 3 else "points"
     )
     try:
-        save_result(_up_to_date(from_layer_data(data, attrs, layer_type)), path)
+        result = from_layer_data(data, attrs, layer_type)[0]
+        # A layer that was measured once may have been edited while nothing followed it.
+        save_result(measured(result) if result.derived else result, path)
     except ValueError as error:
         # napari takes a ValueError for "there is no writer", and drops its message.
         raise OSError(str(error)) from error
@@ -96,31 +114,33 @@ def _completed(path: str, suffix: str) -> str:
     return completed
 
 
-def _up_to_date(result: Result) -> Result:
-    """A layer that was measured once may have been edited while nothing followed it."""
-    return replace(result, features=table(result)) if is_measured(result.features) else result
+def _opening_viewer() -> ViewerModel | None:
+    """napari does not tell a reader who asks, and its current viewer is only one with a window."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if isinstance(caller := frame.f_locals.get("self"), ViewerModel):
+            return caller
+    return napari.current_viewer()
 
 
-def _layer_data(result: Result) -> LayerData:
-    return points_layer_data(result) if result.is_points else to_layer_data(result)
-
-
-def _current_image() -> Any:
+def _current_image(viewer: ViewerModel) -> Any:
     """The image that ImageJ would put ROIs on: the selected one, or else the top one in view."""
-    viewer = sys.modules["napari"].current_viewer() if "napari" in sys.modules else None
-    if viewer is None:
-        return None
-    from napari.layers import Image, Labels
-
     images = [layer for layer in viewer.layers if isinstance(layer, Image | Labels)]
     ranks = [(layer in viewer.layers.selection, layer.visible, i) for i, layer in enumerate(images)]
     return images[max(ranks)[-1]] if images else None
 
 
+def _on(image: Any, path: PathLike, result: Result) -> Result:
+    """ROIs name no image, so the one that they were put on becomes theirs."""
+    if image is None or Path(path).suffix.lower() not in ROI_SUFFIXES:
+        return result
+    return replace(result, source=source_image(image)) if result.image_shape else result
+
+
 def _place_of(image: Any) -> tuple[Space | None, tuple[int, ...] | None]:
     if image is None:
         return None, None
-    return Space.from_layer(image), tuple(map(int, image.level_shapes[0][: image.ndim]))
+    return Space.from_layer(image), shape_of(image)
 
 
 def _listed(path: Paths) -> list[str]:

@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 
 from linework.lines.settings import KINDS, LineSettings
 from linework.primitives.settings import CONTOUR_KINDS, PrimitiveSettings
-from napari_linework.typed import number_or_range
+from napari_linework.results.typed import number_or_range
 
 
 class _OneLineErrors(TyperGroup):
@@ -130,7 +130,7 @@ def detect(
     )
     size = _pixel_size(pixel_size, row_size)
     _get_ready(images, scheduler)
-    from napari_linework.cli_run import Recipe, run
+    from napari_linework.cli.run import Recipe, run
 
     recipe = Recipe("lines", chosen, channel, tuple(plane or ()), size, mask and mask.absolute())
     run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
@@ -179,7 +179,7 @@ def primitives(
     )
     size, model = _pixel_size(pixel_size, None), model and model.absolute()
     _get_ready(images, scheduler)
-    from napari_linework.cli_run import Recipe, run
+    from napari_linework.cli.run import Recipe, run
 
     recipe = Recipe("primitives", chosen, channel, tuple(plane or ()), size, model=model)
     run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
@@ -192,8 +192,8 @@ def demo(
     show: Annotated[bool, _option("Open napari, if there is a display.", None)] = True,
 ) -> None:
     """Measure the microtubules in a built-in sample."""
-    from napari_linework.cli_run import Recipe, run, write_sample
-    from napari_linework.cli_show import why_no_viewer
+    from napari_linework.cli.run import Recipe, run, write_sample
+    from napari_linework.cli.show import why_no_viewer
 
     obstacle = why_no_viewer() if show else None
     recipe = Recipe("lines", asdict(LineSettings()))
@@ -204,7 +204,7 @@ def demo(
 
 def _get_ready(images: list[Path], address: str | None) -> None:
     """Workers for large files load beside this process's own imports, not after them."""
-    from napari_linework.scheduling import start_workers
+    from napari_linework.stacks.workers import start_workers
 
     atexit.register(gc.freeze)  # Spares a last collection, a fifth of a second.
     if address is None:

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from linework import Lines, Primitives
-from napari_linework.layers.primitives_style import class_colours
-from napari_linework.layers.style import angle_colours
+from napari_linework.results.colours import angle_colours, class_colours
+from napari_linework.results.record import in_order
 
 #: The longer side of a panel, in pixels: small images are enlarged, and large ones reduced.
 LEAST_SIDE, GREATEST_SIDE = 700, 2048
@@ -143,15 +143,15 @@ def _shades(pixels: NDArray[Any]) -> NDArray[np.uint8]:
 def _draw_lines(axes: Any, lines: Lines, plane: tuple[int, ...]) -> None:
     """Coloured by angle, with a dot at each end, which shows where a line is broken."""
     here = _on_plane(lines, plane)
-    ends, angles = lines.segments[here][..., :-3:-1], lines.features["angle"][here]
-    crowded = len(ends) > CROWDED
+    xy, angles = in_order(lines.paths[here], [-1, -2]), lines.features["angle"][here]
+    crowded = len(xy) > CROWDED
     # Lines of nearly one angle share a path, since matplotlib's cost is in the number of paths.
-    groups = np.array_split(np.argsort(angles), min(max(len(ends), 1), CROWDED // 4))
-    paths = [np.pad(ends[g], [(0, 0), (0, 1), (0, 0)], constant_values=np.nan) for g in groups]
+    groups = np.array_split(np.argsort(angles), min(max(len(xy), 1), CROWDED // 4))
+    paths = [xy[group] for group in groups]
     colours = angle_colours(angles)
     axes.add_collection(
         LineCollection(
-            [path.reshape(-1, 2) for path in paths],
+            [np.insert(path.vertices, path.offsets[1:], np.nan, axis=0) for path in paths],
             colors=[colours[group[0]] for group in groups if len(group)],
             linewidths=0.6 if crowded else 1.6,
         ),
@@ -159,7 +159,9 @@ def _draw_lines(axes: Any, lines: Lines, plane: tuple[int, ...]) -> None:
     )
     if not crowded:
         dots = colours.repeat(2, axis=0)
-        axes.scatter(*ends.reshape(-1, 2).T, 22, dots, edgecolors="black", linewidths=0.6, zorder=3)
+        axes.scatter(
+            *xy.ends.reshape(-1, 2).T, 22, dots, edgecolors="black", linewidths=0.6, zorder=3
+        )
 
 
 def _with_labels(shades: NDArray[np.uint8], labels: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -12,11 +12,11 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from napari_linework import cli_show
 from napari_linework.batch import Batch, Recipe, Tick
 from napari_linework.batch.analysis import quieten_decoders
+from napari_linework.cli import show as viewing
 from napari_linework.io.atomic import atomic_write
-from napari_linework.scheduling import stop_workers
+from napari_linework.stacks.workers import stop_workers
 
 CONNECT_SECONDS = 10
 
@@ -32,7 +32,7 @@ def run(
 ) -> None:
     """Exits with 1 if any image failed."""
     quieten_decoders()
-    if show and (obstacle := cli_show.why_no_viewer()):
+    if show and (obstacle := viewing.why_no_viewer()):
         raise ValueError(f"napari cannot open: {obstacle}. Leave out --show.")
     batch = Batch(images, folder, recipe, overwrite=overwrite)
     try:
@@ -49,7 +49,7 @@ def run(
     if failed and len(batch.sources) > 1:
         typer.echo(f"{failed} of {len(batch.sources)} images failed.", err=True)
     if show:
-        cli_show.show(batch)
+        viewing.show(batch)
     if failed:
         raise typer.Exit(1)
 

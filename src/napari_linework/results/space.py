@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from napari_linework.units import PIXEL, factor, parse_size, unit_name
+from napari_linework.results.units import PIXEL, factor, is_time, parse_size, unit_name
 
 Vector = tuple[float, ...]
 Matrix = tuple[Vector, ...]
 
 # Of coordinates and transforms. napari draws in float32, where the square of this still fits.
 MAX_MAGNITUDE = 1e18
+ROLE_OF_LABEL = {"t": "time", "time": "time", "c": "channel", "channel": "channel"}
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,14 @@ class Space:
     @property
     def ndim(self) -> int:
         return len(self.scale)
+
+    @property
+    def roles(self) -> tuple[str | None, ...]:
+        """For each axis "time" or "channel" if its unit says so or, having none, its label."""
+        return tuple(
+            ROLE_OF_LABEL.get(label.lower()) if unit == PIXEL else "time" if is_time(unit) else None
+            for unit, label in zip(self.units, self.axis_labels, strict=True)
+        )
 
     @property
     def matrix(self) -> NDArray:

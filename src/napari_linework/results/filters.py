@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from napari_linework.results.record import numbers
+from napari_linework.results.record import Limits, numbers
 
-Limits = tuple[float | None, float | None]
 #: Limits that still mean the same after a change of pixel size.
-UNITLESS = ("angle", "significance")
+UNITLESS = ("angle", "significance", "straightness", "contrast", "mean_intensity", "touches_border")
 
 
 def values_of(features: pd.DataFrame, name: str) -> NDArray:

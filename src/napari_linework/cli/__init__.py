@@ -1,0 +1,5 @@
+"""The ``linework`` command."""
+
+from napari_linework.cli.commands import app
+
+__all__ = ["app"]

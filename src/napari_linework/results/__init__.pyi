@@ -1,0 +1,10 @@
+from .columns import measured as measured
+from .columns import table as table
+from .columns import unit_of as unit_of
+from .record import Result as Result
+from .spatial import crossings as crossings
+from .spatial import intensities as intensities
+from .spatial import painted as painted
+from .spatial import regions as regions
+from .summaries import describe as describe
+from .summaries import summary as summary
