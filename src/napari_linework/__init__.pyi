@@ -1,10 +1,13 @@
 from . import io as io
 from . import samples as samples
+from .io.figures import save_figure as save_figure
 from .io.images import open_image as open_image
 from .io.images import open_images as open_images
 from .io.models import open_model as open_model
 from .io.models import save_model as save_model
 from .layers.calibration import set_pixel_size as set_pixel_size
+from .layers.figures import describe_methods as describe_methods
+from .layers.figures import plot_overlay as plot_overlay
 from .layers.lines import detect_lines as detect_lines
 from .layers.measure import filter_lines as filter_lines
 from .layers.measure import find_crossings as find_crossings
@@ -18,6 +21,8 @@ from .layers.primitives import find_primitives as find_primitives
 from .layers.primitives_teach import train_primitives as train_primitives
 from .layers.text import find_text_rows as find_text_rows
 from .layers.view import in_view as in_view
+from .results.conditions import compare_conditions as compare_conditions
+from .results.conditions import plot_conditions as plot_conditions
 from .results.plots import plot_lines as plot_lines
 from .results.record import Result as Result
 from .results.space import Space as Space

@@ -1,5 +1,6 @@
 """The command, from files on disk to files on disk."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -282,9 +283,12 @@ def test_tables_lose_neither_edits_nor_images(tmp_path):
     put("in/a.png", bars(1))
     put("more/b.png", bars(1))
     run("detect in -o out")
-    assert "covers other images" in run("detect more -o out", status=1).stderr
+    assert "among the images: a. " in run("detect more -o out").stdout
     (tmp_path / "out/pooled-lines.csv").write_text("my sums")
-    assert "edited" in run("detect in -o out", status=1).stderr
+    os.utime("out/summary-lines.csv", (1, 1))
+    printed = run("detect in -o out").stdout
+    assert ("done before" in printed, printed.count("is kept as"), counts()) == (True, 1, {"a": 1})
+    assert (tmp_path / "out/pooled-lines (edited 1).csv").read_text() == "my sums"
 
 
 def test_hand_corrections_count_until_overwrite(tmp_path):

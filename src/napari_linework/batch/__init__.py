@@ -1,6 +1,6 @@
 """Many files in; each one's results, a pooled table and a summary table out."""
 
-from napari_linework.batch.analysis import Recipe
-from napari_linework.batch.folder import Batch, Report, Tick
+import lazy_loader
 
-__all__ = ["Batch", "Recipe", "Report", "Tick"]
+# Lazy, so that a dock opens without loading matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

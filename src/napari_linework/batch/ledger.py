@@ -1,98 +1,138 @@
-"""A note beside each group of results that says what they were made from.
+"""A note for each group of files in the output folder, and stamps that tell when a file changed.
 
 It lets a run continue where it stopped, and tells our own files from those that must be kept.
 """
 
+import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from napari_linework.io.atomic import atomic_write
 
 NOTES_FOLDER = ".linework"
+NOTE_VERSION = 2
+#: Larger images are known by their size and date alone, since reading them all takes too long.
+HASHED_BYTES = 2**32
+
+Stamp = list[Any]
+"""The size, the time of the last change and, from version 2 on, a hash of the content."""
 
 
-def stamp(path: Path) -> list[int] | None:
-    """Changes when a file, or any file in a folder, does. None if there is none."""
-    if not path.exists():
-        return None
-    files = [file for file in path.rglob("*") if file.is_file()] if path.is_dir() else [path]
+def stamp(*paths: Path, hashed: bool = True) -> Stamp:
+    """Of these files together, and of those in these folders."""
+    files = [f for p in paths for f in (sorted(p.rglob("*")) if p.is_dir() else [p]) if f.is_file()]
     facts = [file.stat() for file in files]
-    return [sum(f.st_size for f in facts), max((f.st_mtime_ns for f in facts), default=0)]
+    size, changed = sum(f.st_size for f in facts), max((f.st_mtime_ns for f in facts), default=0)
+    if not hashed or size > HASHED_BYTES:
+        return [size, changed]
+    return [size, changed, _digest(tuple(map(Path.absolute, files)), size, changed)]
 
 
-def identity(path: Path | None) -> list[Any] | None:
-    return [str(path.resolve()), stamp(path)] if path else None
+@lru_cache(maxsize=16)
+def _digest(files: tuple[Path, ...], size: int, changed: int) -> str:
+    """Kept, since all images of a folder may share a mask, or one large file."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()
 
 
-class Entry:
-    """Some files in the output folder, and the ``origin`` that they are to be made from now."""
+def has_stamp(noted: Stamp, *paths: Path, was_copied: bool = False) -> bool:
+    """Whether the content is as noted. For a copy with no hash, only the size can tell."""
+    size, changed = stamp(*paths, hashed=False)
+    if size != noted[0] or changed == noted[1]:
+        return size == noted[0]
+    return stamp(*paths)[2:] == noted[2:] if noted[2:] else was_copied
 
-    def __init__(self, folder: Path, names: Sequence[str], origin: Mapping[str, Any]) -> None:
-        self.paths = [folder / name for name in names]
-        self._origin = json.loads(json.dumps(origin))  # As it reads back: lists for tuples.
-        self._note_path = folder / NOTES_FOLDER / f"{names[0]}.note"
-        self._note: dict[str, Any] = {}
+
+def identity(path: Path | None, *others: Path, noted: Any = None) -> list[Any] | None:
+    """Where an input is, and its stamp. It is not read again if it is as ``noted``."""
+    if path is None:
+        return None
+    is_known = noted and noted[1][2:] and noted[1][:2] == stamp(path, *others, hashed=False)
+    return [os.path.realpath(path), noted[1] if is_known else stamp(path, *others)]
+
+
+def has_identity(noted: Any, path: Path | None, *others: Path) -> bool:
+    """Whether this is the input that was noted, wherever it is now."""
+    if not noted or path is None or not path.exists():
+        return not noted and path is None
+    earlier, stamped = Path(noted[0]), noted[1]
+    if not stamped[2:] and not others and earlier.exists() and not earlier.samefile(path):
+        return has_stamp(stamped, earlier) and stamp(earlier)[::2] == stamp(path)[::2]
+    return has_stamp(stamped, path, *others, was_copied=not earlier.exists())
+
+
+class Ledger:
+    """Some files, each a name with a suffix, and the note that says what they were made from."""
+
+    def __init__(self, folder: Path, names: Sequence[tuple[str, str]]) -> None:
+        self.paths = [folder / f"{name}{suffix}" for name, suffix in names]
+        self.remarks: list[str] = []
+        """What was set aside, for the user to be told."""
+        self._suffixes = {path: name[1] for path, name in zip(self.paths, names, strict=True)}
+        self._note_path = folder / NOTES_FOLDER / f"{''.join(names[0])}.note"
+        self.read()
+
+    def read(self) -> None:
+        """Take the note as it is now. Without one, every file counts as someone else's."""
+        self.note: dict[str, Any] = {}
         with suppress(OSError, ValueError, TypeError, RecursionError):
-            self._note = dict(json.loads(self._note_path.read_bytes()))
-
-    @property
-    def facts(self) -> Any:
-        """What was noted with the files."""
-        return self._note.get("facts")
+            self.note = dict(json.loads(self._note_path.read_bytes()))
+        if self.note.get("version", 1) not in range(1, NOTE_VERSION + 1):
+            raise ValueError(f"{self.paths[0]} was made by a newer napari-linework. Upgrade.")
+        if "version" not in self.note:
+            self._hash_what_is_unchanged()
 
     @property
     def existing(self) -> list[Path]:
         return [path for path in self.paths if path.exists()]
 
-    @property
-    def is_ours(self) -> bool:
-        """Whether those of the files that exist have the same origin."""
-        return self._note.get("origin") == self._origin
+    def is_edited(self, path: Path) -> bool:
+        """Whether the file is there, and is not as we wrote it."""
+        noted = self.note.get("stamps", {}).get(path.name)
+        return path.exists() and not (noted and has_stamp(noted, path))
 
-    @property
-    def is_complete(self) -> bool:
-        return self.is_ours and self.existing == self.paths
+    def write(self, path: Path, writer: Callable[[Path], Any]) -> None:
+        """Write one of the files. If it holds someone's work, that is set aside first."""
+        if self.is_edited(path):
+            self.set_aside(path, "edited")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        writer(path)
+        self.accept(path, stamp(path))
 
-    @property
-    def is_edited(self) -> bool:
-        """Whether a file has changed since it was written."""
-        stamps = self._note.get("stamps", {})
-        return any(stamps.get(path.name) not in (None, stamp(path)) for path in self.existing)
+    def accept(self, path: Path, stamped: Stamp) -> None:
+        """Take the file for ours, as long as it has this stamp."""
+        self.update(stamps=self.note.get("stamps", {}) | {path.name: stamped})
 
-    def obstacle(self) -> str | None:
-        """Why the files cannot be written unasked, if so."""
-        if self.is_ours or not self.existing:
-            return None
-        earlier = self._note.get("origin")
-        if not isinstance(earlier, dict):
-            return f"{self.existing[0]} exists already"
-        changed = [key for key in self._origin if earlier.get(key) != self._origin[key]]
-        return f"{self.existing[0]} was made with {', '.join(f'other {key}' for key in changed)}"
+    def set_aside(self, path: Path, why: str) -> None:
+        suffix = self._suffixes[path]
+        names = (f"{path.name.removesuffix(suffix)} ({why} {n}){suffix}" for n in count(1))
+        aside = next(other for other in map(path.with_name, names) if not other.exists())
+        path.rename(aside)
+        self.remarks.append(f"Your {why} {path.name} is kept as {aside}")
 
-    def write(
-        self, writers: Mapping[Path, Callable[[Path], Any]], facts: Any, *, replace: bool
-    ) -> None:
-        """Write the files that are missing, or replace all.
+    def update(self, **items: Any) -> None:
+        """Add to the note, and save it if that changes it."""
+        note = json.loads(json.dumps(self.note | items | {"version": NOTE_VERSION}))
+        if note != self.note:
+            self._note_path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(self._note_path) as file:
+                file.write(json.dumps(note).encode())
+            self.note = note
 
-        Whenever this is killed, the note vouches for no file of another origin.
-        """
-        stamps = self._note.get("stamps", {}) if self.is_ours else {}
-        if replace and not self.is_ours and self.existing:
-            self._note_path.unlink(missing_ok=True)
-        else:
-            self._write_note(facts, {} if replace else stamps)
-        for path, write in writers.items():
-            if replace or not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write(path)
-                stamps = stamps | {path.name: stamp(path)}
-        self._write_note(facts, stamps)
-
-    def _write_note(self, facts: Any, stamps: Mapping[str, Any]) -> None:
-        self._note = {"origin": self._origin, "facts": facts, "stamps": stamps}
-        self._note_path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(self._note_path) as file:
-            file.write(json.dumps(self._note).encode())
+    def _hash_what_is_unchanged(self) -> None:
+        """Version 1 has no hashes. If every date differs, the folder was copied, not edited."""
+        stamps = self.note.get("stamps", {})
+        noted = {path: stamps[path.name] for path in self.existing if stamps.get(path.name)}
+        was_copied = all(stamp(path, hashed=False)[1] != old[1] for path, old in noted.items())
+        for path, old in noted.items():
+            if has_stamp(old, path, was_copied=was_copied and len(noted) > 1):
+                stamps[path.name] = stamp(path)

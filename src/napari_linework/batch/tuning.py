@@ -10,38 +10,42 @@ import numpy as np
 from linework import measure
 from napari_linework.batch.sources import find_sources
 from napari_linework.io import open_result
-from napari_linework.io.images import open_image
+from napari_linework.io.images import ImageFile, list_images
 from napari_linework.results.record import Result, numbers
+from napari_linework.results.source_image import fingerprint
 
 OPPOSITE = {"bright": "dark", "dark": "bright"}
 LINES_COMPARED = 10
 
 
 def saved_settings(path: Path, images: Sequence[Path]) -> dict[str, Any]:
-    """As they were saved, unless they were tuned on the negative of one of these images.
+    """As they were saved, unless they were tuned on the negative of their image.
 
     napari shows a white-is-zero TIFF as its negative, while a batch takes it as it is meant.
     """
     saved = open_result(path)
     kind = str(saved.settings.get("kind"))
-    if kind in OPPOSITE and any(
-        saved.name.startswith(source.path.stem) and _is_from_negative(saved, source.path)
-        for source in find_sources(images)
-    ):
+    if kind not in OPPOSITE or (tuned_on := saved.source) is None:
+        return saved.settings
+    namesakes = [s.path for s in find_sources(images).sources if s.path.stem in tuned_on.name]
+    if any(_is_from_negative(saved, path) for path in {tuned_on.path, *namesakes} if path):
         return saved.settings | {"kind": OPPOSITE[kind]}
     return saved.settings
 
 
 def _is_from_negative(saved: Result, path: Path) -> bool:
-    """Whether the lines' intensities are the file's stored values, and not those that it shows."""
-    ends = saved.paths[:LINES_COMPARED]
-    noted = numbers(saved.features, "mean_intensity")[:LINES_COMPARED]
+    """Whether the lines were found in the file's stored values, and not in those that it shows."""
     with suppress(ValueError):  # A damaged file is named when its turn comes.
-        shown, stored = open_image(path), open_image(path, as_shown=False)
-        if shown.shape == saved.image_shape and not shown.rgb:
-            off_shown, off_stored = (
-                np.nansum(np.abs(measure.mean_intensity(image.data, ends, rgb=False) - noted))
-                for image in (shown, stored)
-            )
-            return bool(off_stored < off_shown)
+        images = [list_images(path, as_shown)[0].open() for as_shown in (True, False)]
+        if images[0].shape == saved.image_shape and not images[0].rgb:
+            off_shown, off_stored = (_mismatch(saved, image) for image in images)
+            return off_stored < off_shown
     return False
+
+
+def _mismatch(saved: Result, image: ImageFile) -> float:
+    """By the recorded fingerprint. Version 1 has none, but has the lines' intensities."""
+    if saved.source and saved.source.fingerprint:
+        return saved.source.fingerprint != fingerprint(image.data, len(image.shape))
+    seen = measure.mean_intensity(image.data, saved.paths[:LINES_COMPARED], rgb=False)
+    return float(np.nansum(abs(seen - numbers(saved.features, "mean_intensity")[:LINES_COMPARED])))

@@ -1,24 +1,22 @@
 """The command at work: a batch with a progress bar, its messages and its exit status."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import Any
 
 import tifffile
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from napari_linework.batch import Batch, Recipe, Tick
+from napari_linework.batch import Batch, OtherResultsError, Recipe, Tick
 from napari_linework.batch.analysis import quieten_decoders
 from napari_linework.cli import show as viewing
+from napari_linework.cli.cluster import Cluster
 from napari_linework.io.atomic import atomic_write
 from napari_linework.stacks.workers import stop_workers
-
-CONNECT_SECONDS = 10
 
 
 def run(
@@ -36,14 +34,22 @@ def run(
         raise ValueError(f"napari cannot open: {obstacle}. Leave out --show.")
     batch = Batch(images, folder, recipe, overwrite=overwrite)
     try:
-        with _cluster(address) as client:
-            failed = _work(batch, client)
+        with Cluster(address) if address else nullcontext() as cluster:
+            _work(batch, cluster)
+    except OtherResultsError as error:
+        raise ValueError(
+            f"{error}. Name another folder, or add --overwrite, which sets your edits aside."
+        ) from None
     except KeyboardInterrupt:
         stop_workers()
         typer.echo("Stopped. The same command continues after the finished images.", err=True)
         raise
     except BrokenExecutor:
         raise OSError("A worker died, perhaps for lack of memory. Run again to continue.") from None
+    finally:
+        for remark in batch.remarks:
+            say(remark)
+    failed = len(batch.failures)
     if batch.written:
         typer.echo("\n  ".join(["Wrote", *map(typer.format_filename, batch.written)]))
     if failed and len(batch.sources) > 1:
@@ -68,9 +74,8 @@ def write_sample(folder: Path) -> Path:
     return path
 
 
-def _work(batch: Batch, client: Any) -> int:
-    """The number of images that failed."""
-    console, failed = Console(stderr=True), 0
+def _work(batch: Batch, cluster: Cluster | None) -> None:
+    console = Console(stderr=True)
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(
         *columns,
@@ -83,35 +88,23 @@ def _work(batch: Batch, client: Any) -> int:
     task = bar.add_task("", total=len(batch.sources))
     bar.start()
     try:
-        for event in batch.run(client):
-            if isinstance(event, Tick):
-                bar.update(task, completed=event.images, description=event.text)
-            elif event.failed:
-                failed += 1
-                _say(f"Error: {event.text}", to_errors=True)
-            else:
-                _say(f"{event.source.path}: {event.text}".replace("\n", "\n  "))
+        with closing(batch.run(cluster and cluster.client)) as events:
+            for event in events:
+                if cluster:
+                    cluster.check()
+                if isinstance(event, Tick):
+                    bar.update(task, completed=event.images, description=event.text)
+                elif event.failed:
+                    say(f"Error: {event.text}", to_errors=True)
+                else:
+                    say(f"{event.source}: {event.text}".replace("\n", "\n  "))
     finally:
         if not bar.disable:
             bar.stop()
-    return failed
 
 
-def _say(text: str, to_errors: bool = False) -> None:
+def say(text: str, to_errors: bool = False) -> None:
     """Above the bar, and in whatever letters the terminal has."""
     stream = sys.stderr if to_errors else sys.stdout
     encoding = getattr(stream, "encoding", None) or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
-
-
-@contextmanager
-def _cluster(address: str | None) -> Iterator[Any]:
-    if address is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("--scheduler needs: pip install 'napari-linework[cluster]'") from None
-    with Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
-        yield client

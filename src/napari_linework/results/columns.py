@@ -78,6 +78,12 @@ def unit_of(frame: pd.DataFrame, column: str) -> str:
     return "rad/" * (name == "curvature") + str(found[0]) if len(found) else ""
 
 
+def filters_of(result: Result) -> list[tuple[str, float | None, float | None, str]]:
+    """Each filter's column, least and greatest value, and unit."""
+    features = table(result)
+    return [(name, *pair, unit_of(features, name)) for name, pair in result.filters.items()]
+
+
 def calibrated(result: Result) -> tuple[Paths, NDArray, str]:
     """The paths along their own axes in one unit, the matrix that stretched them, and that unit.
 

@@ -19,7 +19,7 @@ class SourceImage:
     fingerprint: str | None = None
     channel: str | None = None
     """The one colour that was looked at, if not all."""
-    series: int | None = None
+    series: int | str | None = None
     """Which of the file's images it is, if there are several."""
 
     def within(self, folder: Path) -> Self:

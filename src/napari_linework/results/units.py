@@ -61,6 +61,14 @@ def factor(source: str, target: str) -> float | None:
     return float(_registry().convert(1.0, _unit(source), _unit(target)))
 
 
+def symbol_factor(source: str, target: str) -> float | None:
+    """`factor` for the symbols in tables, of which some, such as "px/frame", are no units."""
+    try:
+        return 1.0 if source == target else factor(unit_name(source), unit_name(target))
+    except ValueError:
+        return None
+
+
 def parse_size(text: str) -> tuple[float, str]:
     """The number and the unit's name in a typed size.
 

@@ -1,0 +1,62 @@
+"""The kinds of batch. One more is a `Task` here, and a command that names it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from napari_linework import stacks
+from napari_linework.batch.recipe import Recipe
+from napari_linework.batch.tables import Planes, plane_summary
+from napari_linework.io.images import ImageFile
+from napari_linework.io.models import open_model
+from napari_linework.results.record import Result
+from napari_linework.stacks import Found, Run
+
+
+def as_result(found: Found, run: Run[Any], image: ImageFile, recipe: Recipe) -> Result:
+    finder, ndim = run.finder, len(image.shape)
+    return Result.from_lines(
+        found,
+        image.space,
+        shape_types=finder.shape_type and [finder.shape_type] * len(found.paths),
+        image_shape=image.shape,
+        holds=finder.holds,
+        axes=tuple(range(ndim - finder.tiling.ndim, ndim)),
+    )
+
+
+@dataclass(frozen=True)
+class Task:
+    """Its key in `TASKS` names its files: NAME.lines.csv, NAME.lines.png, pooled-lines.csv."""
+
+    dock: str
+    """The one that opens with ``--show``."""
+    start: Callable[[ImageFile, Recipe, dict[str, Any]], Run[Any]]
+    """The run on one channel, given the options for `Run`, with the settings among them."""
+    suffix: str = ".lines.json"
+    """Of the result that opens in napari."""
+    labels: str | None = None
+    """The suffix of the label image, if the finder gives one."""
+    finish: Callable[[Found, Run[Any], ImageFile, Recipe], Result] = as_result
+    summary: Callable[[pd.DataFrame, Planes], pd.DataFrame] = plane_summary
+    """An image's rows of the summary table, from its own table."""
+    exports: Mapping[str, Callable[[Result, Path], None]] = field(default_factory=dict)
+    """By their suffix, further files that are made from the result, and follow corrections."""
+
+
+def _lines(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
+    return stacks.line_run(image.data, **options)
+
+
+def _primitives(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
+    model = open_model(recipe.model) if recipe.model else None
+    return stacks.primitive_run(image.data, model=model, **options)
+
+
+TASKS = {
+    "lines": Task("Detect lines", _lines),
+    "primitives": Task("Find primitives", _primitives, ".points.lines.json", ".primitives.tif"),
+}

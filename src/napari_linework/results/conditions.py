@@ -1,0 +1,146 @@
+"""Compare the conditions of a pooled table, with the images as the replicates."""
+
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from napari_linework.results import unit_of, units
+from napari_linework.results.columns import UNIT_COLUMNS
+from napari_linework.results.record import included, numbers
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: Those that are offered. Angles are not, since their mean and median depend on where 0 is.
+MEASURES = (
+    *("length", "width", "straightness", "curvature", "mean_intensity", "contrast"),
+    *("speed", "velocity", "duration", "distance"),
+)
+STATISTICS = {"count": "n", "mean": "mean", "std": "sd", "50%": "median", "25%": "q1", "75%": "q3"}
+NO_CONDITION = "(top folder)"
+#: Beyond this many, a vector file holds the dots as a picture, or no program could open it.
+VECTOR_DOTS = 20_000
+#: Of the room between two conditions.
+CLOUD_WIDTH = 0.8
+
+
+def compare_conditions(pooled: pd.DataFrame, measure: str = "length") -> pd.DataFrame:
+    """The n, mean, SD, median and quartiles of a column, for each condition and channel.
+
+    Each has two rows: ``over`` the "images", of which each counts by its median, and over all
+    "lines". ``pooled`` is a table such as `pooled-lines.csv`.
+    """
+    values, unit = _values(pooled, measure)
+    groups = [name for name in ("condition", "channel") if name in values]
+    medians = values.groupby([*groups, "image"], sort=False, dropna=False).median().reset_index()
+    parts = {
+        over: part.groupby(groups, sort=False, dropna=False)["value"].describe()
+        for over, part in (("images", medians), ("lines", values))
+    }
+    table = pd.concat(parts, names=["over"])[list(STATISTICS)].rename(columns=STATISTICS)
+    table = table.reset_index().astype({"n": int}).assign(measure=measure, unit=unit)
+    return table[[*groups, "over", "measure", *STATISTICS.values(), "unit"]]
+
+
+def plot_conditions(
+    pooled: pd.DataFrame,
+    measure: str = "length",
+    *,
+    size: tuple[float, float] = (4.5, 3.6),
+    ink: str = "black",
+    paper: str = "white",
+    font_size: float = 9,
+) -> "Figure":
+    """A small dot for every line, a large one for each image's median, and a bar for their mean.
+
+    ``size`` is in inches.
+    """
+    from matplotlib.figure import Figure
+
+    values, unit = _values(pooled, measure)
+    if "channel" in values and values["channel"].nunique() > 1:
+        values["condition"] += values["channel"].map(", channel {:.0f}".format, "ignore").fillna("")
+    figure = Figure(size, facecolor=paper, layout="constrained")
+    axes, labels = figure.add_subplot(facecolor=paper), []
+    conditions = values.groupby("condition", sort=False)
+    letters = max(int(size[0] * 100 / font_size / len(conditions)), 8)
+    for place, (condition, lines) in enumerate(conditions):
+        colour, medians = f"C{place % 10}", lines.groupby("image")["value"].median()
+        axes.scatter(
+            place + CLOUD_WIDTH * _spread(lines["value"].to_numpy()),
+            lines["value"],
+            s=font_size / 1.5,
+            color=colour,
+            alpha=float(np.clip(10 / np.sqrt(len(lines)), 0.08, 0.6)),
+            linewidths=0,
+            rasterized=len(values) > VECTOR_DOTS,
+        )
+        across = place + CLOUD_WIDTH * 0.7 * ((np.arange(len(medians)) + 0.5) / len(medians) - 0.5)
+        axes.scatter(across, medians, font_size * 4, colour, edgecolors=ink, linewidths=0.8)
+        axes.hlines(medians.mean(), place - CLOUD_WIDTH / 2, place + CLOUD_WIDTH / 2, ink, lw=1.2)
+        labels.append(f"{fill(str(condition), letters)}\nn = {len(medians)}")
+    is_crowded = len(labels) * 8 * font_size > size[0] * 100
+    if is_crowded:
+        labels = [" ".join(label.split()) for label in labels]
+    axes.set_xticks(range(len(labels)), labels, parse_math=False, rotation=90 * is_crowded)
+    name = measure.replace("_", " ").capitalize()
+    axes.set_ylabel(
+        f"{name} ({unit})" if unit else name, color=ink, size=font_size, parse_math=False
+    )
+    axes.set_xlim(-0.6, len(labels) - 0.4)
+    axes.set_ylim(bottom=0 if values["value"].min() >= 0 else None)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[:].set_color(ink)
+    axes.tick_params(colors=ink, labelsize=font_size)
+    return figure
+
+
+def measures_in(pooled: pd.DataFrame) -> list[str]:
+    """Those of `MEASURES` that the table has values for."""
+    return [name for name in MEASURES if np.isfinite(_column(pooled, name)).any()]
+
+
+def _column(pooled: pd.DataFrame, measure: str) -> np.ndarray:
+    is_derived = measure == "speed" and measure not in pooled
+    return abs(numbers(pooled, "velocity")) if is_derived else numbers(pooled, measure)
+
+
+def _values(pooled: pd.DataFrame, measure: str) -> tuple[pd.DataFrame, str]:
+    """Each line's condition, image, any channel and value; all in the unit that is returned."""
+    values = _column(pooled, measure)
+    known = np.isfinite(values) & included(pooled)
+    if "image" not in pooled or not known.any():
+        choice = ", ".join(measures_in(pooled))
+        remedy = f"Choose one of {choice}." if choice else "Run the folder with other settings."
+        raise ValueError(f"No line in the pooled table has a {measure!r}. {remedy}")
+    pooled, values = pooled[known], values[known]
+    if (unit_column := UNIT_COLUMNS.get(measure, "")) in pooled:
+        values = values * _factors(pooled, unit_column) ** (-1 if measure == "curvature" else 1)
+    conditions = pd.Series(pooled.get("condition"), pooled.index, object).fillna("").astype(str)
+    unnamed = NO_CONDITION if conditions.str.len().any() else "all"
+    places = pooled[[name for name in ("image", "channel") if name in pooled]]
+    frame = places.assign(condition=conditions.replace("", unnamed), value=values)
+    return frame, unit_of(pooled.iloc[:1], measure)
+
+
+def _factors(pooled: pd.DataFrame, unit_column: str) -> np.ndarray:
+    """For each row, what turns its unit into that of the first."""
+    symbols = pooled[unit_column].astype(str)
+    images = pooled["image"].groupby(symbols, sort=False).first()
+    factors = {symbol: units.symbol_factor(symbol, images.index[0]) for symbol in images.index}
+    for symbol, factor in factors.items():
+        if factor is None:
+            raise ValueError(
+                f"{images.iloc[0]} is measured in {images.index[0]}, but {images[symbol]} in "
+                f"{symbol}. Give all images a pixel size, and run the folder again."
+            )
+    return symbols.map(factors).to_numpy(float)
+
+
+def _spread(values: np.ndarray) -> np.ndarray:
+    """Sideways offsets within ±0.5, widest where the values are densest, as in a sina plot."""
+    counts, edges = np.histogram(values, int(np.clip(np.sqrt(len(values)), 1, 40)))
+    density = np.interp(values, (edges[1:] + edges[:-1]) / 2, counts / counts.max())
+    return density * np.random.default_rng(0).uniform(-0.5, 0.5, len(values))
