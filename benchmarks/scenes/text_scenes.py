@@ -7,6 +7,7 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 _FONTS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono-Bold", "DejaVuSerif", "STIXGeneral")
 
@@ -63,3 +64,22 @@ def exactly_right(segments: Any, scene: Door) -> bool:
     if segments.shape != scene.truth.shape:
         return False
     return bool((0.6 * scene.heights > np.linalg.norm(segments - scene.truth, axis=-1).T).all())
+
+
+def stacked(text: str, size: int, font: str = _FONTS[0]) -> Any:
+    """Narrow characters one above another, as on the side of a container."""
+    cells = []
+    for character in text:
+        ink = np.zeros((size // 2, 1)) if character == " " else lettering(character, size, font)
+        ink = ndimage.zoom(ink, (1, 0.7), order=1)
+        left = (size - ink.shape[1]) // 2
+        cells.append(np.pad(ink, [(0, size // 5), (left, size - ink.shape[1] - left)]))
+    return np.vstack(cells)
+
+
+def dotted(text: str, pitch: float, seed: int = 0) -> Any:
+    """Dot-matrix print, nine dots tall and ``pitch`` pixels apart; one dot in ten fails."""
+    dots = np.argwhere(lettering(text, 12, "DejaVuSansMono") > 0.4)
+    dots = dots[np.random.default_rng(seed).random(len(dots)) > 0.1]
+    pixels = np.moveaxis(np.indices(np.ceil((dots.max(axis=0) + 1) * pitch).astype(int)), 0, -1)
+    return (0.35 * pitch + 0.5 - KDTree((dots + 0.5) * pitch).query(pixels)[0]).clip(0, 1)

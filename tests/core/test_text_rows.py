@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from scenes.text_scenes import door, exactly_right, lettering
+from scenes.text_scenes import door, dotted, exactly_right, lettering, stacked
 from scipy import ndimage
 from skimage import data
 
@@ -72,6 +72,54 @@ def test_a_closely_set_paragraph(tilt):
     rows = linework.find_text_rows(ndimage.rotate(page, tilt, order=1) < 0.5)
     assert len(rows) == 10
     assert rows.features["length"].min() > 330
+
+
+@pytest.mark.parametrize("tilt", [90, -90, 70, -115])
+def test_a_turned_row_is_cut_out_the_right_way_up(tilt):
+    image = sign("Handle with the fork lift")
+    rows = linework.find_text_rows(ndimage.rotate(image, tilt, order=1))
+    ((down, right),) = np.diff(rows.segments, axis=1)[:, 0]
+    assert np.degrees(np.arctan2(-down, right)) == pytest.approx(tilt, abs=1)
+    (crop,), (level,) = rows.crops, linework.find_text_rows(image).crops
+    assert ndimage.center_of_mass(crop) == pytest.approx(ndimage.center_of_mass(level), abs=1.5)
+    assert not rows.features["stacked"].any()
+
+
+@pytest.mark.parametrize("tilt", [0, 12])
+@pytest.mark.parametrize("font", ["DejaVuSans", "DejaVuSans-Bold"])
+def test_stacked_characters_are_columns_from_left_to_right(font, tilt):
+    code, kind = (stacked(text, 40, font) for text in ("MSKU 710118 4", "45G1"))
+    image = np.pad(code, [(60, 60), (60, 160)])
+    image[60:, 160:200][: len(kind)] = kind
+    rows = linework.find_text_rows(ndimage.rotate(image, tilt, order=1))
+    assert rows.features["stacked"].tolist() == [True, True]
+    assert rows.features["characters"].tolist() == [11, 4]
+    np.testing.assert_allclose(rows.features["height"], 30, atol=2)
+    for crop, ink in zip(rows.crops, (code, kind), strict=True):
+        assert crop.sum() == pytest.approx(ink.sum(), rel=0.02)
+        assert crop.shape[0] > 3 * crop.shape[1]
+
+
+def test_a_table_of_digits_is_read_in_rows():
+    digits = np.random.default_rng(0).integers(1000, 9999, 12)
+    cells = [lettering(str(number), 24, "DejaVuSansMono") for number in digits]
+    table = np.vstack([np.pad(c, [(0, 28 - len(c)), (0, 70 - c.shape[1])]) for c in cells])
+    rows = linework.find_text_rows(np.pad(table, 30))
+    np.testing.assert_allclose(rows.features["angle"], np.zeros(12), atol=2)
+
+
+@pytest.mark.parametrize("pitch", [2.5, 3, 4, 5, 7, 10])
+def test_dot_matrix_print_is_one_row(pitch):
+    ink = dotted("BEST BEFORE 28 09", pitch)
+    rows = linework.find_text_rows(1 - np.pad(ink, 40))
+    assert len(rows) == 1
+    assert (1 - rows.crops[0]).sum() == pytest.approx(ink.sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_short_row_is_parallel_to_its_neighbours(seed):
+    angles = linework.find_text_rows(door(seed).image).features["angle"]
+    assert angles[1] == pytest.approx(angles[0], abs=0.5)
 
 
 def test_both_kinds_in_one_image_and_the_choice_of_one():

@@ -1,173 +1,177 @@
-"""The evidence for text: connected marks of ink that stand clear of the ground around them."""
+"""The evidence for text: connected marks of ink, and their boxes."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from linework import ragged
 from linework.arrays import Bools, Floats, Ints
-from linework.harmony.moments import axes, terms
-from linework.lines.pyramid import interpolate
-from linework.lines.spans import Spans
-from linework.ragged import batches
+from linework.evidence.links import first_linked
+from linework.harmony.moments import axes
+from linework.text.ink import Places, Runs, Views
 
-#: Strokes are thinner than this many pixels; bolder ones show at a coarser level.
-_STROKE = 11
-#: Ink is brighter than a share of the strongest stroke within ``_PEAK_WINDOW`` pixels. The first
-#: share keeps characters apart, and the second keeps their hairlines whole.
-_INK_SHARES = (0.5, 0.3)
-_PEAK_WINDOW = 11
 #: Characters of one level are at most this tall. The next level sees them at half the size.
-_TALLEST = 48
-_LARGEST_AREA = 20 * _TALLEST**2
+TALLEST = 48
+_LARGEST_AREA = 20 * TALLEST**2
 #: A mark's contrast over the roughness of the ground around it.
 _LEAST_CLARITY = 2.5
 #: A component is read as pointing along its row if it is this much longer than tall,
 _ELONGATED = 1.7
-#: and no steeper than this. Rows of 30 degrees need a margin.
+#: and this close to level, or to upright.
 STEEPEST = np.radians(40)
+LEVEL, UPRIGHT = 1 + 0j, 1j
+
+
+class Marks(NamedTuple):
+    """Characters, runs of touching characters, and punctuation."""
+
+    view: Ints
+    moments: Floats
+    windings: Floats
+    """How often a row or column of pixels enters the mark, on average: 1 if it is convex."""
+    extent: Floats
+    """The longer side of its bounding box."""
+    runs: Runs
+    """Sorted by mark."""
+    run_counts: Ints
+
+    @property
+    def area(self) -> Floats:
+        return self.moments[0]
+
+    @property
+    def centre(self) -> Places:
+        return (self.moments[2] + 1j * self.moments[1]) / self.area
+
+    def runs_of(self, chosen: Ints) -> Runs:
+        owner, place = ragged.runs(self.run_counts[chosen])
+        index = ragged.starts(self.run_counts)[chosen][owner] + place
+        return Runs(*(column.take(index) for column in self.runs))
+
+    def outlines(self, chosen: Ints) -> "Outlines":
+        _, row, start, stop = self.runs_of(chosen)
+        places = np.empty((len(row), 2), np.complex64)
+        places.real[:, 0], places.real[:, 1], places.imag = start, stop - 1, row[:, None]
+        return Outlines(places.ravel(), 2 * self.run_counts[chosen])
+
+
+class Outlines(NamedTuple):
+    """Places on the rims of some marks, mark after mark, and how many each has."""
+
+    places: Places
+    counts: Ints
+
+    def extents(self, unit: Places) -> tuple[Places, Places]:
+        """The lowest and highest of each mark, along (real) and across (imaginary) a direction."""
+        turned = self.places * unit.conj().astype(np.complex64).repeat(self.counts)
+        first = ragged.starts(self.counts)
+        low, high = (
+            extreme.reduceat(turned.real, first) + 1j * extreme.reduceat(turned.imag, first)
+            for extreme in (np.minimum, np.maximum)
+        )
+        return low.astype(complex), high.astype(complex)
 
 
 class Boxes(NamedTuple):
     """Groups of ink pixels, each as a stretch of its row's centre line and a height."""
 
-    spans: Spans
+    middle: Places
+    unit: Places
+    half: Floats
     height: Floats
     directed: Bools
-    """Whether the shape shows the row's direction. If not, the stretch is horizontal."""
+    """Whether the shape shows the row's direction. If not, the stretch is level or upright."""
+
+    def take(self, index: Ints | Bools) -> "Boxes":
+        return Boxes(*(column[index] for column in self))
+
+    def ends(self) -> Places:
+        """The (2, boxes) starts and ends."""
+        return self.middle + np.outer([-1, 1], self.half * self.unit)
 
 
-class Marks(NamedTuple):
-    """Characters, runs of touching characters, and punctuation. Pixels are sorted by mark."""
+def find_marks(views: Views) -> Marks:
+    """The connected runs of every view, but for single pixels and vast areas."""
+    runs = views.runs()
+    upper, lower = _touching(runs)
+    root = first_linked(upper, lower, len(runs.row))
+    length = runs.stop - runs.start
+    area = np.bincount(root, length, len(root))
+    # A column enters the mark at each pixel that has none above it.
+    shared = np.minimum(runs.stop[upper], runs.stop[lower])
+    shared -= np.maximum(runs.start[upper], runs.start[lower])
+    entries = area - np.bincount(root[upper], shared, len(root))
 
-    row: Any
-    col: Any
-    area: Ints
-    moments: Floats
-    boxes: Boxes
-    ink: Floats
-    """The mean gray value."""
-    contrast: Floats
-    windings: Floats
-    """How often a row or column of pixels enters the mark, on average: 1 if it is convex."""
-
-
-def find_marks(values: Floats, valid: Bools | None, least_contrast: float) -> Iterator[Marks]:
-    """The bright marks of one level, once for each threshold."""
-    for inked in _ink(values, valid, least_contrast):
-        pixels, area = _components(inked)
-        first = np.append(ragged.starts(area), len(pixels))
-        parts = [
-            _marks(values, inked, pixels[first[b.start] : first[b.stop]], area[b], least_contrast)
-            for b in batches(area)
-        ]
-        if parts:
-            yield ragged.joined(parts)
-
-
-def _ink(values: Floats, valid: Bools | None, least_contrast: float) -> list[Bools]:
-    relief = _running(np.maximum, _running(np.minimum, values, _STROKE), _STROKE)
-    np.subtract(values, relief, out=relief)
-    peak = _running(np.maximum, relief, _PEAK_WINDOW)
-    near_stroke = peak > least_contrast if valid is None else (peak > least_contrast) & valid
-    return [(relief > share * peak) & near_stroke for share in _INK_SHARES]
-
-
-def _components(inked: Bools) -> tuple[Ints, Ints]:
-    """The flat indices of the pixels of all blobs that could be marks, in runs, and their areas."""
-    labels = ndimage.label(inked, np.ones((3, 3)))[0]
-    area = np.bincount(labels[inked])
     sized = (area >= 2) & (area <= _LARGEST_AREA)
-    pixels = np.flatnonzero(sized[labels]) if sized.any() else np.empty(0, int)
-    return pixels[labels.ravel()[pixels].argsort(kind="stable")], area[sized]
+    kept = np.flatnonzero(sized[root])
+    kept = kept[root[kept].argsort(kind="stable")]
+    runs, length = Runs(*(column.take(kept) for column in runs)), length.take(kept)
+    counts = np.bincount(root, minlength=len(root))[sized]
+    first = ragged.starts(counts)
+
+    row, col = runs.row.astype(float), (runs.start + runs.stop - 1) / 2
+    # A pixel is a square, not a point, so a run has the variance of a rectangle.
+    means: list[Floats] = [
+        np.ones(1),
+        row,
+        col,
+        row * row + 1 / 12,
+        row * col,
+        col * col + length * length / 12,
+    ]
+    moments = np.array([np.add.reduceat(length * mean, first) for mean in means])
+    height = row[first + counts - 1] - row[first] + 1
+    width = np.maximum.reduceat(runs.stop, first) - np.minimum.reduceat(runs.start, first)
+    windings = (counts + entries[sized]) / (height + width)
+    return Marks(runs.view[first], moments, windings, np.maximum(height, width), runs, counts)
 
 
-def _marks(values: Floats, inked: Bools, pixels: Ints, area: Ints, least_contrast: float) -> Marks:
-    mark = np.arange(len(area)).repeat(area)
-    row, col = np.array(np.divmod(pixels, values.shape[1]), np.int32)
-    moments = ragged.run_sums(terms([row, col]), area)
-    # A pixel is a square, not a point.
-    moments[[3, 5]] += area / 12
-    boxes = enclose(moments, mark, row, col)
-    ink = np.bincount(mark, values.ravel()[pixels]) / area
-    contrast = _clear_contrast(values, boxes.spans, boxes.height, ink)
-    kept = (contrast > least_contrast / 2) & (boxes.height <= _TALLEST)
-    return Marks(
-        row[kept[mark]],
-        col[kept[mark]],
-        area[kept],
-        moments[:, kept],
-        Boxes(boxes.spans.take(kept), boxes.height[kept], boxes.directed[kept]),
-        ink[kept],
-        contrast[kept],
-        _windings(inked, pixels, area)[kept],
-    )
+def _touching(runs: Runs) -> tuple[Ints, Ints]:
+    """The pairs of runs, one below the other, that touch at a side or a corner."""
+    stride, rows = runs.stop.max(initial=0) + 2, runs.row.max(initial=0) + 2
+    line = (runs.view.astype(np.int64) * rows + runs.row) * stride
+    start, stop = line + runs.start, line + runs.stop
+    first = stop.searchsorted(start + stride)
+    upper, place = ragged.runs(start.searchsorted(stop + stride, "right") - first)
+    return upper, first[upper] + place
 
 
-def enclose(moments: Floats, owner: Ints, row: Floats, col: Floats) -> Boxes:
-    """The box of each component: as long as the places that it owns, as tall as its variance."""
+def directions(moments: Floats, ahead: Places) -> Boxes:
+    """Boxes of no length yet, in rows that run about ``ahead``; as tall as their variance."""
     shape = axes(moments)
-    directed = (shape.along > _ELONGATED**2 * shape.across) & (
-        np.abs(shape.unit_row) < np.sin(STEEPEST)
-    )
-    rightward = np.sign(shape.unit_col)
-    line = Spans(
-        shape.row,
-        shape.col,
-        np.where(directed, shape.unit_row * rightward, 0),
-        np.where(directed, shape.unit_col * rightward, 1),
-        np.zeros(len(directed)),
-    )
-    along, _ = line.take(owner).frame(row, col)
-    low, high = np.zeros((2, len(directed)))
-    np.minimum.at(low, owner, along)
-    np.maximum.at(high, owner, along)
-    upright = shape.along * shape.unit_row**2 + shape.across * shape.unit_col**2
-    height = np.sqrt(12 * np.where(directed, shape.across, upright))
-    return Boxes(Spans.on(line, low, high), height, directed)
+    lean = (shape.unit_col + 1j * shape.unit_row) / ahead
+    directed = (shape.along > _ELONGATED**2 * shape.across) & (abs(lean.imag) < np.sin(STEEPEST))
+    unit = ahead * np.where(directed, lean * np.sign(lean.real), 1)
+    undirected = shape.along * lean.imag**2 + shape.across * lean.real**2
+    height = np.sqrt(12 * np.where(directed, shape.across, undirected))
+    return Boxes(shape.col + 1j * shape.row, unit, np.zeros(len(unit)), height, directed)
 
 
-def pixels_of(marks: Marks, chosen: Ints) -> tuple[Ints, Floats, Floats]:
-    """For each pixel of the chosen marks: its place in ``chosen``, its row and its column."""
-    owner, place = ragged.runs(marks.area[chosen])
-    pixels = ragged.starts(marks.area)[chosen][owner] + place
-    return owner, marks.row[pixels], marks.col[pixels]
+def stretched(boxes: Boxes, low: Floats, high: Floats) -> Boxes:
+    """The boxes from ``low`` to ``high``, which are measured along them from the origin."""
+    middle = ((low + high) / 2 + 1j * (boxes.middle / boxes.unit).imag) * boxes.unit
+    return boxes._replace(middle=middle, half=(high - low) / 2)
 
 
-def _windings(inked: Bools, pixels: Ints, area: Ints) -> Floats:
-    first, flat, stride = ragged.starts(area), inked.ravel(), inked.shape[1]
-    entries = sum(np.add.reduceat(~flat[pixels - back], first, dtype=int) for back in (1, stride))
-    return np.divide(
-        entries,
-        sum(
-            np.maximum.reduceat(place, first) - np.minimum.reduceat(place, first) + 1
-            for place in np.divmod(pixels, stride)
-        ),
-    )
+def boxes_of(marks: Marks, chosen: Ints, ahead: Places) -> Boxes:
+    boxes = directions(marks.moments[:, chosen], ahead)
+    low, high = marks.outlines(chosen).extents(boxes.unit)
+    return stretched(boxes, low.real, high.real)
 
 
-def _clear_contrast(values: Floats, spans: Spans, height: Floats, ink: Floats) -> Floats:
+def ink_of(views: Views, marks: Marks, chosen: Ints) -> Floats:
+    """The mean gray value of each chosen mark."""
+    sums = ragged.run_sums(views.sums(marks.runs_of(chosen)), marks.run_counts[chosen])
+    return sums / marks.area[chosen]
+
+
+def clear_contrast(views: Views, view: Ints, boxes: Boxes, ink: Floats) -> Floats:
     """Each mark's contrast with a frame around it, or 0 if that frame is no even ground."""
-    side = np.linspace(-1, 1, 7)[:-1]
-    ones = np.ones(len(side))
-    along = np.concatenate([side, ones, -side, -ones])[:, None] * (spans.half + 2)
-    across = np.concatenate([ones, -side, -ones, side])[:, None] * (0.55 * height + 1.5)
-    frame = interpolate(values, *spans.at(along, across))
+    side = np.linspace(-1, 1, 7)[:-1] + 1j
+    square = np.concatenate([side * 1j**turn for turn in range(4)])[:, None]
+    around = square.real * (boxes.half + 2) + 1j * square.imag * (0.55 * boxes.height + 1.5)
+    frame = views.values(view, boxes.middle + boxes.unit * around, exact=False)
     # The brighter half of the frame may run through neighbouring characters.
-    low, ground, high = np.sort(frame, axis=0)[[3, 8, 13]]
-    roughness = (high - low) / 2
-    return np.where(ink - ground > _LEAST_CLARITY * roughness, ink - ground, 0)
-
-
-def _running(extreme: np.ufunc, values: Floats, size: int) -> Floats:
-    """A square minimum or maximum filter by doubling: several times faster than scipy's."""
-    result = np.pad(values, size // 2, mode="edge")
-    covered = 1
-    while covered < size:
-        shift = min(covered, size - covered)
-        result = extreme(result[shift:], result[:-shift])
-        result = extreme(result[:, shift:], result[:, :-shift])
-        covered += shift
-    return result
+    low, ground, high = np.sort(frame.T).T[[3, 8, 13]]
+    least = np.maximum(_LEAST_CLARITY * (high - low), views.least_contrast[view]) / 2
+    return np.where(ink - ground > least, ink - ground, 0)

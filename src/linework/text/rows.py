@@ -1,6 +1,5 @@
 """Rows of characters: the container application of Ma and Li's paper."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
@@ -8,22 +7,21 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
+from scipy.spatial import KDTree
 
+from linework import ragged
 from linework.arrays import Bools, Floats
 from linework.evidence.planes import Plane, planes
 from linework.measure import angles, lengths
-from linework.text.learning import Row, learn_rows
-from linework.text.marks import find_marks
+from linework.text.fitting import Rows, sightings
+from linework.text.ink import SMALLEST_LEVEL, Places, Views
+from linework.text.learning import apart
 
 TextKind = Literal["auto", "bright", "dark"]
 
-#: Marks below these heights are punctuation or dirt: at full resolution, and at coarser levels,
-#: where smaller ones were already seen in more detail.
-_LEAST_HEIGHT, _LEAST_COARSE_HEIGHT = 4.5, 7
-#: A stroke must rise this far above its ground, in median differences of neighbouring pixels.
-_NOISE_FACTOR = 5
 #: Of two rows that share more than this of the smaller one's rectangle, one is a second sighting.
 _OVERLAP = 0.4
+_PROBES = np.add.outer(np.linspace(-0.9, 0.9, 9), [-0.4j, 0, 0.4j]).ravel()
 #: Rows of the lesser kind are mostly gaps in a pattern, unless they rival the strongest row.
 _RIVAL_SHARE = 0.2
 #: A given height admits characters this much taller or shorter.
@@ -77,14 +75,17 @@ class TextRows:
     Attributes
     ----------
     segments : (n, 2, ndim) floats
-        The centre line of each rectangle, from left to right.
+        The centre line of each rectangle, in reading order: left to right if it is level.
     rectangles : (n, 4, ndim) floats
-        The upper left, upper right, lower right and lower left corners, with a small margin.
+        The upper left, upper right, lower right and lower left corners as the row is read, with
+        a small margin.
     crops : list of arrays
-        The image within each rectangle, turned level, in its own dtype and colours.
+        The image within each rectangle, turned so that its characters stand upright, in its own
+        dtype and colours.
     features : dict of (n,) arrays
         ``length`` and ``angle`` of the centre line, ``height`` of the characters, about how many
-        ``characters``, and ``contrast`` in the image's values, negative for dark on light.
+        ``characters``, ``contrast`` in the image's values, negative for dark on light, and whether
+        the characters are ``stacked`` one above another.
     settings : dict
         Pass it back with ``**`` to repeat the result.
     """
@@ -109,7 +110,7 @@ def find_text_rows(
     mask: ArrayLike | None = None,
     rgb: bool | None = None,
 ) -> TextRows:
-    """Find each row of characters, tilted up to 30 degrees, and cut it out. It reads none.
+    """Find each row of characters, level, turned or stacked, and cut it out. It reads none.
 
     Parameters
     ----------
@@ -124,124 +125,102 @@ def find_text_rows(
     """
     settings = TextSettings(kind, height, max_gap, min_characters)
     shape, each_plane = planes(image, mask, rgb)
-    found = [(index, row) for index, plane in each_plane for row in _rows(plane, settings)]
-    rows = Row(*np.reshape([row for _, row in found], (-1, len(Row._fields))).T)
-    corners = np.stack(_places(rows, [-1, 1, 1, -1], [1, 1, -1, -1]), axis=-1).swapaxes(0, 1)
-    leading = np.reshape([index for index, _ in found], (len(found), 1, len(shape) - 2))
-    rectangles = np.concatenate([leading.repeat(4, axis=1), corners], axis=-1)
+    found = {index: _rows(plane, settings) for index, plane in each_plane}
+    rows = ragged.joined([Rows.none(), *found.values()])
+    leading = np.array([index for index, own in found.items() for _ in own.half])
+    corners = rows.at(np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])).T
+    rectangles = np.empty((len(corners), 4, len(shape)))
+    rectangles[..., :-2] = leading.reshape(len(corners), 1, len(shape) - 2)
+    rectangles[..., -2], rectangles[..., -1] = corners.imag, corners.real
     segments = (rectangles[:, [0, 1]] + rectangles[:, [3, 2]]) / 2
     features = {
         "length": lengths(segments),
         "angle": angles(segments),
         "height": rows.height,
-        "characters": np.asarray(rows.characters, int),
+        "characters": rows.characters,
         "contrast": rows.contrast,
+        "stacked": rows.stacked,
     }
     pixels = np.asarray(image)
-    crops = [_crop(pixels[index], row) for index, row in found]
-    return TextRows(segments, rectangles, crops, features, asdict(settings))  # type: ignore[arg-type]
-
-
-def _rows(plane: Plane, settings: TextSettings) -> list[Row]:
-    """The rows of one plane, from the top down, with contrast in the image's own values."""
-    if plane.span == 0:
-        return []
-    rows = _distinct(sorted(_sightings(plane, settings), key=_strength, reverse=True))
-    if settings.height is not None:
-        latitude = np.log(_HEIGHT_LATITUDE)
-        rows = [row for row in rows if abs(np.log(row.height / settings.height)) <= latitude]
-    if not rows:
-        return []
-    best = rows[0]
-    rows = [
-        row._replace(contrast=row.contrast * plane.span)
-        for row in rows
-        if row.contrast * best.contrast > 0 or _strength(row) > _RIVAL_SHARE * _strength(best)
+    crops = [
+        _crop(pixels[index], Rows(*row))
+        for index, own in found.items()
+        for row in zip(*own, strict=True)
     ]
-    return sorted(rows, key=lambda row: row.row * best.unit_col - row.col * best.unit_row)
+    return TextRows(segments, rectangles, crops, features, asdict(settings))
 
 
-def _sightings(plane: Plane, settings: TextSettings) -> Iterator[Row]:
-    """Rows of each kind at each level. Most are seen more than once."""
-    signs = {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.kind]
-    for size, values, valid in _levels(plane):
-        steps = np.abs(np.diff(values[:: len(values) // 64 + 1]))
-        least_contrast = max(_NOISE_FACTOR * float(np.median(steps)), 4 * plane.step)
-        least_height = _LEAST_HEIGHT if size == 1 else _LEAST_COARSE_HEIGHT
-        max_gap = settings.max_gap and settings.max_gap / size
-        for sign in signs:
-            signed = values if sign > 0 else -values
-            for marks in find_marks(signed, valid, least_contrast):
-                rows = learn_rows(signed, marks, least_height, settings.min_characters, max_gap)
-                yield from (_in_image(row, size, sign) for row in rows)
-
-
-def _in_image(row: Row, size: int, sign: int) -> Row:
-    return row._replace(
-        row=(row.row + 0.5) * size - 0.5,
-        col=(row.col + 0.5) * size - 0.5,
-        half=row.half * size,
-        half_height=row.half_height * size,
-        height=row.height * size,
-        contrast=row.contrast * sign,
+def _rows(plane: Plane, settings: TextSettings) -> Rows:
+    """The rows of one plane, in reading order, with contrast in the image's own values."""
+    if plane.span == 0 or min(plane.values.shape) < SMALLEST_LEVEL:
+        return Rows.none()
+    views = Views(plane, {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.kind])
+    rows = sightings(views, settings.min_characters, settings.max_gap)
+    rows = rows.take(~_are_blocks(rows))
+    rows = _distinct(rows.take(np.argsort(-_merit(rows), kind="stable")))
+    if settings.height is not None:
+        rows = rows.take(abs(np.log(rows.height / settings.height)) <= np.log(_HEIGHT_LATITUDE))
+    if len(rows.half) == 0:
+        return rows
+    strength = abs(rows.contrast) * rows.half
+    best = rows.take(int(strength.argmax()))
+    rows = rows.take(
+        (rows.contrast * best.contrast > 0) | (strength > _RIVAL_SHARE * strength.max())
     )
+    # Stacks follow one another from left to right.
+    downward = (rows.middle / best.unit).imag * (-1 if best.stacked else 1)
+    return rows._replace(contrast=rows.contrast * plane.span).take(downward.argsort(kind="stable"))
 
 
-def _levels(plane: Plane) -> Iterator[tuple[int, Floats, Bools | None]]:
-    """The plane at halving resolutions; plain means of four keep close characters apart."""
-    size, values, valid = 1, plane.values, plane.valid
-    while min(values.shape) >= _LEAST_COARSE_HEIGHT:
-        yield size, values, valid
-        rows, cols = values.shape
-        values = values[: rows - 1 : 2] + values[1::2]
-        values = (values[:, : cols - 1 : 2] + values[:, 1::2]) / 4
-        size, valid = 2 * size, None if valid is None else valid[1::2, 1::2]
+def _merit(rows: Rows) -> Floats:
+    """The best sighting is the most complete one; of like ones, the neatest and sharpest."""
+    # A rectangle much broader than its characters has taken in something else.
+    snug = np.minimum(rows.height / rows.half_breadth, 1.4)
+    # Blur and tilt add as much to the breadth as to the length.
+    length = np.maximum(rows.half - 1.5 * rows.half_breadth, rows.half / 4)
+    return length * snug**2 * (1 - rows.raggedness) * abs(rows.contrast) ** 0.05
 
 
-def _strength(row: Row) -> float:
-    # A rectangle much taller than its characters has taken in something else.
-    return abs(row.contrast) * row.half * min(row.height / row.half_height, 1) ** 2
+def _inside(rows: Rows, places: Places) -> Bools:
+    local = (places - rows.middle) / rows.unit
+    return (abs(local.real) < rows.half) & (abs(local.imag) < rows.half_breadth)
 
 
-def _distinct(rows: list[Row]) -> list[Row]:
-    """Of rows sorted from the strongest down, those that overlap no stronger one."""
-    if not rows:
-        return []
-    every = Row(*np.transpose(rows))
-    spans = every.spans
-    probes = _places(
-        every, *np.reshape(np.meshgrid(np.linspace(-0.9, 0.9, 9), [-0.4, 0, 0.4]), (2, -1))
-    )
-    kept = np.ones(len(rows), bool)
-    for index in range(len(rows)):
-        if not kept[index]:
-            continue
-        distance = np.hypot(spans.row - spans.row[index], spans.col - spans.col[index])
-        reach = np.add(every.half, every.half_height)
-        near = np.flatnonzero(kept & (distance < reach + reach[index]))
-        near = near[near > index]
-        own = np.full(len(near), index)
-        for box, probed in ((own, near), (near, own)):
-            along, across = spans.take(box).frame(probes[0][:, probed], probes[1][:, probed])
-            inside = (abs(along) < spans.half[box]) & (
-                abs(across) < np.take(every.half_height, box)
+def _are_blocks(rows: Rows) -> Bools:
+    """Which rows are made of smaller ones: seen from afar, the words of a table are characters."""
+    middles = apart(rows.middle)
+    block, part = ragged.flattened(KDTree(middles).query_ball_point(middles, rows.half))
+    smaller = 2 * rows.height[part] < rows.height[block]
+    block, part = block[smaller], part[smaller]
+    probe, pair = np.nonzero(_inside(rows.take(part), rows.at(_PROBES)[:, block]))
+    covered = np.zeros((len(_PROBES), len(middles)), bool)
+    covered[probe, block[pair]] = True
+    return covered.mean(axis=0) > _OVERLAP
+
+
+def _distinct(rows: Rows) -> Rows:
+    """Of rows sorted from the best down, those that overlap no better ones."""
+    probes, reach = rows.at(_PROBES), rows.half + rows.half_breadth
+    kept, covered = np.ones(len(reach), bool), np.zeros(probes.shape, bool)
+    for index in range(len(reach)):
+        if kept[index]:
+            near = np.flatnonzero(
+                kept & (abs(rows.middle - rows.middle[index]) < reach + reach[index])
             )
-            kept[near[inside.mean(axis=0) > _OVERLAP]] = False
-    return [row for row, keep in zip(rows, kept, strict=True) if keep]
+            near = near[near > index]
+            covered[:, near] |= _inside(rows.take(index), probes[:, near])
+            covering = _inside(rows.take(near), probes[:, index, None]).mean(axis=0)
+            kept[near] = np.maximum(covered[:, near].mean(axis=0), covering) <= _OVERLAP
+    return rows.take(kept)
 
 
-def _places(rows: Row, rightward: ArrayLike, upward: ArrayLike) -> tuple[Floats, Floats]:
-    """Places in each rectangle, whose sides are at -1 and 1; the last axis is the rectangle."""
-    return rows.spans.at(
-        np.multiply.outer(rightward, rows.half), np.multiply.outer(upward, rows.half_height)
-    )
-
-
-def _crop(pixels: NDArray[Any], row: Row) -> NDArray[Any]:
-    along, across = (
-        np.arange(n) - (n - 1) / 2 for n in map(round, (2 * row.half, 2 * row.half_height))
-    )
-    places = np.array(row.spans.at(along, -across[:, None]))
+def _crop(pixels: NDArray[Any], row: Rows) -> NDArray[Any]:
+    """The image within one rectangle, turned so that its characters stand upright."""
+    sizes = np.rint(2 * np.array([row.half, row.half_breadth]))
+    along, across = (np.arange(size) - (size - 1) / 2 for size in sizes)
+    grid = row.middle + row.unit * (along + 1j * across[:, None])
+    grid = np.rot90(grid, -1) if row.stacked else grid
+    places = np.array([grid.imag, grid.real])
     top, left = np.clip(places.min(axis=(1, 2)), 0, None).astype(int)
     bottom, right = places.max(axis=(1, 2)).astype(int) + 2
     window = np.atleast_3d(pixels[top:bottom, left:right]).astype(float)
