@@ -30,7 +30,7 @@ def normalised(points: ArrayLike, most: int) -> Normalised:
     if array.ndim != 2 or array.shape[1] == 0:
         raise ValueError(
             f"Points must have one row of coordinates each, but have shape {array.shape}; "
-            "pass an (n, 2) array."
+            "pass an (n, 2) or (n, 3) array."
         )
     if len(array) > most:
         raise ValueError(

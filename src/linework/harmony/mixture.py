@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.cluster import vq
 
 from linework.arrays import Floats
 from linework.harmony.coordinates import normalised
@@ -22,7 +23,6 @@ MAX_VALUES = 10**8
 _VARIANCE_FLOOR = 1e-12
 #: Shares of the fixed-point step to try in turn.
 _STEP_SIZES = 0.5 ** np.arange(20)
-_K_MEANS_ROUNDS = 20
 #: Components compete only where they overlap, so they start this much wider (in variance) than
 #: their clusters. Without it, spare ones often settle on chance lumps of the sample.
 _START_WIDENING = 8
@@ -145,13 +145,9 @@ def _check_settings(k: int, min_weight: float, tol: float, max_iterations: int) 
 def _k_means(data: Floats, point_terms: Floats, k: int, rng: np.random.Generator) -> Floats:
     """The moments of up to k clusters; fewer if there are fewer distinct points."""
     picks = rng.choice(len(data), min(k, len(data)), replace=False)
-    centres = data[picks]
-    for _ in range(_K_MEANS_ROUNDS):
-        nearest = ((centres**2).sum(axis=1) - 2 * data @ centres.T).argmin(axis=1)
-        moments = sum_by(nearest, point_terms, len(centres))
-        moments = moments[:, moments[0] > 0]
-        centres = mean_and_covariance(moments, data.shape[1])[0]
-    return moments
+    centres = vq.kmeans(data, data[picks])[0] if picks.size > 1 else data[picks]
+    moments = sum_by(vq.vq(data, centres)[0], point_terms, len(centres))
+    return moments[:, moments[0] > 0]
 
 
 def _widened(moments: Floats, dimensions: int) -> Floats:

@@ -12,6 +12,8 @@ import numpy as np
 
 from linework.arrays import Floats, Ints
 
+_TERMS_IN_SPACE = 10
+
 
 class Axes(NamedTuple):
     """The principal axes of components in the plane."""
@@ -53,8 +55,22 @@ def mean_and_covariance(moments: Floats, dimensions: int) -> tuple[Floats, Float
     return mean, products - mean[:, :, None] * mean[:, None, :]
 
 
+def principal_axes(moments: Floats, dimensions: int) -> tuple[Floats, Floats, Floats]:
+    """In any dimension: (d, components) means and variances, and (d, d, components) directions.
+
+    The major axis comes first.
+    """
+    mean, covariance = mean_and_covariance(moments, dimensions)
+    spreads, directions = np.linalg.eigh(covariance)
+    return mean.T, spreads.T[::-1].clip(min=0), directions.T[::-1]
+
+
 def variances(moments: Floats) -> tuple[Floats, Floats]:
-    """The variance along and across the major axis of components in the plane."""
+    """The variance along the major axis, and the greatest across it, in two or three dimensions."""
+    if len(moments) == _TERMS_IN_SPACE:
+        spreads = principal_axes(moments.reshape(_TERMS_IN_SPACE, -1), 3)[1]
+        along, across, _ = spreads.reshape(3, *moments.shape[1:])
+        return along, across
     return _eigenvalues(*_centred(moments)[2:])
 
 

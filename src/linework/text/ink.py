@@ -131,7 +131,7 @@ def _ink(level: _Level, signs: tuple[int, ...]) -> Bools:
         for of_sign, sign in zip(inked, signs, strict=True):
             signed = band if sign > 0 else -band
             ground = _running(np.maximum, _running(np.minimum, signed, stride), stride)
-            relief = _centred(signed, len(ground)) - ground
+            relief: Ints = _centred(signed, len(ground)) - ground
             peak = _running(np.maximum, relief, stride)
             relief = _centred(relief, len(peak)) * (peak > int(least_contrast * _GRAYS))
             for of_divisor, divisor in zip(of_sign, divisors, strict=True):

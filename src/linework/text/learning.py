@@ -149,14 +149,15 @@ def _neighbours(boxes: Boxes, view: Ints, ahead: Places, contrast: Floats, reach
     starts, ends = (apart(end, view + ahead.imag / 2)[reaching] for end in both_ends)
     tree = KDTree(starts, balanced_tree=False, compact_nodes=False)
     found = tree.query(ends, _NEIGHBOURS, distance_upper_bound=reach.max() + TALLEST)[1]
+    first: Ints
     first, rank = np.nonzero(found < tree.n)
     first, second = reaching[first], reaching[found[first, rank]]
 
     step = (boxes.middle[second] - boxes.middle[first]) * ahead[first].conj()
     gap = abs(step) - boxes.half[first] - boxes.half[second]
     onward = abs(step.imag) < np.tan(STEEPEST) * step.real
-    fit = np.flatnonzero(onward & (gap <= np.maximum(reach[first], reach[second])))
-    first, second, gap = first[fit], second[fit], gap[fit]
+    near = np.flatnonzero(onward & (gap <= np.maximum(reach[first], reach[second])))
+    first, second, gap = first[near], second[near], gap[near]
 
     tall = np.maximum(height[first], height[second])
     ratio = np.where(gap > _LONE_GAP * tall, _WORD_HEIGHT_RATIO, _HEIGHT_RATIO)

@@ -83,7 +83,7 @@ class Boxes(NamedTuple):
     """Whether the shape shows the row's direction. If not, the stretch is level or upright."""
 
     def take(self, index: Ints | Bools) -> "Boxes":
-        return Boxes(*(column[index] for column in self))
+        return Boxes._make(column[index] for column in self)
 
     def ends(self) -> Places:
         """The (2, boxes) starts and ends."""

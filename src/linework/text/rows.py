@@ -22,8 +22,9 @@ TextKind = Literal["auto", "bright", "dark"]
 #: Of two rows that share more than this of the smaller one's rectangle, one is a second sighting.
 _OVERLAP = 0.4
 _PROBES = np.add.outer(np.linspace(-0.9, 0.9, 9), [-0.4j, 0, 0.4j]).ravel()
-#: Rows of the lesser kind are mostly gaps in a pattern, unless they rival the strongest row.
-_RIVAL_SHARE = 0.2
+#: Rows of the lesser kind are mostly gaps in a pattern, and few characters across the main
+#: direction mostly chance, unless they rival the strongest row.
+_RIVAL_SHARE, _FEW = 0.2, 5
 #: A given height admits characters this much taller or shorter.
 _HEIGHT_LATITUDE = 1.5
 
@@ -164,9 +165,9 @@ def _rows(plane: Plane, settings: TextSettings) -> Rows:
         return rows
     strength = abs(rows.contrast) * rows.half
     best = rows.take(int(strength.argmax()))
-    rows = rows.take(
-        (rows.contrast * best.contrast > 0) | (strength > _RIVAL_SHARE * strength.max())
-    )
+    crosswise = abs((rows.unit / best.unit).real) < 0.5
+    doubtful = (rows.contrast * best.contrast < 0) | (crosswise & (rows.characters < _FEW))
+    rows = rows.take(~doubtful | (strength > _RIVAL_SHARE * strength.max()))
     # Stacks follow one another from left to right.
     downward = (rows.middle / best.unit).imag * (-1 if best.stacked else 1)
     return rows._replace(contrast=rows.contrast * plane.span).take(downward.argsort(kind="stable"))
