@@ -13,7 +13,9 @@ ONE = [[[0, 0], [100, 30]]]
 def scattered(segments, count=200, sd=0.3, seed=0):
     rng, ends = np.random.default_rng(seed), np.array(segments, float)
     along = rng.random((len(ends), count, 1))
-    return rng.normal(ends[:, :1] + along * (ends[:, 1:] - ends[:, :1]), sd).reshape(-1, 2)
+    return rng.normal(ends[:, :1] + along * (ends[:, 1:] - ends[:, :1]), sd).reshape(
+        -1, ends.shape[-1]
+    )
 
 
 def finds(points, truth, tolerance=1, **given):
@@ -118,6 +120,54 @@ def test_strays_alone_have_no_lines():
         assert set(lines.features) >= {"length", "angle", "width", "contrast", "significance"}
 
 
+def matches(lines, truth, tolerance):
+    """Whether there are just these lines, each end within the tolerance."""
+    found, truth = lines.segments[:, None], np.array(truth, float)
+    ways = [np.linalg.norm(found - ends, axis=-1).max(axis=-1) for ends in (truth, truth[:, ::-1])]
+    return len(found) == len(truth) and (np.minimum(*ways).min(axis=0) < tolerance).all()
+
+
+IN_SPACE = {
+    "one along each axis": np.stack([np.zeros((3, 3)), 100 * np.eye(3)], axis=1)
+    + 9 * np.eye(3)[[1, 2, 0], None],
+    "a cross seen from above only": [[[0, 0, 0], [0, 90, 90]], [[4, 90, 0], [4, 0, 90]]],
+    "a true cross": [[[0, 0, 0], [80, 80, 80]], [[80, 0, 0], [0, 80, 80]]],
+    "parallel, six sds apart": [[[0, 0, 0], [60, 0, 80]], [[0, 1.8, 0], [60, 1.8, 80]]],
+    "two in a row": [[[0, 0, 0], [20, 20, 20]], [[35, 35, 35], [60, 60, 60]]],
+    "at random": np.random.default_rng(0).uniform(0, 100, (12, 2, 3)),
+}
+
+
+@pytest.mark.parametrize("strays", [0, 3000])
+@pytest.mark.parametrize("name", IN_SPACE)
+def test_lines_in_three_dimensions(name, strays):
+    loose = np.random.default_rng(1).uniform(-10, 110, (strays, 3))
+    lines = linework.fit_lines(np.vstack([scattered(IN_SPACE[name]), loose]))
+    assert matches(lines, IN_SPACE[name], 3)
+    np.testing.assert_allclose(lines.features["width"], 2.355 * 0.3, rtol=0.15)
+
+
+def test_a_line_in_space_with_a_longer_error_along_z():
+    truth = [[[0, 0, 0], [30, 0, 40]]]
+    lines = linework.fit_lines(scattered(truth, 1000, [0.5, 0.15, 0.15]))
+    assert matches(lines, truth, 1.5)
+    assert abs(lines.features["elevation"]) == pytest.approx(36.87, abs=0.2)
+
+
+def test_clouds_sheets_and_grids_in_space_have_no_lines():
+    rng = np.random.default_rng(0)
+    flat = rng.uniform(0, 100, (3000, 2))
+    for points in [
+        rng.random((5000, 3)),
+        rng.normal(rng.uniform(0, 100, (200, 3)).repeat(10, axis=0), 0.2),
+        np.column_stack([np.zeros(3000), flat]),
+        rng.normal(flat @ [[1, 0.5, 0], [0, 0.3, 1]], 0.2),
+        np.column_stack([rng.integers(0, 5, 3000) * 10, flat]),
+        np.argwhere(np.ones((14, 14, 14))),
+    ]:
+        assert linework.fit_lines(points).segments.shape == (0, 2, 3)
+
+
 def test_settings_select_lines_and_repeat_the_result():
     wide, short = [[[0, 80], [100, 50]]], [[[60, -10], [80, -10]]]
     points = np.vstack([scattered(ONE), scattered(wide, 1000, 2), scattered(short)])
@@ -145,7 +195,7 @@ def test_sensitivity_moves_the_least_significance():
 @pytest.mark.parametrize(
     ("points", "given", "message"),
     [
-        (np.zeros((9, 3)), {}, "two coordinates"),
+        (np.zeros((9, 4)), {}, "three coordinates"),
         (np.zeros(9), {}, "one row of coordinates"),
         (np.zeros((9, 2), bool), {}, "argwhere"),
         ([["a", "b"]], {}, "real coordinates"),
@@ -167,14 +217,14 @@ SIZES = st.none() | st.floats(0, 1e300)
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(
-    hnp.arrays(float, st.tuples(st.integers(0, 40), st.just(2)), elements=COORDINATES),
+    hnp.arrays(float, st.tuples(st.integers(0, 40), st.integers(2, 3)), elements=COORDINATES),
     st.lists(st.tuples(st.integers(2, 60), st.sampled_from([0, 1e-9, 0.1, 3])), max_size=3),
     SIZES,
     SIZES,
     st.floats(0, 1),
 )
 def test_any_points_give_valid_lines(loose, runs, min_length, max_gap, sensitivity):
-    ends = np.random.default_rng(len(loose)).integers(-3, 3, (len(runs), 1, 2, 2))
+    ends = np.random.default_rng(len(loose)).integers(-3, 3, (len(runs), 1, 2, loose.shape[1]))
     points = np.vstack(
         [loose, *(scattered(end, *run) for end, run in zip(ends, runs, strict=True))]
     )

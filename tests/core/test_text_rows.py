@@ -15,7 +15,7 @@ def sign(text="LNWU 305417 2", size=30, font="DejaVuSans"):
 
 
 @pytest.mark.parametrize("tilt", [-30, -11, 0, 17, 30])
-@pytest.mark.parametrize("seed", [0, 3], ids=["light on dark", "dark on light"])
+@pytest.mark.parametrize("seed", [0, 1], ids=["light on dark", "dark on light"])
 def test_a_door_has_exactly_five_rows(seed, tilt):
     scene = door(seed, tilt)
     rows = linework.find_text_rows(scene.image)

@@ -13,7 +13,7 @@ from linework.arrays import Bools, Floats, Ints
 from linework.harmony.coordinates import normalised
 from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Width
-from linework.points import learning
+from linework.points import learning, merging
 from linework.points.seeds import NEIGHBOURS, seeds
 from linework.points.strands import FWHM, Cloud, Strands
 from linework.points.validation import CORE, surprise
@@ -59,8 +59,8 @@ class _Demands(NamedTuple):
     significance: float
 
     def met_by(self, strands: Strands, evidence: Floats) -> Bools:
-        slender = 2 * strands.spans.half >= _SLENDERNESS * FWHM * strands.sd
-        long = self.min_length is not None and 2 * strands.spans.half >= self.min_length
+        slender = 2 * strands.rods.half >= _SLENDERNESS * FWHM * strands.sd
+        long = self.min_length is not None and 2 * strands.rods.half >= self.min_length
         return (evidence - self.tests > self.significance) & (slender | long)
 
 
@@ -76,9 +76,10 @@ def fit_lines(
 
     Parameters
     ----------
-    points : (n, 2) array
-        Rows and columns in any one unit, which is also that of the settings and results.
-        Rows with NaN or infinity are left out, and identical points count once.
+    points : (n, 2) or (n, 3) array
+        Rows and columns, or planes, rows and columns, in any one unit, which is also that of the
+        settings and results. Rows with NaN or infinity are left out, and identical points count
+        once.
     width : float or (least, greatest), optional
         Keep only lines of this full width at half height; one number admits half to twice it.
     min_length : float, optional
@@ -102,10 +103,11 @@ def fit_lines(
         "sensitivity": sensitivity,
     }
     exact, origin, unit = normalised(points, MAX_POINTS)
-    if exact.shape[1] != 2:
+    ndim = exact.shape[1]
+    if ndim not in (2, 3):
         raise ValueError(
-            f"Points need two coordinates each, not {exact.shape[1]}; pass the columns of one "
-            "plane, as in points[:, -2:]."
+            f"Points need two or three coordinates each, not {ndim}; pass those of space, as in "
+            "points[:, -2:]."
         )
     exact = _distinct(exact)
     demands = _demands(settings, unit, len(exact))
@@ -116,13 +118,13 @@ def fit_lines(
     fits = [_fit(cloud, exact, demands, wariness, rng) for wariness in attempts]
     strands, contrast, significance = _likeliest(cloud, fits)
 
-    widths, lengths = FWHM * strands.sd, 2 * strands.spans.half
+    widths, lengths = FWHM * strands.sd, 2 * strands.rods.half
     least, greatest = demands.widths
     wanted = (widths >= least) & (widths <= greatest) & (lengths > (demands.min_length or 0))
     kept = np.flatnonzero(wanted)[np.argsort(-significance[wanted], kind="stable")]
-    segments = origin + unit * strands.spans.take(kept).segments()
+    segments = origin + unit * strands.rods.take(kept).ends().transpose(2, 0, 1)
     return Lines.measured(
-        segments, unit * widths[kept], contrast[kept], significance[kept], settings
+        segments, unit * widths[kept], contrast[kept], significance[kept], settings, space_axes=ndim
     )
 
 
@@ -135,15 +137,15 @@ def _fit(
     strands = _search(cloud, lenient, wariness, rng)
     if len(strands.sd):
         strands = learning.settle(cloud, strands, demands.max_gap)
-    for move in (learning.fuse, partial(learning.split, cloud)):
+    for move in (merging.fuse, partial(learning.split, cloud)):
         if len(strands.sd) and len((moved := move(strands)).sd) != len(strands.sd):
             strands = learning.settle(cloud, moved, demands.max_gap)
     if len(strands.sd):
-        strands = learning.merge(strands, demands.max_gap)
+        strands = merging.merge(strands, demands.max_gap)
 
     # The points of a strand that fails are strays again, and count against its neighbours.
     while len(strands.sd):
-        pairs = cloud.around(strands, strands.spans.half + 3 * strands.sd)
+        pairs = cloud.around(strands, strands.rods.half + 3 * strands.sd)
         strays = learning.ground(strands, pairs, cloud.free)
         alone = learning.rivals(strands, pairs, strays) < 1
         cloud.release()
@@ -170,7 +172,7 @@ def _search(cloud: Cloud, demands: _Demands, wariness: float, rng: np.random.Gen
     A first pass leaves each level as soon as it stops yielding, so that the plain lines are claimed
     cheaply; the second tries what is left in full.
     """
-    found = [Strands.none()]
+    found = [Strands.none(cloud.points.shape[1])]
     shuffled = rng.permutation(len(cloud.points))
     for thorough in (False, True):
         thinning = 1
@@ -205,12 +207,12 @@ def _claim(cloud: Cloud, strands: Strands, demands: _Demands) -> Strands:
     """Keep the strands that are lines and are new, sharpest first, and give them their points."""
     if len(strands.sd) == 0:
         return strands
-    pairs = cloud.around(strands, strands.spans.half + 3 * strands.sd)
+    pairs = cloud.around(strands, strands.rods.half + 3 * strands.sd)
     evidence = surprise(strands, pairs, cloud.free[pairs.point])
     valid = np.flatnonzero(demands.met_by(strands, evidence))
     strays = learning.ground(strands, pairs, cloud.free)[pairs.strand]
     odds = np.exp(learning.log_odds(strands, pairs, strays))
-    core = np.abs(pairs.across) < CORE * strands.sd[pairs.strand]
+    core = pairs.aside < CORE * strands.sd[pairs.strand]
     bounds = pairs.strand.searchsorted(np.arange(len(strands.sd) + 1))
     kept = []
     for index in valid[np.argsort(-(strands.peak * strands.weight)[valid], kind="stable")]:
@@ -225,8 +227,9 @@ def _claim(cloud: Cloud, strands: Strands, demands: _Demands) -> Strands:
 
 def _distinct(points: Floats) -> Floats:
     """Sorted, so that their order does not matter; rounded, so that no distance underflows."""
-    pairs = np.unique(np.round(points, 14) @ np.array([1, 1j]), sorted=True)
-    return np.column_stack([pairs.real, pairs.imag])
+    points = np.round(points, 14)
+    points = points[np.lexsort(points.T[::-1])]
+    return points[np.diff(points, axis=0, prepend=np.nan).any(axis=1)]
 
 
 def _off_the_grid(points: Floats, rng: np.random.Generator) -> Floats:

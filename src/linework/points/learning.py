@@ -1,4 +1,4 @@
-"""Harmony learning of strands: growth from seeds, fixed-point steps, splits and merges."""
+"""Harmony learning of strands: growth from seeds, fixed-point steps and splits."""
 
 from collections.abc import Callable
 
@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 from linework import ragged
 from linework.arrays import Bools, Floats, Ints
 from linework.harmony import moves
-from linework.harmony.moments import axes, sum_by, terms
+from linework.harmony.moments import principal_axes, sum_by, terms
 from linework.harmony.weights import harmony_weights, posteriors
-from linework.lines.spans import Spans
+from linework.points.rods import Rods, ball
 from linework.points.strands import FWHM, Cloud, Pairs, Strands
 from linework.points.validation import CORE, clump_size
 
@@ -20,7 +20,7 @@ Weights = Callable[[Floats, Ints], Floats]
 _STARVED = 4
 _BLOB = 7
 #: Exact lines have no spread, so this share of the length stands in for it.
-_THINNEST = 1e-7
+THINNEST = 1e-7
 #: Points farther out, in sds, belong to the flanks; the line's own density is negligible there.
 _BODY = 3.5
 #: A strand triples its length in a round at most, so this many reach any length.
@@ -32,9 +32,7 @@ _STILL, _STEPS = 0.1, 12
 #: With no setting, a break may be as long as this many point spacings, or widths.
 _GAP_SPACINGS, _GAP_WIDTHS = 16, 6
 #: What a strand must earn to exist; a split also a share of the points, as no line is Gaussian.
-_CHARGE, _SPLIT_SHARE = 10, 0.08
-#: Pieces of one line may leave straight by an sd of this much of the sd along it.
-_BEND = 0.03
+CHARGE, _SPLIT_SHARE = 10, 0.08
 
 
 def grow(cloud: Cloud, strands: Strands, max_gap: float | None, wariness: float) -> Strands:
@@ -43,12 +41,12 @@ def grow(cloud: Cloud, strands: Strands, max_gap: float | None, wariness: float)
     A growing strand has no rivals yet. Strays of ``wariness`` times its own density stand in for
     them, or it would swell to take in a line that crosses at a small angle.
     """
-    finished = Strands.none()
+    finished = Strands.none(strands.rods.ndim)
     for _ in range(_GROWTH_ROUNDS):
         strands = strands.take(_distinct(strands, finished))
         if len(strands.sd) == 0:
             break
-        pairs = cloud.around(strands, 3 * strands.spans.half)
+        pairs = cloud.around(strands, 3 * strands.rods.half)
         rest = ground(strands, pairs, cloud.free)[pairs.strand] + cloud.explained[pairs.point]
         before = strands
         for _ in range(2):
@@ -56,10 +54,10 @@ def grow(cloud: Cloud, strands: Strands, max_gap: float | None, wariness: float)
             wary = rest + wariness * strands.peak[pairs.strand]
             weight = posteriors(log_odds(strands, pairs, wary), np.arange(len(rest)))
             strands, pairs = _refit(strands, pairs, weight)
-            body = np.flatnonzero(np.abs(pairs.across) < 2 * _BODY * strands.sd[pairs.strand])
+            body = np.flatnonzero(pairs.aside < 2 * _BODY * strands.sd[pairs.strand])
             pairs, rest = pairs.take(body), rest[body]
             strands, pairs = _find_ends(strands, pairs, rest, max_gap)
-        settled = np.abs(np.log(strands.spans.half / before.spans.half)) < 0.1
+        settled = np.abs(np.log(strands.rods.half / before.rods.half)) < 0.1
         settled &= np.abs(np.log(strands.sd / before.sd)) < 0.15
         core = _core(strands, pairs)
         strands = strands._replace(clump=clump_size(strands, core.take(cloud.free[core.point])))
@@ -75,15 +73,15 @@ def grow(cloud: Cloud, strands: Strands, max_gap: float | None, wariness: float)
 
 def settle(cloud: Cloud, strands: Strands, max_gap: float | None) -> Strands:
     """Fixed-point steps in which all strands compete for the points, beside the strays."""
-    pairs = cloud.around(strands, 1.5 * strands.spans.half)
+    pairs = cloud.around(strands, 1.5 * strands.rods.half)
     strays = ground(strands, pairs, cloud.free)
-    pairs = pairs.take(np.abs(pairs.across) < 2 * _BODY * strands.sd[pairs.strand])
+    pairs = pairs.take(pairs.aside < 2 * _BODY * strands.sd[pairs.strand])
     for _ in range(_STEPS):
         before = strands
         strands, pairs = _refit(strands, pairs, _shares(strands, pairs, strays))
         rest = strays[pairs.strand] * (1 + rivals(strands, pairs, strays))
         strands, pairs = _find_ends(strands, pairs, rest, max_gap)
-        moved = np.abs(before.spans.frame(*strands.spans.ends())[1]).max(axis=0)
+        moved = before.rods.departure(np.arange(len(before.sd)), strands.rods)
         if not (_alive(strands) & (moved > _STILL * strands.sd)).any():
             break
     return strands.take(_alive(strands))
@@ -91,29 +89,27 @@ def settle(cloud: Cloud, strands: Strands, max_gap: float | None) -> Strands:
 
 def measure(cloud: Cloud, strands: Strands, exact: Floats) -> Strands:
     """Axes and spreads from the ``exact`` places of the cloud's points, within the known ends."""
-    pairs = cloud.around(strands, strands.spans.half + strands.sd)
+    pairs = cloud.around(strands, strands.rods.half + strands.sd)
     strays = ground(strands, pairs, cloud.free)
     weight = _shares(strands, pairs, strays, posteriors)
-    along, across = strands.spans.take(pairs.strand).frame(*exact[pairs.point].T)
-    strands, pairs = _refit(strands, pairs._replace(along=along, across=across), weight)
-    low, high = np.zeros((2, len(strands.sd)))
+    local = strands.rods.local(pairs.strand, exact[pairs.point].T)
+    strands, pairs = _refit(strands, pairs._replace(local=local), weight)
     owned = pairs.take(weight > 0.25)
-    np.minimum.at(low, owned.strand, owned.along)
-    np.maximum.at(high, owned.strand, owned.along)
-    return strands._replace(spans=Spans.on(strands.spans, low, high))
+    return strands._replace(rods=strands.rods.covering(owned.strand, owned.along))
 
 
 def split(cloud: Cloud, strands: Strands) -> Strands:
     """Halve the strands that are two lines, side by side or crossing at a small angle."""
-    pairs = cloud.around(strands, strands.spans.half)
+    pairs = cloud.around(strands, strands.rods.half)
     weight = _shares(strands, pairs, ground(strands, pairs, cloud.free), posteriors)
-    values, count = terms([pairs.along, pairs.across]) * weight, len(strands.sd)
-    sides = (pairs.across > 0, pairs.across * pairs.along > 0)
+    # Two lines lie in the plane of the strand's greatest spreads. In its own sds, one tolerance
+    # serves every strand.
+    along, across = pairs.local[:2] / strands.sd[pairs.strand]
+    values, count = terms([along, across]) * weight, len(strands.sd)
+    sides = (across > 0, across * along > 0)
     halves = np.array([sum_by(2 * pairs.strand + side, values, 2 * count) for side in sides])
     halves[:, 0] += 1e-9
-    # In each strand's own sds, one tolerance serves them all.
-    halves /= strands.sd.repeat(2) ** np.array([0, 1, 1, 2, 2, 2])[:, None]
-    tolerance = moves.Tolerance(0.01, 0, _CHARGE)
+    tolerance = moves.Tolerance(0.01, 0, CHARGE)
     gains = np.array([-moves.merge_gain(way[:, ::2], way[:, 1::2], tolerance) for way in halves])
     halved = gains.max(axis=0) > _SPLIT_SHARE * strands.weight
     side = np.choose(gains.argmax(axis=0)[pairs.strand], sides)
@@ -121,77 +117,18 @@ def split(cloud: Cloud, strands: Strands) -> Strands:
     return ragged.joined([strands.take(~halved), *parts])
 
 
-def fuse(strands: Strands) -> Strands:
-    """Join strands that share one line side by side: the reverse of a split."""
-    first, second = _nearest(strands.spans)
-    along, across = strands.spans.take(first).frame(*strands.spans.take(second).ends())
-    fit = (np.abs(across) < 3 * (strands.sd[first] + strands.sd[second])).all(axis=0)
-    fit &= np.abs(along.mean(axis=0)) < strands.spans.half[first]
-    return _merged(strands, strands.weight, first[fit], second[fit], 0, _CHARGE)
-
-
-def merge(strands: Strands, max_gap: float | None) -> Strands:
-    """Join strands that continue one another across a break or a slight bend."""
-    spans, gap = strands.spans, _longest_gap(strands, max_gap)
-    first, second = _nearest(spans)
-    one = spans.take(first)
-    along, across = one.frame(*spans.take(second).ends())
-    outward = np.sign(along.sum(axis=0)) * along
-    near, far = outward.min(axis=0), outward.max(axis=0)
-    apart = near - one.half
-    fit = (apart < np.sqrt(gap[first] * gap[second])) & (near + far > 2 * one.half)
-    # They must meet: in the middle of their overlap, or where the second begins.
-    start, stop = np.where(outward[0] < outward[1], across, across[::-1])
-    aside = start + (stop - start) * np.maximum(-apart / 2, 0) / np.maximum(
-        far - near, one.half / 9
-    )
-    slack = 2 * np.maximum(strands.sd[first], strands.sd[second]) + 3 * _BEND * apart.clip(min=0)
-    fit &= np.abs(aside) < slack
-
-    # Weighed by length, a line is one although its points thin out; weighed lightly, it may bend.
-    typical = np.median(spans.half)
-    charge = 3 + 6 * apart[fit].max(initial=0) / typical
-    return _merged(strands, 8 * spans.half / typical, first[fit], second[fit], _BEND, charge)
-
-
-def _nearest(spans: Spans) -> tuple[Ints, Ints]:
-    """Pairs of different strands whose ends or middles are neighbours."""
-    places = np.stack(spans.at(spans.half * np.c_[-1:2]), axis=-1).reshape(-1, 2)
-    nearest = list(range(1, min(10, len(places)) + 1))
-    first = np.arange(len(places)).repeat(len(nearest)) % len(spans.half)
-    second = KDTree(places).query(places, nearest)[1].ravel() % len(spans.half)
-    return first[first != second], second[first != second]
-
-
-def _merged(
-    strands: Strands, weight: Floats, first: Ints, second: Ints, bend: float, charge: float
-) -> Strands:
-    spans = strands.spans
-    corners = [spans.at(a * spans.half / 3**0.5, b * strands.sd) for a in (-1, 1) for b in (-1, 1)]
-    moments = sum(terms(place) for place in corners) * weight / 4
-    tolerance = moves.Tolerance(float(_THINNEST * np.median(spans.half)), bend, charge)
-    owner = moves.merge(moments, first, second, tolerance)
-    whole = axes(sum_by(owner, moments, owner.max() + 1))
-    merged = spans.merged(owner, whole)
-    # Moments about the far origin are too coarse for a thin line that stays as it was.
-    sd = np.where(np.bincount(owner) == 1, np.bincount(owner, strands.sd), np.sqrt(whole.across))
-    sd = np.maximum(sd, _THINNEST * merged.half)
-    count = np.bincount(owner, strands.weight).astype(float)
-    return Strands(merged, sd, count, np.bincount(owner, strands.weight * strands.clump) / count)
-
-
 def likelihood(cloud: Cloud, strands: Strands, strays: float) -> float:
     """The log likelihood ratio of the strands beside strays of this density, to strays alone."""
-    pairs = cloud.around(strands, strands.spans.half + strands.sd)
+    pairs = cloud.around(strands, strands.rods.half + strands.sd)
     density = np.full(len(strands.sd), strays)
     # Each quarter has a density of its own, or a line that thins out would lose to its dense part.
-    place = (2 * pairs.along / strands.spans.half[pairs.strand] + 2).clip(0, 3).astype(int)
+    place = (2 * pairs.along / strands.rods.half[pairs.strand] + 2).clip(0, 3).astype(int)
     quarter = 4 * pairs.strand + place
     owned = np.bincount(quarter, _shares(strands, pairs, density, posteriors))
     odds = np.exp(log_odds(strands, pairs, density[pairs.strand]))
     odds *= 4 * owned[quarter] / strands.weight[pairs.strand]
     gain = np.log1p(np.bincount(pairs.point, odds)).sum() - owned.sum()
-    return float(gain - _CHARGE * strands.clump.sum())
+    return float(gain - CHARGE * strands.clump.sum())
 
 
 def rivals(strands: Strands, pairs: Pairs, strays: Floats) -> Floats:
@@ -200,7 +137,7 @@ def rivals(strands: Strands, pairs: Pairs, strays: Floats) -> Floats:
     return np.maximum(np.bincount(pairs.point, odds)[pairs.point] - odds, 0)
 
 
-def _longest_gap(strands: Strands, max_gap: float | None) -> Floats:
+def longest_gap(strands: Strands, max_gap: float | None) -> Floats:
     """The longest break of each strand."""
     if max_gap is not None:
         return np.full(len(strands.sd), max_gap)
@@ -212,17 +149,18 @@ def _longest_gap(strands: Strands, max_gap: float | None) -> Floats:
 def ground(strands: Strands, pairs: Pairs, free: Bools) -> Floats:
     """The density of strays on each strand's flanks; never quite zero."""
     inner = _BODY * strands.sd
-    flank = free[pairs.point] & (np.abs(pairs.across) > inner[pairs.strand])
-    flank &= np.abs(pairs.along) < strands.spans.half[pairs.strand]
+    flank = free[pairs.point] & (pairs.aside > inner[pairs.strand])
+    flank &= np.abs(pairs.along) < strands.rods.half[pairs.strand]
     strays = np.bincount(pairs.strand, flank, len(inner)) + 0.5
-    return strays / (4 * strands.spans.half * (strands.reach - inner))
+    across = strands.rods.ndim - 1
+    return strays / (2 * strands.rods.half * ball(across) * (strands.reach**across - inner**across))
 
 
 def log_odds(strands: Strands, pairs: Pairs, rest: Floats) -> Floats:
     """The logarithm of each pair's strand's density at its point, over the ``rest``."""
     sd = strands.sd[pairs.strand]
-    beyond = np.maximum(np.abs(pairs.along) - strands.spans.half[pairs.strand], 0)
-    distance = (pairs.across**2 + beyond**2) / sd**2
+    beyond = np.maximum(np.abs(pairs.along) - strands.rods.half[pairs.strand], 0)
+    distance = ((pairs.across**2).sum(axis=0) + beyond**2) / sd**2
     return np.maximum(np.log(strands.peak[pairs.strand] / rest) - distance / 2, -40)
 
 
@@ -233,30 +171,30 @@ def _shares(
 
 
 def _core(strands: Strands, pairs: Pairs) -> Pairs:
-    inside = np.abs(pairs.across) < CORE * strands.sd[pairs.strand]
-    return pairs.take(inside & (np.abs(pairs.along) < strands.spans.half[pairs.strand]))
+    inside = pairs.aside < CORE * strands.sd[pairs.strand]
+    return pairs.take(inside & (np.abs(pairs.along) < strands.rods.half[pairs.strand]))
 
 
 def _alive(strands: Strands) -> Bools:
     fed = strands.weight >= _STARVED * strands.clump
-    return fed & (2 * strands.spans.half > _BLOB * strands.sd)
+    return fed & (2 * strands.rods.half > _BLOB * strands.sd)
 
 
 def _refit(strands: Strands, pairs: Pairs, weight: Floats) -> tuple[Strands, Pairs]:
     """Each axis, spread and count from weighted moments, and the pairs in the new frames."""
     # Sums in each strand's own frame keep their precision, however thin the strand is.
     counts = np.bincount(pairs.strand, minlength=len(strands.sd))
-    moments = ragged.run_sums(terms([pairs.along, pairs.across]) * weight, counts)
+    moments = ragged.run_sums(terms(pairs.local) * weight, counts)
     moments[0] += 1e-9
-    fit, old = axes(moments), strands.spans
-    shift = fit.row * fit.unit_row + fit.col * fit.unit_col
-    turned = Spans.on(fit, -shift - old.half, -shift + old.half)
-    spans = old.moved(turned)
+    old, count = strands.rods, moments[0]
+    middle, variances, frame = principal_axes(moments, old.ndim)
+    # The rod turns and shifts sideways, but its ends stay.
+    turned = Rods(middle - (middle * frame[0]).sum(axis=0) * frame[0], frame, old.half)
     # The axis took two degrees of freedom.
-    sd = np.sqrt(fit.across * fit.weight / np.maximum(fit.weight - 2, 1))
-    along, across = turned.take(pairs.strand).frame(pairs.along, pairs.across)
-    sd, count = np.maximum(sd, _THINNEST * old.half), np.maximum(fit.weight, 1)
-    return Strands(spans, sd, count, strands.clump), pairs._replace(along=along, across=across)
+    sd = np.sqrt(variances[1:].mean(axis=0) * count / np.maximum(count - 2, 1))
+    sd = np.maximum(sd, THINNEST * old.half)
+    pairs = pairs._replace(local=turned.local(pairs.strand, pairs.local))
+    return Strands(old.moved(turned), sd, np.maximum(count, 1), strands.clump), pairs
 
 
 def _find_ends(
@@ -266,23 +204,39 @@ def _find_ends(
 
     Each point pays in, and each stretch costs the points that a line would have there.
     """
-    count = len(strands.sd)
     # Half the usual density still counts as line.
     rate = 0.5 / strands.spacing
     strand, distance = pairs.strand, np.abs(pairs.along)
     # Far from the points that fixed it, the axis is less sure.
-    doubt = 1 + 3 * (distance / strands.spans.half[strand]) ** 2 / strands.weight[strand]
-    density = strands.peak[strand] / (2 * np.sqrt(doubt))
-    gain = np.log1p(
-        density / rest * np.exp(-((pairs.across / strands.sd[strand]) ** 2) / doubt / 2)
-    )
+    doubt = 1 + 3 * (distance / strands.rods.half[strand]) ** 2 / strands.weight[strand]
+    density = strands.peak[strand] / (2 * np.sqrt(doubt) ** (strands.rods.ndim - 1))
+    density *= np.exp(-((pairs.aside / strands.sd[strand]) ** 2) / doubt / 2)
+    gain = np.log1p(density / rest)
 
-    # Each strand has two arms, and each arm starts with an entry for its middle.
     paying = np.flatnonzero(gain > 0.02)
-    arm = np.concatenate([np.arange(2 * count), (2 * strand + (pairs.along > 0))[paying]])
-    distance, gain = (np.concatenate([np.zeros(2 * count), v[paying]]) for v in (distance, gain))
+    arm = (2 * strand + (pairs.along > 0))[paying]
+    costs, gaps = rate.repeat(2), longest_gap(strands, max_gap).repeat(2)
+    back, forth = _best_reach(arm, distance[paying], gain[paying], costs, gaps).reshape(-1, 2).T
+
+    forth = np.maximum(forth, strands.sd - back)
+    rods = strands.rods.cut(-back, forth)
+    grown = strands._replace(rods=rods, weight=np.maximum(2 * rods.half / strands.spacing, 1))
+    local = np.vstack([pairs.along - ((forth - back) / 2)[strand], pairs.across])
+    return grown, pairs._replace(local=local)
+
+
+def _best_reach(arm: Ints, distance: Floats, gain: Floats, rate: Floats, gap: Floats) -> Floats:
+    """For each arm, the distance at which its points' gains, less ``rate`` a unit, sum highest.
+
+    An arm ends early where the sum falls by more than an empty ``gap`` would cost.
+    """
+    count = len(rate)
+    # Each arm starts with an entry of its own, so that none is empty.
+    arm = np.concatenate([np.arange(count), arm])
+    distance, gain = (np.concatenate([np.zeros(count), column]) for column in (distance, gain))
     # Capped where no gain could repay it: the arms of a collapsed strand would swamp the others.
-    cost = np.minimum(distance * rate[arm // 2], gain.sum() + 1)
+    cost = np.minimum(distance * rate[arm], gain.sum() + 1)
+    # By arm, and outward within each; one key sorts several times faster than two.
     order = np.argsort(cost + arm * (cost.max(initial=0) + 1))
     distance, gain, cost = distance[order], gain[order], cost[order]
     sizes = np.bincount(arm)
@@ -290,30 +244,23 @@ def _find_ends(
 
     total = np.cumsum(gain)
     total -= total[first].repeat(sizes) + cost
-    lift = (np.arange(2 * count) * (np.abs(total).max(initial=0) * 2 + 1)).repeat(sizes)
+    # Each arm is lifted above the last, so that one running maximum serves them all.
+    lift = (np.arange(count) * (np.ptp(total) + 1)).repeat(sizes)
     best_so_far = np.maximum.accumulate(total + lift) - lift
     fall = np.roll(best_so_far, 1) - (total - gain)
     fall[first] = 0
-    allowed = rate * _longest_gap(strands, max_gap)
-    breaks = np.cumsum(fall > allowed.repeat(2).repeat(sizes))
+    breaks = np.cumsum(fall > (rate * gap).repeat(sizes))
     total[breaks > breaks[first].repeat(sizes)] = -np.inf
-    back, forth = distance[first + ragged.run_argmax(total, sizes)].reshape(-1, 2).T
-
-    forth = np.maximum(forth, strands.sd - back)
-    spans = Spans.on(strands.spans, -back, forth)
-    grown = strands._replace(spans=spans, weight=np.maximum(2 * spans.half / strands.spacing, 1))
-    return grown, pairs._replace(along=pairs.along - ((forth - back) / 2)[strand])
+    return distance[first + ragged.run_argmax(total, sizes)]
 
 
 def _distinct(strands: Strands, finished: Strands) -> Bools:
     """Which strands lie along no finished one, and along none with more points."""
     every = ragged.joined([finished, strands])
-    middles = np.column_stack([strands.spans.row, strands.spans.col])
-    near = KDTree(middles).query_ball_point(np.transpose(every.spans[:2]), every.spans.half)
+    near = KDTree(strands.rods.middle.T).query_ball_point(every.rods.middle.T, every.rods.half)
     host, guest = ragged.flattened(near)
     rank = np.argsort(np.argsort(-strands.weight, kind="stable"))
     earlier = np.concatenate([np.full(len(finished.sd), -1), rank])[host] < rank[guest]
     alike = np.abs(np.log2(every.sd[host] / strands.sd[guest])) < 1
-    _, across = every.spans.take(host).frame(*strands.spans.take(guest).ends())
-    close = (np.abs(across) < 2.5 * every.sd[host]).all(axis=0)
+    close = every.rods.departure(host, strands.rods.take(guest)) < 2.5 * every.sd[host]
     return np.bincount(guest[earlier & alike & close], minlength=len(rank)) == 0

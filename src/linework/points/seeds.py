@@ -5,13 +5,13 @@ from scipy.spatial import KDTree
 from scipy.special import rel_entr
 
 from linework.arrays import Floats
-from linework.lines.spans import Spans
+from linework.points.rods import Rods, ball
 from linework.points.strands import Strands
 
 NEIGHBOURS = 24
 #: Half widths of the bands, over the neighbourhood's radius: for thick lines and for fine ones.
 _BANDS = np.array([1 / 5, 1 / 16, 1 / 60])
-#: The log likelihood ratio of a band against an evenly filled disc. Strays seldom reach it.
+#: The log likelihood ratio of a band against an evenly filled ball. Strays seldom reach it.
 _LEAST_SURPRISE = 6.5
 
 
@@ -23,21 +23,21 @@ def seeds(tree: KDTree, centres: Floats, thinning: float) -> Strands:
     offsets = ((tree.data[index] - centres[:, None]) / radius[:, None, None]).astype(np.float32)
     # Each of the farther neighbours proposes a direction.
     units = offsets[:, count // 4 :] / np.linalg.norm(offsets[:, count // 4 :], axis=2)[..., None]
-    across = np.abs(units @ (offsets[..., ::-1] * np.array([1, -1], np.float32)).swapaxes(1, 2))
-    inside = np.array([(across < band).sum(axis=2, dtype=np.uint8) for band in _BANDS.tolist()])
+    squares = (offsets**2).sum(axis=2)[:, None] - (units @ offsets.swapaxes(1, 2)) ** 2
+    inside = np.array([(squares < b * b).sum(axis=2, dtype=np.uint8) for b in _BANDS.tolist()])
     direction, inside = inside.argmax(axis=2), inside.max(axis=2)
 
     # The neighbour that gave the direction is no evidence for it.
-    share, chance = (inside - 1.0) / (count - 1), 4 / np.pi * _BANDS[:, None]
+    share = (inside - 1.0) / (count - 1)
+    chance = 2 * ball(tree.m - 1) * _BANDS[:, None] ** (tree.m - 1) / ball(tree.m)
     surprise = (count - 1) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance))
     surprise[share < chance] = 0
     found = np.flatnonzero(surprise.max(axis=0) > _LEAST_SURPRISE)
     found = found[np.argsort(-surprise.max(axis=0)[found], kind="stable")]
     band = surprise[:, found].argmax(axis=0)
     unit = units[found, direction[band, found]].astype(float)
-    unit /= np.linalg.norm(unit, axis=1, keepdims=True)
     return Strands(
-        Spans(*np.column_stack([centres[found], unit, radius[found]]).T),
+        Rods.along(centres[found].T, unit.T, radius[found]),
         radius[found] * _BANDS[band] / 1.5,
         (inside[band, found] + 1.0) * thinning,
         np.ones(len(found)),

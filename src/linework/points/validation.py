@@ -1,11 +1,14 @@
 """How surely a strand is a line: its core against each of its flanks."""
 
+from typing import Any
+
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import rel_entr
 
 from linework import ragged
 from linework.arrays import Bools, Floats
+from linework.harmony.moments import sum_by
 from linework.points.strands import Pairs, Strands
 
 #: Half the width of the core, in sds.
@@ -31,8 +34,9 @@ def surprise(
     A clump counts as one point. If given, ``strays`` show how large clumps are.
     """
     count = len(strands.sd)
-    within = np.abs(pairs.along) <= strands.spans.half[pairs.strand] * (1 + 1e-9)
-    sds = pairs.across / strands.sd[pairs.strand]
+    within = np.abs(pairs.along) <= strands.rods.half[pairs.strand] * (1 + 1e-9)
+    sds, in_slice = _slices(strands, pairs, within & unexplained)
+    within &= in_slice
     # The fringe of another line would stand out too, once that line's points are gone.
     left, middle, right = (
         np.bincount(pairs.strand, within & (np.abs(sds - at) < CORE), count)
@@ -45,7 +49,7 @@ def surprise(
     clump = clump_size(strands, core)
     if strays is not None:
         # A few clumps in a row look like a dense, short line; only their many like tell otherwise.
-        doubtful = (2 * strands.spans.half < _STUBBY * strands.sd) | (clump > _CLUMPY)
+        doubtful = (2 * strands.rods.half < _STUBBY * strands.sd) | (clump > _CLUMPY)
         doubtful |= strands.weight < _FEW
         clump[doubtful] = np.maximum(clump[doubtful], _stray_clump(strays, strands.sd[doubtful]))
     # Two points always make a line.
@@ -69,6 +73,30 @@ def surprise(
     return np.where(fringe | crest, 0, weaker_side)
 
 
+def _slices(strands: Strands, pairs: Pairs, counted: Bools) -> tuple[Floats, Bools]:
+    """Each pair's signed distance, in sds, in a slice along its strand; and whether it lies in it.
+
+    In three dimensions the slice is as thick as the core, and turned to where the flanks are most
+    crowded. A strip of a sheet of points is then no denser than its flanks.
+    """
+    across = pairs.across / strands.sd[pairs.strand]
+    if len(across) == 1:
+        return across[0], np.ones(len(pairs.strand), bool)
+    place = across[0] + 1j * across[1]
+    flank = counted & (np.abs(place) > 2 * CORE)
+
+    def turned(weight: Floats | Bools) -> Any:
+        # A slice has no head, so the angles are doubled.
+        doubled = weight * place**2
+        cosine, sine = sum_by(pairs.strand, np.array([doubled.real, doubled.imag]), len(strands.sd))
+        return place * np.exp(-0.5j * np.arctan2(sine, cosine))[pairs.strand]
+
+    # Near points tell this sheet from the next, and then the far ones fix its direction.
+    place = turned(flank / np.maximum(np.abs(place), 1) ** 4)
+    place = turned(flank & (np.abs(place.imag) < np.abs(place.real) / 2))
+    return place.real, np.abs(place.imag) < CORE
+
+
 def _stray_clump(strays: Floats, sd: Floats) -> Floats:
     """How many strays come together within the width of strands with these sds."""
     sizes = np.ones(len(sd))
@@ -80,7 +108,7 @@ def _stray_clump(strays: Floats, sd: Floats) -> Floats:
         near, far = tree.query_ball_point(
             np.array([sample, sample]), np.c_[[1, 2]] * 2**step, return_length=True
         )
-        # Twice as far, a line has twice the points and an even field four times; a clump no more.
+        # Twice as far, a line has twice the points and an even field more still; a clump no more.
         if np.mean(far < 1.3 * near) > 0.3:
             sizes[octave + 1 >= step] = np.median(near)
     return sizes
@@ -88,7 +116,7 @@ def _stray_clump(strays: Floats, sd: Floats) -> Floats:
 
 def clump_size(strands: Strands, core: Pairs) -> Floats:
     """Variance over mean of the counts in cells; by differences, so that trends do not count."""
-    half = strands.spans.half
+    half = strands.rods.half
     cells = np.maximum(2 * half // np.maximum(_CELL * strands.sd, strands.spacing), 2).astype(int)
     first = ragged.starts(cells)
     place = (core.along / half[core.strand] + 1) / 2 * cells[core.strand]

@@ -15,12 +15,14 @@ from linework.text.marks import STEEPEST, UPRIGHT, Marks
 
 #: Mean windings of a row's marks. Ribs, bolts and windows have fewer; ornaments have more.
 _WINDINGS = (1.1, 2.2)
-_UPRIGHT_WINDINGS = 1.25
+_UPRIGHT_WINDINGS, _WORD_WINDINGS = 1.25, 1.45
 #: Neighbours share a top or a foot, on average to within this share of their height.
-_RAGGEDNESS = 0.12
-#: How much the ground may differ above and below a row, as a share of its contrast: for each mark,
-#: because a few marks line up by chance in any texture, and in all.
-_SPREAD_PER_MARK, _SPREAD = 0.05, 0.2
+_RAGGEDNESS = 0.1
+#: Pixels alone put this much between even rims.
+_ROUNDING = 0.4
+#: How much the ground may differ above and below a row, as a share of its contrast: for each
+#: character, because a few marks line up by chance in any texture, and in all.
+_SPREAD_PER_CHARACTER, _SPREAD = 0.045, 0.2
 #: A spare mark needs this share of the row's contrast, or it is a piece of the ground. Blur leaves
 #: less to a dot, which covers less than this share of a square of the row's height.
 _FAINTEST_MARK, _FAINTEST_DOT, _DOT_AREA = 0.6, 0.35, 0.08
@@ -100,7 +102,9 @@ def sightings(views: Views, min_characters: int, max_gap: float | None) -> Rows:
     # Scratches and railings are all strokes, which a stack of characters is not.
     upright = members.letters.ahead[members.first] == UPRIGHT
     likely &= ~upright | (windings > _UPRIGHT_WINDINGS)
-    likely &= members.counts >= min(min_characters, 2)
+    # Characters that run together wind more than a bar of the same size.
+    run_together = (members.counts > 1) & (windings > _WORD_WINDINGS)
+    likely &= run_together | (members.counts >= min(min_characters, 3))
     likely &= ragged.run_sums(members.letters.characters, members.counts) >= min_characters
     if not likely.any():
         return Rows.none()
@@ -168,7 +172,7 @@ def _fitted(marks: Marks, members: _Members, unit: Places) -> Rows:
 
     # Stacked characters share their middles.
     rims = np.array([low.imag, high.imag, np.where(stacked[row], centre, low.imag)])
-    steps = (abs(np.diff(rims, prepend=0)) / breadth[row]).clip(max=3 * _RAGGEDNESS)
+    steps = ((abs(np.diff(rims, prepend=0)) - _ROUNDING) / breadth[row]).clip(0, 3 * _RAGGEDNESS)
     steps[:, first] = 0
     raggedness = ragged.run_sums(steps.min(axis=0), members.counts)
     # Feet are more even than tops, which shows the way that a row was turned.
@@ -208,7 +212,7 @@ def _stand_clear(views: Views, members: _Members, rows: Rows) -> Bools:
     inside = depths(0.8 * along + np.array([[[-0.25j]], [[0]], [[0.25j]]]) * breadth)
     deep = (share(above > _DEPTH) > 0.8) & (share(below > _DEPTH) > 0.8)
     # Corrugation crosses a row, so it is the same on both sides.
-    spread = np.minimum(_SPREAD_PER_MARK * members.counts, _SPREAD)[row]
+    spread = np.minimum(_SPREAD_PER_CHARACTER * rows.characters, _SPREAD)[row]
     return deep & (share(inside > _DEPTH) > 0.2) & (share(abs(above - below) < spread) > 0.7)
 
 

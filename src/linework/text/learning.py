@@ -13,7 +13,7 @@ from linework.text.ink import Places, Views
 from linework.text.marks import LEVEL, STEEPEST, TALLEST, UPRIGHT, Boxes, Marks
 
 #: Marks below these heights are punctuation or dirt: at full resolution, and at coarser levels,
-#: where smaller ones were already seen in more detail. Upright rows are rarer, so they need the greater.
+#: where smaller ones were already seen in more detail. The rarer upright rows need the greater.
 _LEAST_HEIGHT, _LEAST_COARSE_HEIGHT = 4.5, 7
 #: Gaps in character heights: letters join first, then words, so that the row's direction is known
 #: by the time that a neighbour in the next row is as near as the next word.
@@ -32,6 +32,8 @@ _STROKE_WINDINGS, _STROKE_SLENDERNESS = 1.25, 9
 _THINNEST_STROKE = 2
 #: Characters are about this wide, over their height.
 _CHARACTER_WIDTH = 0.45
+#: In a row, each takes up to this much room.
+_ADVANCE = 0.85
 #: No word has this many windings.
 _TANGLED = 3.5
 _NEIGHBOURS = 6
@@ -56,7 +58,7 @@ class Letters(NamedTuple):
     @property
     def characters(self) -> Floats:
         """About how many characters each holds: small print runs together."""
-        return np.maximum(2 * self.boxes.half // self.boxes.height, 1)
+        return np.maximum(2 * self.boxes.half // (_ADVANCE * self.boxes.height), 1)
 
 
 class _Pairs(NamedTuple):
@@ -149,7 +151,6 @@ def _neighbours(boxes: Boxes, view: Ints, ahead: Places, contrast: Floats, reach
     starts, ends = (apart(end, view + ahead.imag / 2)[reaching] for end in both_ends)
     tree = KDTree(starts, balanced_tree=False, compact_nodes=False)
     found = tree.query(ends, _NEIGHBOURS, distance_upper_bound=reach.max() + TALLEST)[1]
-    first: Ints
     first, rank = np.nonzero(found < tree.n)
     first, second = reaching[first], reaching[found[first, rank]]
 
@@ -164,9 +165,9 @@ def _neighbours(boxes: Boxes, view: Ints, ahead: Places, contrast: Floats, reach
     alike = (gap > -tall) & (tall < ratio * np.minimum(height[first], height[second]))
     alike &= np.abs(np.log(contrast[first] / contrast[second])) < np.log(_CONTRAST_RATIO)
     # The ends of a box without a direction mean little, so its middle stands in for them.
-    starts, ends = np.where(boxes.directed, both_ends, boxes.middle)
+    heads, tails = np.where(boxes.directed, both_ends, boxes.middle)
     both = np.array([first, second])
-    aside = ((starts[second] - ends[first]) * boxes.unit[both].conj()).imag
+    aside = ((heads[second] - tails[first]) * boxes.unit[both].conj()).imag
     in_line = np.abs(aside) < 0.6 * tall + 0.1 * gap
     alike &= (in_line & boxes.directed[both]).any(axis=0) | ~boxes.directed[both].any(axis=0)
     return _Pairs(first[alike], second[alike], gap[alike])
