@@ -27,7 +27,7 @@ _TRIED = 4
 _BATCH = 400
 #: A line is at least this many times as long as wide, unless ``min_length`` is given.
 _SLENDERNESS = 7
-#: Any two points may end a line, in about this many widths.
+#: Any two points may end a line, in about this many widths along each axis across it.
 _WIDTHS_TRIED = 10
 #: A given width admits lines this much wider or narrower.
 _WIDTH_LATITUDE = 2
@@ -110,7 +110,7 @@ def fit_lines(
             "points[:, -2:]."
         )
     exact = _distinct(exact)
-    demands = _demands(settings, unit, len(exact))
+    demands = _demands(settings, unit, *exact.shape)
     rng = np.random.default_rng(0)
     cloud = Cloud(_off_the_grid(exact, rng))
 
@@ -241,7 +241,7 @@ def _off_the_grid(points: Floats, rng: np.random.Generator) -> Floats:
     return points + rng.uniform(-cell / 2, cell / 2, points.shape)
 
 
-def _demands(settings: dict[str, Any], unit: float, count: int) -> _Demands:
+def _demands(settings: dict[str, Any], unit: float, count: int, ndim: int) -> _Demands:
     def is_size(value: Any) -> bool:
         return isinstance(value, Real) and 0 <= float(value) < np.inf
 
@@ -268,6 +268,6 @@ def _demands(settings: dict[str, Any], unit: float, count: int) -> _Demands:
         (0, np.inf) if width is None else (scaled(width[0]), scaled(width[1])),
         scaled(settings["min_length"]),
         scaled(settings["max_gap"]),
-        np.log10(_WIDTHS_TRIED * max(count, 1) ** 2),
+        np.log10(_WIDTHS_TRIED ** (ndim - 1) * max(count, 1) ** 2),
         8 * (DEFAULT_SENSITIVITY - sensitivity),
     )

@@ -22,7 +22,7 @@ _RAGGEDNESS = 0.1
 _ROUNDING = 0.4
 #: How much the ground may differ above and below a row, as a share of its contrast: for each
 #: character, because a few marks line up by chance in any texture, and in all.
-_SPREAD_PER_CHARACTER, _SPREAD = 0.045, 0.2
+_SPREAD_PER_CHARACTER, _SPREAD = 0.05, 0.2
 #: A spare mark needs this share of the row's contrast, or it is a piece of the ground. Blur leaves
 #: less to a dot, which covers less than this share of a square of the row's height.
 _FAINTEST_MARK, _FAINTEST_DOT, _DOT_AREA = 0.6, 0.35, 0.08

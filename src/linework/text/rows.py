@@ -24,7 +24,7 @@ _OVERLAP = 0.4
 _PROBES = np.add.outer(np.linspace(-0.9, 0.9, 9), [-0.4j, 0, 0.4j]).ravel()
 #: Rows of the lesser kind are mostly gaps in a pattern, and few characters across the main
 #: direction mostly chance, unless they rival the strongest row.
-_RIVAL_SHARE, _FEW = 0.2, 5
+_RIVAL_SHARE, _FEW = 0.25, 7
 #: A given height admits characters this much taller or shorter.
 _HEIGHT_LATITUDE = 1.5
 
