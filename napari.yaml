@@ -106,40 +106,42 @@ contributions:
       accepts_directories: false
 
   # One entry for each type of layer: a list of types would mean several layers in one file.
+  # npe2 ranks writers by how few types they name, and else by the order of discovery. Naming a
+  # surface as well keeps napari's own writers the default.
   writers:
     - command: napari-linework.write_json
       display_name: with features and units
-      layer_types: [shapes]
+      layer_types: [shapes, "surface?"]
       filename_extensions: [".lines.json"]
     - command: napari-linework.write_json
       display_name: with features and units
-      layer_types: [vectors]
+      layer_types: [vectors, "surface?"]
       filename_extensions: [".lines.json"]
     - command: napari-linework.write_json
       display_name: with features and units
-      layer_types: [points]
+      layer_types: [points, "surface?"]
       filename_extensions: [".lines.json"]
     - command: napari-linework.write_csv
       display_name: table of measurements
-      layer_types: [shapes]
-      filename_extensions: [".csv"]
+      layer_types: [shapes, "surface?"]
+      filename_extensions: [".lines.csv"]
     - command: napari-linework.write_csv
       display_name: table of measurements
-      layer_types: [vectors]
-      filename_extensions: [".csv"]
+      layer_types: [vectors, "surface?"]
+      filename_extensions: [".lines.csv"]
     - command: napari-linework.write_csv
       display_name: table of measurements
-      layer_types: [points]
-      filename_extensions: [".csv"]
+      layer_types: [points, "surface?"]
+      filename_extensions: [".lines.csv"]
     - command: napari-linework.write_rois
       display_name: ImageJ ROIs
-      layer_types: [shapes]
+      layer_types: [shapes, "surface?"]
       filename_extensions: [".zip", ".roi"]
     - command: napari-linework.write_rois
       display_name: ImageJ ROIs
-      layer_types: [vectors]
+      layer_types: [vectors, "surface?"]
       filename_extensions: [".zip", ".roi"]
     - command: napari-linework.write_rois
       display_name: ImageJ ROIs
-      layer_types: [points]
+      layer_types: [points, "surface?"]
       filename_extensions: [".zip", ".roi"]

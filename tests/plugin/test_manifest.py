@@ -110,9 +110,9 @@ def test_a_saved_layer_reopens_in_place(tmp_path, kind, count):
 
 @pytest.mark.parametrize("kind", ["shapes", "vectors", "points"])
 def test_each_layer_exports_a_table_and_rois(tmp_path, kind):
-    for name in ("a.csv", "a.zip"):
+    for name in ("a.lines.csv", "a.zip"):
         layer_of(kind).save(str(tmp_path / name), plugin=PLUGIN)
-    table = pd.read_csv(tmp_path / "a.csv")
+    table = pd.read_csv(tmp_path / "a.lines.csv")
     assert_allclose(table["x" if kind == "points" else "x0"], [8, 7.3])
     assert table.plane.tolist() == [1, 0]
     (layer,) = drop(tmp_path / "a.zip")
@@ -126,7 +126,7 @@ def test_the_save_dialog_may_give_a_name_without_a_suffix(tmp_path, plugins):
     for writer in writers:
         layers.save(str(tmp_path / "0.5 µm"), _writer=writer)
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == {"0.5 µm.lines.json", "0.5 µm.csv", "0.5 µm.zip"}
+    assert names == {"0.5 µm.lines.json", "0.5 µm.lines.csv", "0.5 µm.zip"}
     with pytest.raises(FileExistsError, match="type its whole name"):
         layers.save(str(tmp_path / "0.5 µm"), _writer=writers[0])
 
@@ -190,3 +190,13 @@ def test_examples_in_the_manual(page, tmp_path, monkeypatch):
     for document in re.findall(r"```json\n(.*?)```", text, re.DOTALL):
         Path("example.lines.json").write_text(document)
         assert_allclose(napari_linework.load("example.lines.json").features["length"], [25, 43.5])
+
+
+@pytest.mark.parametrize("kind", ["shapes", "points"])
+def test_naparis_own_writer_stays_the_default_even_if_we_are_discovered_first(kind):
+    manager = npe2.PluginManager()
+    for name in PLUGIN, "napari":
+        manager.register(npe2.PluginManifest.from_distribution(name))
+    assert next(iter(manager.iter_compatible_writers([kind]))).plugin_name == "napari"
+    writers = [manager.get_writer(name, [kind])[0] for name in ("a", "a.csv", "a.lines.csv")]
+    assert [writer.plugin_name for writer in writers] == ["napari", "napari", PLUGIN]

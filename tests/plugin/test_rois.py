@@ -221,3 +221,19 @@ def test_any_damage_gives_a_result_or_a_message(path, roi, suffix, changes):
         assert str(error).startswith(path.name)
     else:
         assert all(np.isfinite(result.paths.vertices).all() for result in opened)
+
+
+def test_a_multi_point_counts_through_channels_slices_and_frames(tmp_path):
+    roi = ImagejRoi.frompoints([[10.0, 10.0], [10.0, 11.0], [5.0, 5.0]])
+    roi.roitype, roi.counters = ROI_TYPE.POINT, np.zeros(3, np.uint8)
+    roi.counter_positions = np.array([2, 15, 23], np.uint32)
+    roi.tofile(tmp_path / "a.roi")
+    found = open_result(tmp_path / "a.roi", Space.of(5), (4, 3, 2, 48, 64))
+    assert found.data[:, :3].tolist() == [[0, 0, 1], [2, 1, 0], [3, 2, 0]]
+
+
+def test_widths_grow_with_the_zoom_in_imagej(tmp_path):
+    save_result(Result([[(1, 1), (9, 9)]], {"width_px": [3.5]}), tmp_path / "a.roi")
+    roi = ImagejRoi.fromfile(tmp_path / "a.roi")
+    assert roi.float_stroke_width == 3.5
+    assert roi.options & ROI_OPTIONS.SCALE_STROKE_WIDTH

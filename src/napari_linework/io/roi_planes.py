@@ -20,8 +20,9 @@ ROLE_OF_LABEL = {
     "c": "c",
     "channel": "c",
 }
-# Positions are rows of (t, z, c, index in a plain stack), where 0 means "not set".
-SLICE, CHANNEL, PLAIN = 1, 2, 3
+# Positions are rows of (t, z, c, index in a plain stack), where 0 means "not set". Those that are
+# read have a fifth number: an index that counts through all channels, slices and frames.
+SLICE, CHANNEL, PLAIN, FLAT = 1, 2, 3, 4
 
 
 def to_positions(planes: NDArray, space: Space) -> NDArray:
@@ -50,6 +51,7 @@ def to_planes(
     They go on the axes of the image with this `space` and `shape` if they fit there, and on axes
     of their own otherwise.
     """
+    positions = _unflattened(positions, space, shape)
     if space is None:
         return _own_axes(positions, Space.of())
     plane = space.take([-2, -1])
@@ -62,6 +64,19 @@ def to_planes(
                 _warn_of_guess(None)
             return placings[0], space, shape
     return _own_axes(positions, plane)
+
+
+def _unflattened(positions: NDArray, space: Space | None, shape: tuple[int, ...] | None) -> NDArray:
+    """A flat index as a frame, slice and channel if it fits a hyperstack; else as a plain one."""
+    flat, positions = positions[:, FLAT], positions[:, :FLAT].copy()
+    rows, sizes = flat > 0, np.ones(len(ROLES), int)
+    if space is not None and shape is not None and len(shape) - 2 in (2, 3):
+        sizes[_assignments(space)[0]] = shape[:-2]
+    if 1 < flat.max() <= sizes.prod():
+        positions[rows, :PLAIN] = np.transpose(np.unravel_index(flat[rows] - 1, sizes)) + 1
+    else:
+        positions[rows, PLAIN] = flat[rows]
+    return positions
 
 
 def _with_plain_as(positions: NDArray, role: int) -> NDArray:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from roifile import ImagejRoi
+from roifile import ROI_OPTIONS, ImagejRoi
 
 from napari_linework.io import roi_planes, roi_shapes
 from napari_linework.io.atomic import PathLike, atomic_write
@@ -129,6 +129,7 @@ def _as_rois(result: Result) -> Iterator[ImagejRoi]:
         roi.t_position, roi.z_position, roi.c_position, roi.position = position
         if kinds[row] in ("line", "path"):
             roi.stroke_width, roi.float_stroke_width = round(widths[row]), widths[row]
+            roi.options |= ROI_OPTIONS.SCALE_STROKE_WIDTH  # Or it counts in screen pixels.
         yield roi
 
 
@@ -196,10 +197,10 @@ def _items(roi: ImagejRoi, name: str) -> list[Item]:
     if not abs(vertices).max() <= MAX_COORDINATE + 1:
         raise ValueError("its coordinates lie outside any image")
     position = tuple(
-        max(p, 0) for p in (roi.t_position, roi.z_position, roi.c_position, roi.position)
+        max(p, 0) for p in (roi.t_position, roi.z_position, roi.c_position, roi.position, 0)
     )
     if not any(position) and (match := NAME_WITH_PLANE.fullmatch(name)):
-        position = (0, 0, 0, int(match[1]))
+        position = (0, 0, 0, 0, int(match[1]))
     if shape_type != "points":
         width = roi.float_stroke_width or roi.stroke_width
         has_width = shape_type in ("line", "path") and 0 < width < 2**15
@@ -207,7 +208,7 @@ def _items(roi: ImagejRoi, name: str) -> list[Item]:
     # The multi-point tool notes a plane for each point.
     own = [0] * len(vertices) if roi.counter_positions is None else roi.counter_positions.tolist()
     return [
-        Item(shape_type, vertex[None], (0, 0, 0, plane) if plane else position, name, np.nan)
+        Item(shape_type, vertex[None], (0, 0, 0, 0, plane) if plane else position, name, np.nan)
         for vertex, plane in zip(vertices, own, strict=True)
     ]
 

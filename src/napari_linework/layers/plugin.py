@@ -1,13 +1,12 @@
 """napari's reader and writers, and saving and opening layers in a script."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import napari
-import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Points, Shapes, Vectors
 
@@ -65,16 +64,16 @@ def get_reader(path: Paths) -> Callable[[Paths], list[LayerData]] | None:
     return None if any(map(is_other_zip, zips)) else _read
 
 
-def write_json(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
-    return _write(path, data, attrs, ".lines.json")
+def write_json(path: str, layers: list[LayerData]) -> list[str]:
+    return _write(path, layers, ".lines.json")
 
 
-def write_csv(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
-    return _write(path, data, attrs, ".csv")
+def write_csv(path: str, layers: list[LayerData]) -> list[str]:
+    return _write(path, layers, ".lines.csv")
 
 
-def write_rois(path: str, data: Any, attrs: Mapping[str, Any]) -> list[str]:
-    return _write(path, data, attrs, ".zip")
+def write_rois(path: str, layers: list[LayerData]) -> list[str]:
+    return _write(path, layers, ".zip")
 
 
 def _read(path: Paths) -> list[LayerData]:
@@ -89,13 +88,12 @@ def _read(path: Paths) -> list[LayerData]:
     ]
 
 
-def _write(path: str, data: Any, attrs: Mapping[str, Any], suffix: str) -> list[str]:
+def _write(path: str, layers: list[LayerData], suffix: str) -> list[str]:
+    if len(layers) > 1:
+        raise OSError("This type of file holds one layer. Select only the lines or points.")
     path = _completed(path, suffix)
-    layer_type = (
-        "shapes" if "shape_type" in attrs else "vectors" if np.ndim(data) == 3 else "points"
-    )
     try:
-        result = from_layer_data(data, attrs, layer_type)[0]
+        result = from_layer_data(*layers[0])[0]
         # A layer that was measured once may have been edited while nothing followed it.
         save_result(measured(result) if result.derived else result, path)
     except ValueError as error:
