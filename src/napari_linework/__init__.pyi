@@ -5,6 +5,7 @@ from .io.images import open_image as open_image
 from .io.images import open_images as open_images
 from .io.models import open_model as open_model
 from .io.models import save_model as save_model
+from .layers.calibration import set_frame_interval as set_frame_interval
 from .layers.calibration import set_pixel_size as set_pixel_size
 from .layers.figures import describe_methods as describe_methods
 from .layers.figures import plot_overlay as plot_overlay

@@ -8,6 +8,8 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QMainWindow, QWidget
 from scenes.plain import UPRIGHT, assert_lines, picture
 
+import napari_linework as nl
+
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -100,3 +102,36 @@ def test_lines_are_replaced_in_3d_and_with_reordered_axes(window, finish):
     assert len(window.layers) == 2
     shown = window.screenshot(flash=False)[..., :3]
     assert (np.ptp(shown, axis=2) > 100).sum() > 500  # coloured pixels on a gray image
+
+
+def test_deleting_the_image_under_the_measure_dock_keeps_the_edits(window, finish, qtbot):
+    image = window.add_image(picture(), scale=(0.5, 0.5), units="um")
+    lines = window.add_layer(nl.detect_lines(image))
+    _, measure = open_dock(window, "Measure lines")
+    lines.remove([0])
+    finish(measure)
+    window.layers.remove(image)
+    finish(measure)
+    assert window.screenshot(flash=False).any()
+    assert measure.summary.value.startswith("2 lines")
+    assert (measure.image.value, list(lines.scale)) == (None, [0.5, 0.5])
+
+
+@pytest.mark.parametrize("name", ["Detect lines", "Find text rows", "Find primitives"])
+@pytest.mark.parametrize("act", ["delete", "close", "both"])
+def test_deleting_layers_and_closing_docks_in_the_middle_of_a_run(window, finish, qtbot, name, act):
+    disk = SlowDisk(picture())
+    window.add_image(disk, name="disk", contrast_limits=(0, 300))
+    _, measure = open_dock(window, "Measure lines")
+    frame, dock = open_dock(window, name)
+    dock.run_button.native.click()
+    qtbot.waitUntil(disk.waiting.is_set)
+    if act != "close":
+        window.layers.clear()
+    if act != "delete":
+        window.window.remove_dock_widget(frame)
+    disk.released.set()
+    finish(dock)
+    finish(measure)
+    # Only a dock that is still open shows what it found.
+    assert any(layer.name != "disk" for layer in window.layers) == (act == "delete")

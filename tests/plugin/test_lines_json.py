@@ -52,7 +52,7 @@ PATHS = replace(
     ticked={2: False},
     velocity_unit="nm/s",
     derived=("included",),
-    by_hand=("note",),
+    by_hand={"note": [], "width_px": [1]},
     last_id=7,
     notes={"drift": [[0, 1.5]]},
 )

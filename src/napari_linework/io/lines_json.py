@@ -65,7 +65,7 @@ class SavedFacts(pydantic.BaseModel):
     ticked: dict[Count, bool] = {}
     velocity_unit: str = ""
     derived: tuple[str, ...] = ()
-    by_hand: tuple[str, ...] = ()
+    by_hand: dict[str, list[Count]] = {}
     last_id: Count = 0
     notes: dict[str, Any] = {}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 from napari.layers import Image, Labels, Layer
@@ -28,7 +29,33 @@ def set_pixel_size(
     order = axis_order(layer.ndim, axes)
     before = Space.from_layer(layer).take(order)
     after = _square_on_screen(before.with_pixel_size(rows, columns), before)
+    if "time" in after.roles[:-2] and "time" in after.roles[-2:]:
+        raise ValueError(f"{layer.name!r} is a movie: its time is a frame interval, no pixel size.")
     recalibrate(layer, after.take(np.argsort(order).tolist()), others)
+
+
+def set_frame_interval(
+    layer: Layer, interval: str, *, axis: int = 0, others: Iterable[Layer] = ()
+) -> None:
+    """Make an axis of a stack its time, with frames this far apart: ``"2 s"``, or ``"1 frame"``.
+
+    Results and ``others`` follow, as for `set_pixel_size`.
+    """
+    size, unit = units.parse_size(interval)
+    if not (units.is_time(unit) or (size, unit) == (1, units.PIXEL)):
+        raise ValueError(f"{interval!r} is no frame interval. Type a time, such as '2 s'.")
+    if layer.ndim < 3 or not -layer.ndim <= axis < layer.ndim:
+        raise ValueError(f"{layer.name!r} is no movie with an axis {axis}.")
+    space = Space.from_layer(layer)
+    parts = {
+        name: list(getattr(space, name)) for name in ("scale", "translate", "units", "axis_labels")
+    }
+    parts["translate"][axis] *= size / space.scale[axis]
+    parts["scale"][axis], parts["units"][axis] = size, unit
+    if "time" not in space.axis_labels and space.axis_labels[axis] != "t":
+        parts["axis_labels"][axis] = "time"
+    changes: dict[str, Any] = {name: tuple(values) for name, values in parts.items()}
+    recalibrate(layer, replace(space, **changes), others)
 
 
 def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
@@ -95,6 +122,7 @@ def _carried(space: Space, before: Space, after: Space) -> Space:
         translate=(*space.translate[:-count], *offset.tolist()),
         affine=tuple(map(tuple, affine.tolist())),
         units=(*space.units[:-count], *new.units),
+        axis_labels=after.axis_labels if space.ndim == after.ndim else space.axis_labels,
     )
 
 

@@ -15,6 +15,7 @@ from napari_linework import results
 from napari_linework.layers import convert, style
 from napari_linework.layers.calibration import move_to
 from napari_linework.layers.readings import Reader
+from napari_linework.results.edits import with_readings
 from napari_linework.results.filters import with_direction
 from napari_linework.results.record import Result, numbers
 from napari_linework.results.space import Space
@@ -121,17 +122,16 @@ class Live:
         if not isinstance(layer, Shapes | Vectors | Points):
             raise TypeError(f"Lines are a Shapes or Vectors layer, not {type(layer).__name__}.")
         result, moved = convert.changes_of(layer)
-        features = result.features
         if moved.any() and not columns and result.holds == "lines":
-            for name, values in self.reader().read(result.select(moved)).items():
-                features[name] = _patched(features, name, moved, values)
-        gone = [name for name, column in (columns or {}).items() if column is None]
-        features = features.assign(**columns or {}).drop(columns=gone)
-        result = results.measured(replace(result, features=features, **changes))
+            readings = self.reader().read(result.select(moved)).items()
+            columns = {
+                name: _patched(result.features, name, moved, read) for name, read in readings
+            }
+        result = results.measured(replace(with_readings(result, columns or {}), **changes))
         with self.paused():
             if not isinstance(layer, Points):
                 style.recolour(layer, result, convert.record_of(layer))
-            self._show_table(result)
+            self.show_table(result)
         return result
 
     def refill(self, result: Result) -> None:
@@ -146,7 +146,7 @@ class Live:
             with layer.events.blocker_all(), layer.block_thumbnail_update():
                 layer.data = []
                 layer.add(paths, edge_width=stroke, **look)
-                self._show_table(attrs["metadata"][convert.METADATA_KEY])
+                self.show_table(attrs["metadata"][convert.METADATA_KEY])
             layer.refresh()
             everything = tuple(range(layer.nshapes))
             layer.events.data(
@@ -168,7 +168,8 @@ class Live:
         finally:
             self._paused, self._table = was_paused, self._layer().features
 
-    def _show_table(self, result: Result) -> None:
+    def show_table(self, result: Result) -> None:
+        """Make this measured result the layer's record. Its geometry must be there already."""
         layer = self._layer()
         layer.metadata[convert.METADATA_KEY] = result
         # Vectors would redraw themselves on the event, and emit it again.

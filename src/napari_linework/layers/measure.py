@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import ref
 
 import pandas as pd
 from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
@@ -10,7 +11,8 @@ from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 from napari_linework import results
 from napari_linework.layers import pairing
 from napari_linework.layers.calibration import is_bare, lay_on, use_file_pixel_size
-from napari_linework.layers.live import Live, layer_of, live
+from napari_linework.layers.convert import result_of
+from napari_linework.layers.live import Live, follow, layer_of, live, unwrapped
 from napari_linework.layers.readings import Reader
 from napari_linework.layers.source import shape_of, source_image
 from napari_linework.results.record import Limits, Result
@@ -98,8 +100,10 @@ def attach(
     return followed.reader()
 
 
-def filter_lines(lines: Layer, **limits: Limits) -> pd.DataFrame:
+def filter_lines(lines: Layer, **limits: Limits | bool) -> pd.DataFrame:
     """Count only the lines within limits, such as ``length=(2, None)``, and return the features.
+
+    A true-or-false column takes the value to keep: ``touches_border=False``.
 
     The others stay in the layer, faded, and false in the feature ``included``. Limits are in the
     units of the table, and replace earlier ones; with none, all lines count again.
@@ -108,26 +112,50 @@ def filter_lines(lines: Layer, **limits: Limits) -> pd.DataFrame:
     for name in limits:
         if ("velocity" if name == "speed" else name) not in features:
             raise ValueError(f"{lines.name!r} has no feature {name!r} to filter by.")
-    filters = {name: pair for name, pair in limits.items() if pair != (None, None)}
+    pairs = {
+        name: (each, each) if isinstance(each, bool) else each for name, each in limits.items()
+    }
+    filters = {name: pair for name, pair in pairs.items() if pair != (None, None)}
     live(lines).update(filters=filters, **{} if limits else {"ticked": {}})
     return lines.features
 
 
 def find_crossings(lines: Layer) -> Points:
-    """The points where lines cross, with the rows of the two lines and the angle between them."""
-    return layer_of(results.crossings(measured(lines)), lines)
+    """The points where lines cross, with the rows of the two lines and the angle between them.
+
+    They follow the lines, until they are edited themselves.
+    """
+    points = layer_of(results.crossings(measured(lines)))
+    follow_crossings(lines, points)
+    return points
 
 
 def paint_lines(lines: Layer) -> Labels:
     """Labels in which the line in row i has the value i + 1, and is as wide as was measured."""
     painted = painted_layer(measured(lines))
-    live(painted).link(lines)
+    follow(lines, painted)
     return painted
 
 
 def measured(lines: Layer) -> Result:
     """The layer's lines with their features up to date."""
     return _live_lines(lines).update()
+
+
+def follow_crossings(lines: Layer, points: Points) -> None:
+    follow(lines, points)
+    lines_ref, points_ref = ref(unwrapped(lines)), ref(points)
+
+    def renew(_: Any) -> None:
+        layer, record = points_ref(), live(lines_ref()).record
+        if layer is None or result_of(layer).is_edited or len(record.own_axes) == 3:
+            return
+        found = results.crossings(record)
+        with live(layer).paused():
+            layer.data = found.data
+            live(layer).show_table(results.measured(found))
+
+    lines.events.features.connect(renew)
 
 
 def painted_layer(lines: Result) -> Labels:

@@ -25,7 +25,6 @@ class _Output:
     key: Any
     provisional: bool
     name: str
-    count: int
 
 
 class Outputs:
@@ -63,7 +62,7 @@ class Outputs:
         """Take the layer, as it is now, for untouched."""
         earlier = self._made.get(layer)
         provisional = provisional and (earlier is None or earlier.provisional)
-        self._made[layer] = _Output(key, provisional, layer.name, len(layer.data))
+        self._made[layer] = _Output(key, provisional, layer.name)
 
     def put(self, layer: Layer, key: Any, *, provisional: bool = False) -> Layer:
         """Add a new layer, in the place of the one that it supersedes."""
@@ -99,9 +98,8 @@ class Outputs:
             self._viewer.layers.remove(layer)
 
     def _is_edited(self, layer: Layer) -> bool:
-        output = self._made[layer]
-        is_kept = layer.name != output.name or getattr(layer, "locked", False)
-        return is_kept or _is_edited(layer, output.count)
+        is_kept = layer.name != self._made[layer].name or getattr(layer, "locked", False)
+        return is_kept or convert.result_of(layer).is_edited
 
 
 def can_refill(layer: Layer | None, data: convert.LayerData) -> bool:
@@ -138,11 +136,3 @@ def _refill(layer: Shapes, result: Result) -> None:
     live(layer).refill(result)
     if not layer.visible:
         layer.visible = True
-
-
-def _is_edited(layer: Layer, count: int) -> bool:
-    """Whether the layer differs from what was put there by more than measuring does."""
-    now = convert.result_of(layer)
-    if now.by_hand or now.ticked or len(now) != count:
-        return True
-    return bool((now.features["origin"] != "found").any())

@@ -103,7 +103,7 @@ def open_missing_image(layer: Layer, viewer: ViewerModel) -> None:
     source = missing_image(layer)
     if source is not None and source.path is not None and layer in viewer.layers:
         with layer_source(path=str(source.path)):
-            image = Layer.create(*open_image(source.path).layer_data())
+            image = Layer.create(*open_image(source.path, series=source.series).layer_data())
         viewer.layers.insert(viewer.layers.index(layer), image)
         viewer.layers.selection.active = layer
 

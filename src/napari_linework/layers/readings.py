@@ -51,7 +51,9 @@ class Reader:
             columns["mean_intensity"] = results.intensities(lines, *self.image)
             columns |= _profiles(lines, *self.image)
         if self.regions is not None:
-            columns["region"] = results.regions(lines, *self.regions)
+            labels, space = self.regions
+            space = space.as_region_of(lines.space) if lines.image_shape else space
+            columns["region"] = results.regions(lines, labels, space)
         return columns
 
     def region_names(self) -> list[int]:

@@ -48,13 +48,17 @@ class Region:
                 f"The region {layer.name!r} has other axes than the image. Make a new one while "
                 "the image is selected."
             )
-        self._own_space = Space.from_layer(layer).take(axes)
+        self._own_space = Space.from_layer(layer).take(axes).as_region_of(self._space)
         self._labels = arranged(pixels_of(layer), axes) if isinstance(layer, Labels) else None
         if isinstance(layer, Shapes):
             shared = self._space.take(range(-len(axes), 0))
             self._outlines = [
                 self._own_space.convert(outline[:, axes], shared) for outline in _outlines(layer)
             ]
+            corners = np.concatenate(self._outlines)[:, -2:]
+            low, high = corners.min(axis=0), corners.max(axis=0)
+            if shape and ((high < 0) | (low > self.shape[-2:])).any():
+                raise ValueError(f"The region {layer.name!r} lies beside the image. Draw it anew.")
 
     def __getitem__(self, index: tuple[Any, ...]) -> NDArray:
         """One window: an int for each leading axis, then a slice of rows and one of columns."""

@@ -65,8 +65,10 @@ def time_axis(result: Result) -> int | None:
 def unit_of(frame: pd.DataFrame, column: str) -> str:
     """The symbol of a column's unit in a table or a summary, or "" if it has none."""
     name = re.sub(r"^(total|median|mean)_", "", column)
-    if name in ("angle", "elevation") or name.endswith("_px"):
-        return "px" if name.endswith("_px") else "°"
+    if "angle" in name.split("_") or name == "elevation":
+        return "°"
+    if name.endswith("_px"):
+        return "px"
     if UNIT_COLUMNS.get(name) not in frame:
         return ""
     symbols = frame[UNIT_COLUMNS[name]]
@@ -201,6 +203,16 @@ def _point_columns(result: Result) -> tuple[Columns, Columns]:
     return {}, columns | dict(zip(names, pixels.vertices.T, strict=True))
 
 
+def _crossing_columns(result: Result) -> tuple[Columns, Columns]:
+    first, last = _point_columns(result)
+    if "angle_a_px" in result.features and len(result.own_axes) == 2:
+        turns = np.radians([numbers(result.features, f"angle_{line}_px") for line in "ab"])
+        down, right = np.tensordot(calibrated(result)[1], [-np.sin(turns), np.cos(turns)], 1)
+        between = np.degrees(np.subtract(*np.arctan2(down, right))) % 180
+        first["crossing_angle"] = np.minimum(between, 180 - between)
+    return first, last
+
+
 def _no_columns(_: Result) -> tuple[Columns, Columns]:
     return {}, {}
 
@@ -216,5 +228,5 @@ MEASURES: dict[str, Callable[[Result], tuple[Columns, Columns]]] = {
     "lines": line_columns,
     "text rows": _text_row_columns,
     "points": _point_columns,
-    "crossings": _point_columns,
+    "crossings": _crossing_columns,
 }

@@ -1,6 +1,7 @@
 """Tell what became of each object between a result and a later state of its layer."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,8 @@ ID = "object_id"
 ORIGINS = pd.CategoricalDtype(["found", "drawn", "edited"])
 #: What was read from the image, and so holds only while a line stays on its object.
 READINGS = ("width_px", "height_px", "contrast", "significance", "mean_intensity")
+#: The same for a crossing, which holds only where it was found.
+CROSSING_READINGS = ("line_a", "line_b", "angle_a_px", "angle_b_px")
 #: How far, in pixels, a line may be dragged sideways and still be on the same thin object.
 SAME_OBJECT = 3.0
 #: Two versions of a line are compared at this many places at most.
@@ -27,7 +30,7 @@ def identified(result: Result) -> Result:
     """The result with an id and an `origin` for each object that has none."""
     features = result.features
     if ID not in features:
-        origin = "found" if result.settings else "drawn"
+        origin = "found" if result.settings or result.holds == "crossings" else "drawn"
         features = features.rename(columns={"origin": "origin_original"})
         features = features.assign(**{ID: 0}, origin=origin)
     ids, new = _ids(features)
@@ -48,7 +51,8 @@ def revised(known: Result, now: Result) -> tuple[Result, NDArray]:
     if ID not in features and ID in known.features and len(now) == len(known):
         features[[ID, "origin"]] = known.features[[ID, "origin"]]
     if ID not in features or ID not in known.features:
-        now = identified(replace(now, features=features))
+        own = [name for name in features if name not in (*known.derived, "included")]
+        now = identified(replace(now, features=features, by_hand={name: [] for name in own}))
         return _with_ticks(now, ~included(now.features)), np.ones(len(now), bool)
 
     ids, new = _ids(features)
@@ -57,28 +61,42 @@ def revised(known: Result, now: Result) -> tuple[Result, NDArray]:
     moved, kept = np.zeros((2, len(now)), bool)
     moved[rows] = _differ(now.paths[rows], known.paths[before[rows]])
     kept[rows] = ~new[rows]
-    typed = _typed(features[kept & ~moved], known.features.iloc[before[kept & ~moved]])
-    for name in set(typed).intersection(known.derived, features.columns) - {"included"}:
-        warnings.warn(
-            f"The change to {name!r} in {now.name!r} is undone, since that column is computed. "
-            "Move the line, change 'width_px', or use a column of your own.",
-            stacklevel=2,
-        )
-    by_hand = [name for name in typed if name not in (*known.derived, "included")]
-    now = replace(now, by_hand=tuple(dict.fromkeys([*now.by_hand, *by_hand]))) if by_hand else now
+    still = kept & ~moved
+    by_hand = _typed(known, features[still], known.features.iloc[before[still]])
 
-    if moved.any() and not now.is_points:
-        reach = np.fmax(SAME_OBJECT, numbers(features, "width_px")[moved])
-        old, dragged, left = known.paths[before[moved]], now.paths[moved], moved.copy()
-        left[moved] = ~(_lies_along(dragged, old, reach) | _lies_along(old, dragged, reach))
-        for name in features.columns.intersection(READINGS):
-            features[name] = np.where(left, np.nan, numbers(features, name))
+    if moved.any():
+        left = moved.copy()
+        if not now.is_points:
+            reach = np.fmax(SAME_OBJECT, numbers(features, "width_px")[moved])
+            old, dragged = known.paths[before[moved]], now.paths[moved]
+            left[moved] = ~(_lies_along(dragged, old, reach) | _lies_along(old, dragged, reach))
+        for name in features.columns.intersection([*READINGS, *CROSSING_READINGS]):
+            if by_hand.get(name) != []:
+                features[name] = np.where(left, np.nan, numbers(features, name))
     origins = pd.Series(features.get("origin"), features.index, object)
     features["origin"] = origins.mask(moved & (origins == "found"), "edited").mask(new, "drawn")
 
     toggled = kept & ("included" in features)
     toggled[kept] &= included(features)[kept] != included(known.features)[before[kept]]
-    return _with_ticks(identified(replace(now, features=features)), toggled), moved | new
+    now = identified(replace(now, features=features, by_hand=by_hand))
+    return _with_ticks(now, toggled), moved | new
+
+
+def with_readings(result: Result, columns: Mapping[str, NDArray | None]) -> Result:
+    """With these columns, or for None without. What the user typed or added is not overwritten."""
+    features, by_hand = result.features.copy(), dict(result.by_hand)
+    for name, values in columns.items():
+        typed = by_hand.get(name) if name in features else None
+        if values is None:
+            features = features.drop(columns=[] if typed == [] else name, errors="ignore")
+        elif typed:
+            features[name] = np.where(features[ID].isin(typed), features[name], values)
+        else:
+            if typed == [] and (features[name].notna() & (features[name] != values)).any():
+                features[f"{name}_original"], by_hand[f"{name}_original"] = features[name], []
+            features[name] = values
+            by_hand.pop(name, None)
+    return replace(result, features=features, by_hand=by_hand)
 
 
 def _ids(features: pd.DataFrame) -> tuple[NDArray, NDArray]:
@@ -98,19 +116,24 @@ def _with_ticks(result: Result, toggled: NDArray) -> Result:
     return replace(result, ticked=ticked) if len(features) else result
 
 
-def _typed(now: pd.DataFrame, before: pd.DataFrame) -> list[str]:
-    """The columns that differ between two tables of the same objects."""
-    return [
-        name
-        for name in dict.fromkeys([*now, *before])
-        if name not in now or name not in before or not _are_equal(now[name], before[name])
-    ]
-
-
-def _are_equal(first: pd.Series, second: pd.Series) -> bool:
-    if first.dtype == second.dtype:
-        return first.array.equals(second.array)
-    return first.astype(object).array.equals(second.astype(object).array)
+def _typed(known: Result, now: pd.DataFrame, before: pd.DataFrame) -> dict[str, list[int]]:
+    """`Result.by_hand`, from two tables of the same objects. A computed column takes no typing."""
+    by_hand = dict(known.by_hand)
+    for name in now.columns.union(before.columns, sort=False).drop("included", errors="ignore"):
+        if name not in now or name not in before:
+            by_hand |= {} if name in known.derived else {name: []}
+        elif by_hand.get(name) != [] and not now[name].array.equals(before[name].array):
+            new, old = (table[name].to_numpy(object, na_value=None) for table in (now, before))
+            ids = now[ID][new != old].tolist()
+            if ids and name in known.derived:
+                warnings.warn(
+                    f"The change to {name!r} in {known.name!r} is undone, since that column is "
+                    "computed. Move the line, change 'width_px', or use a column of your own.",
+                    stacklevel=2,
+                )
+            elif ids:
+                by_hand[name] = sorted({*by_hand.get(name, ()), *ids})
+    return by_hand
 
 
 def _differ(now: Paths, before: Paths) -> NDArray:

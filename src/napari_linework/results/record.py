@@ -63,8 +63,8 @@ class Result:
     """Left out, it is that of the axes."""
     derived: tuple[str, ...] = ()
     """The features that were computed from the geometry, and are replaced when it changes."""
-    by_hand: tuple[str, ...] = ()
-    """The features that the user added, removed or typed in. Nothing overwrites them unasked."""
+    by_hand: dict[str, list[int]] = field(default_factory=dict)
+    """For each feature that the user typed in, the ids of those rows; none if it is their own."""
     last_id: int = 0
     """The greatest id that was given out, so that a deleted object's is not used again."""
     notes: dict[str, Any] = field(default_factory=dict)
@@ -119,6 +119,12 @@ class Result:
     def is_straight(self) -> bool:
         """Whether these are nothing but lines of two vertices."""
         return self.shape_types is None and not self.is_points and (self.paths.counts == 2).all()
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether a measured result holds more, or less, than its finder gave."""
+        is_whole = len(self) == self.last_id and (self.features["origin"] == "found").all()
+        return not is_whole or bool(self.by_hand or self.ticked)
 
     @property
     def data(self) -> Any:

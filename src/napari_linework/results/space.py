@@ -121,6 +121,11 @@ class Space:
         factors = [factor(own, other) or 1.0 for own, other in shared]
         return target.from_world(self.to_world(points)[..., -target.ndim :] * factors)
 
+    def as_region_of(self, image: Self) -> Self:
+        """A region from a calibrated image holds pixel for pixel on one that has no lengths."""
+        has_no_match = self.units[-1] != PIXEL == image.units[-1] and self.ndim <= image.ndim
+        return image.take(range(-self.ndim, 0)) if has_no_match else self
+
     def take(self, axes: Sequence[int]) -> Self:
         """The space of only these axes, in this order."""
         kept = [range(self.ndim)[axis] for axis in axes]

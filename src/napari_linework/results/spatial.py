@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linework import Paths, measure
-from napari_linework.results.columns import calibrated
 from napari_linework.results.record import Result, in_order, included, numbers
 from napari_linework.results.space import Space
 
@@ -36,20 +35,18 @@ def regions(result: Result, labels: Any, space: Space | None = None) -> NDArray:
 
 
 def crossings(result: Result) -> Result:
-    """The points where lines cross, with the rows of the two lines and the angle between them."""
+    """The points where lines cross, with the rows of the two lines and their directions."""
     if len(result.own_axes) == 3:
         raise ValueError("Lines cross within a plane, and these run through a volume.")
     order, rows = result.axis_order, _counted_rows(result)
     points, pairs = measure.piece_crossings(in_order(result.paths[rows], order))
-    pieces, path = calibrated(result)[0][rows].pieces()
-    first, second = measure.angles(pieces)[pairs].T
-    turn = abs(first - second)
+    pieces, path = in_order(result.paths[rows], result.own_axes).pieces()
+    angle_a, angle_b = measure.angles(pieces)[pairs].T
     line_a, line_b = rows[path[pairs]].T
     return Result(
         points[:, np.argsort(order)],
-        {"line_a": line_a, "line_b": line_b, "crossing_angle": np.minimum(turn, 180 - turn)},
+        {"line_a": line_a, "line_b": line_b, "angle_a_px": angle_a, "angle_b_px": angle_b},
         result.space,
-        result.settings,
         image_shape=result.image_shape,
         name=f"{result.name} crossings".strip(),
         holds="crossings",

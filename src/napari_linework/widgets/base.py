@@ -12,7 +12,8 @@ from napari.layers import Layer
 from napari.utils.notifications import notification_manager, show_error
 from qtpy.compat import isalive
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
-from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy
+from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy, QVBoxLayout
+from superqt import QCollapsible
 from superqt.utils import create_worker
 
 from napari_linework.layers import pairing
@@ -66,6 +67,7 @@ class Dock(Container):
         pairing.watch(self.viewer)
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
             self.listen(event, self.reset_choices)
+        self.listen(events.removing, self._ready_canvas)
 
     @property
     def busy(self) -> bool:
@@ -78,7 +80,7 @@ class Dock(Container):
     ) -> ComboBox:
         """A drop-down of the layers that pass a test. ``nothing`` names a choice of no layer."""
 
-        chooser = _LayerChooser(self.viewer, accepts, nothing, **options)
+        chooser = _LayerChooser(self, accepts, nothing, **options)
         active = self.viewer.layers.selection.active
         if nothing is None and active is not None and accepts(active):
             chooser.value = active
@@ -172,6 +174,12 @@ class Dock(Container):
             event.disconnect(callback)
         self._subscriptions.clear()
 
+    def _ready_canvas(self) -> None:
+        """napari sends its waiting OpenGL commands when it removes a layer, to whichever context
+        is current. Unless that is the canvas's own they are lost, and Mesa's next draw crashes."""
+        if window := getattr(self.viewer, "window", None):
+            window._qt_viewer.canvas.native.makeCurrent()
+
     def _abandon_jobs(self) -> None:
         if self._job is not None:
             self._job.drop()
@@ -210,16 +218,20 @@ class Dock(Container):
 class _LayerChooser(ComboBox):
     def __init__(
         self,
-        viewer: ViewerModel,
+        dock: Dock,
         accepts: Callable[[Layer], bool],
         nothing: str | None,
         **options: Any,
     ) -> None:
+        viewer = dock.viewer
+
         def choices(_: Any) -> list[tuple[str, Layer | None]]:
             layers = [(layer.name, layer) for layer in viewer.layers if accepts(layer)]
             return layers if nothing is None else [(f"({nothing})", None), *layers]
 
         super().__init__(choices=choices, **options)
+        # Not while napari is still removing the layer, when the viewer is in no state to change.
+        self._after_removal = dock.timer(0, lambda: self.changed.emit(self.value))
         self.native.currentIndexChanged.connect(self._on_index)
         # A long layer name must not widen the dock.
         policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -236,7 +248,9 @@ class _LayerChooser(ComboBox):
             super().reset_choices()
             if chosen in self.choices:
                 self.value = chosen
-        if self.value is not chosen:
+        if chosen is not None and self.value is not chosen:
+            self._after_removal.start()
+        elif self.value is not chosen:
             self.changed.emit(self.value)
 
 
@@ -279,16 +293,17 @@ class _Watcher(QObject):
         if taken_out or event.type() == QEvent.Type.Close:
             self._dock.on_close()
         elif event.type() == QEvent.Type.Show:
-            for part in self._dock:
-                if isinstance(part, Container) and part.labels:
-                    _line_up(part)
+            _line_up(self._dock)
         return False
 
 
-def _line_up(form: Container) -> None:
+def _line_up(dock: Container) -> None:
     """magicgui gives a form's labels one width, but measures them without napari's font."""
+    forms = [part for part in dock if isinstance(part, Container) and part.labels]
+    forms += [part.form for part in dock if isinstance(part, More)]
     labels = [
         widget.native.parent().findChild(QLabel)
+        for form in forms
         for widget in form
         if not isinstance(widget, ButtonWidget)
     ]
@@ -297,6 +312,24 @@ def _line_up(form: Container) -> None:
     )
     for label in labels:
         label.setMinimumWidth(width + LABEL_PADDING)
+
+
+class More(Container):
+    """Labelled widgets that a first-time user does not need, folded away under a title."""
+
+    def __init__(self, *widgets: Any, title: str = "More settings") -> None:
+        super().__init__(labels=False)
+        self.margins = (0, 0, 0, 0)
+        self.form = column(*widgets, labels=True)
+        self.fold = QCollapsible(title)
+        self.fold.setDuration(0)
+        self.fold.addWidget(self.form.native)
+        for layout in self.fold.findChildren(QVBoxLayout):
+            layout.setContentsMargins(0, 0, 0, 0)
+        self.native.layout().addWidget(self.fold)
+
+    def reset_choices(self, *_: Any) -> None:
+        self.form.reset_choices()
 
 
 def plain_label(text: str = "") -> Label:

@@ -11,11 +11,12 @@ from napari_linework.layers import convert
 from napari_linework.layers.lines import describe_found, line_search
 from napari_linework.layers.outputs import Outputs, build_in_turns, can_refill
 from napari_linework.results.record import Result
-from napari_linework.widgets.base import USER_ERRORS, Dock, column, row
+from napari_linework.widgets.base import USER_ERRORS, Dock, More, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
 
 #: Long enough to type a second digit or drag a slider on, short enough to feel live.
 DEBOUNCE_MS = 150
+FIRST_SETTINGS = ("kind", "straight", "sensitivity")
 
 
 class DetectLines(Dock):
@@ -40,7 +41,7 @@ class DetectLines(Dock):
             choices=[("inside the region", False), ("outside the region", True)],
             tooltip="Outside leaves the region out, as for an info bar.",
         )
-        self.settings = SettingsForm(LineSettings)
+        self.settings = SettingsForm(LineSettings, leave_out=["colour"])
         self.preview = CheckBox(
             text="Live preview",
             tooltip="Show the lines of the current plane again whenever a setting changes.",
@@ -49,16 +50,20 @@ class DetectLines(Dock):
             text="Run", tooltip="Find the lines. A layer that you edited is never overwritten."
         )
         self.measure_button = PushButton(text="Measure…", tooltip="Open Measure lines.")
+        first = [self.settings[name] for name in FIRST_SETTINGS if hasattr(LineSettings, name)]
+        others = [widget for widget in self.settings.widgets if widget not in first]
         form = column(
-            *self.source.widgets, self.region, self.side, *self.settings.widgets, labels=True
+            self.source.layer, self.source.planes, self.source.channel, *first, labels=True
         )
-        self.extend([form, self.preview, row(self.run_button, self.measure_button), self.footer])
+        self.more = More(self.source.area, self.region, self.side, *others)
+        buttons = row(self.run_button, self.measure_button)
+        self.extend([form, self.more, self.preview, buttons, self.footer])
 
         self._outputs = Outputs(self.viewer, self.soon)
         self._asked: Any = None  # What the job under way was asked for, unless it is a preview.
         self._debounce = self.timer(DEBOUNCE_MS, self._run_preview)
         self._shown_inputs = self._inputs()
-        for widget in (*form, self.preview):
+        for widget in (*form, *self.more.form, self.preview):
             widget.changed.connect(self._on_change)
         for event in (self.viewer.dims.events.point, self.viewer.dims.events.order):
             self.listen(event, self._on_change)

@@ -15,6 +15,7 @@ from napari_linework.results.typed import number_or_range
 from napari_linework.widgets.base import Dock
 
 CURRENT, ALL = "current", "all"
+IN_PIXELS = ("width", "height", "min_length", "max_gap", "feature_size")
 
 
 class SourceForm:
@@ -141,6 +142,7 @@ def typed_numbers(field: LineEdit) -> float | tuple[float, float] | None:
 
 def _setting_widget(field: Field[Any], hint: Any) -> Any:
     label, about = field.name.replace("_", " ").capitalize(), field.metadata
+    label += " (px)" * (field.name in IN_PIXELS)
     default: Any = field.default
     common = {"label": label, "tooltip": about["help"]}
     if get_origin(hint) is Literal:

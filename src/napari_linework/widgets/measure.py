@@ -1,29 +1,39 @@
 """The "Measure lines" dock."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from magicgui.widgets import ComboBox
+from magicgui.widgets import ComboBox, PushButton
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Layer, Shapes, Vectors
+from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QTabWidget
 
 from napari_linework import results
 from napari_linework.layers import convert, measure, pairing, view
-from napari_linework.layers.calibration import set_pixel_size
+from napari_linework.layers.calibration import set_frame_interval, set_pixel_size
 from napari_linework.layers.live import TRANSFORM_EVENTS, live
 from napari_linework.layers.readings import Reader
+from napari_linework.results import units
+from napari_linework.results.columns import time_axis
 from napari_linework.results.record import OPEN_SHAPES, included
 from napari_linework.results.space import Space
 from napari_linework.widgets.base import Dock, column, plain_label
 from napari_linework.widgets.measure_actions import MeasureActions
-from napari_linework.widgets.measure_forms import FilterForm, GroupForm, PixelSizeForm
+from napari_linework.widgets.measure_forms import FilterForm, GroupForm, IntervalForm, PixelSizeForm
 from napari_linework.widgets.plot_view import PlotView
 
 VELOCITY_UNITS = ("µm/min", "µm/s", "nm/s", "µm/h")
-PLOTTED = ("length", "velocity", "duration", "width", "contrast", "mean_intensity", "significance")
+PLOTTED = (
+    *("length", "velocity", "duration", "width", "straightness", "curvature", "contrast"),
+    *("mean_intensity", "significance"),
+)
+#: napari's table writes into the features without a word, so they are looked at this often.
+TYPING_MS = 400
 
 
 class MeasureLines(Dock):
@@ -53,6 +63,9 @@ class MeasureLines(Dock):
             tooltip="Labels, such as cells. Each line belongs to the one under most of it.",
         )
         self.pixel_size = PixelSizeForm(self._set_pixel_size)
+        self.interval = IntervalForm(self._set_interval)
+        self.open_button = PushButton(tooltip="Open the image that the lines were found in.")
+        self.open_button.clicked.connect(self._open_image)
         self.velocity_unit = ComboBox(
             label="Velocity in",
             choices=[("the axes' units", ""), *zip(VELOCITY_UNITS, VELOCITY_UNITS, strict=True)],
@@ -68,6 +81,10 @@ class MeasureLines(Dock):
         self.filters = FilterForm(self._set_filters)
         self.groups = GroupForm(self._refresh, self._plot)
         self.tabs = QTabWidget()
+        self._plots = column(column(self.plotted, labels=True))
+        self._plots.native.layout().insertWidget(0, self.plot)
+        self._plots.native.layout().addStretch()
+        self.tabs.addTab(self._plots.native, "Plots")
         self.tabs.addTab(self.filters.widget.native, "Filters")
         self.tabs.addTab(self.groups.widget.native, "Summary")
         self.actions = MeasureActions(self, self.lines, self.plotted, self.groups)
@@ -76,6 +93,9 @@ class MeasureLines(Dock):
         # The features change at once; all that shows them waits until the edit is on screen.
         self._later = self.timer(10, self._refresh)
         self._after_painting = self.timer(300, self._read_regions)
+        self._typing = QTimer(self.native)
+        self._typing.timeout.connect(self._take_up_typing)
+        self._typing.start(TYPING_MS)
         self.lines.changed.connect(self._follow)
         self.image.changed.connect(self._on_choice)
         self.regions.changed.connect(self._on_choice)
@@ -97,23 +117,41 @@ class MeasureLines(Dock):
         return pd.DataFrame() if self._layer is None else self._layer.features
 
     def on_close(self) -> None:
+        self._typing.stop()
         self._watch_regions(None)
         if self._layer is not None:
             self._layer.events.features.disconnect(self._on_features)
         super().on_close()
 
     def _lay_out(self) -> None:
-        choices = (self.lines, self.image, self.regions, self.pixel_size.widget)
-        form = column(*choices, self.velocity_unit, self.plotted, labels=True)
-        self.extend([form, self.summary, self.actions.widget, self.footer])
+        choices = (
+            self.lines,
+            self.image,
+            self.regions,
+            self.pixel_size.widget,
+            self.interval.widget,
+        )
+        form = column(*choices, self.velocity_unit, labels=True)
+        self.extend([form, self.open_button, self.summary, self.actions.widget, self.footer])
         for layout in (form.native.layout(), self.native.layout()):
             layout.setSpacing(3)
-        self.native.layout().insertWidget(2, self.plot)
-        self.native.layout().insertWidget(3, self.tabs)
+        self.native.layout().insertWidget(3, self.tabs, stretch=1)
 
     def _on_inserted(self, event: Any) -> None:
         if _has_lines(event.value) or convert.was_found(event.value):
             self.lines.value = event.value
+        elif isinstance(event.value, Image):
+            self._later.start()  # It may be the lines' own.
+
+    def _take_up_typing(self) -> None:
+        record = None if self._layer is None else convert.record_of(self._layer)
+        is_drawing = record is None or len(record) != len(self.table)
+        if not is_drawing and record is not None and not record.features.equals(self.table):
+            live(self._layer).update()
+
+    def _open_image(self) -> None:
+        with self.reporting():
+            pairing.open_missing_image(self._layer, self.viewer)
 
     def _on_features(self) -> None:
         self._later.start()
@@ -144,13 +182,15 @@ class MeasureLines(Dock):
             self._read_regions()
 
     def _on_choice(self) -> None:
-        if self._layer is None or self._is_syncing:
+        if self._layer not in self.viewer.layers or self._is_syncing:
             return
         followed, image, regions = live(self._layer), self.image.value, self.regions.value
         # Readings outlive a layer that was deleted, but not a choice of none.
         if regions is None and followed.regions in self.viewer.layers:
             followed.update({"region": None})
-        self._attach(image, regions, image is not followed.image)
+        if (image, regions) != (followed.image, followed.regions):
+            self._attach(image, regions, image is not followed.image)
+        self._later.start()
 
     def _attach(self, image: Image | None, regions: Labels | None, read_image: bool) -> None:
         with self.reporting():
@@ -190,17 +230,32 @@ class MeasureLines(Dock):
         self._after_painting.start()
 
     def _set_pixel_size(self, rows: str, columns: str) -> None:
-        if self._layer is None:
-            return
+        record = live(self._layer).record
+        is_movie = len(record.own_axes) < self._layer.ndim and time_axis(record) is None
+        with self._recalibrating() as (base, others):
+            if is_movie and any(units.is_time(units.parse_size(s)[1]) for s in (rows, columns)):
+                raise ValueError("A pixel size is a length. Type the time under Frame interval.")
+            axes = [axis - self._layer.ndim for axis in record.own_axes[-2:]]
+            set_pixel_size(base, rows, columns, axes=axes, others=others)
+
+    def _set_interval(self, interval: str, axis: int) -> None:
+        own_axes = [each - self._layer.ndim for each in live(self._layer).record.own_axes[-2:]]
+        axis -= self._layer.ndim
+        with self._recalibrating() as (base, others):
+            if axis in own_axes:
+                across = self.pixel_size.across.value.strip() or "1 px"
+                set_pixel_size(base, interval, across, axes=own_axes, others=others)
+            else:
+                set_frame_interval(base, interval, axis=axis, others=others)
+
+    @contextmanager
+    def _recalibrating(self) -> Iterator[tuple[Layer, set[Layer]]]:
+        """The layer that takes a typed size, and those that are to stay on it."""
         followed = live(self._layer)
         base = self._layer if followed.image is None else followed.image
-        others = {*pairing.lying_on(base, self.viewer.layers), self._layer, followed.regions} - {
-            base,
-            None,
-        }
+        others = {*pairing.lying_on(base, self.viewer.layers), self._layer, followed.regions}
         with self.reporting(), view.keeping_view(base, self.viewer):
-            axes = [axis - self._layer.ndim for axis in followed.record.own_axes[-2:]]
-            set_pixel_size(base, rows, columns, axes=axes, others=others)
+            yield base, others - {base, None}
             self.status.value = ""
 
     def _set_velocity_unit(self) -> None:
@@ -221,10 +276,14 @@ class MeasureLines(Dock):
             part.setEnabled(has_table)
         self.velocity_unit.visible = "time_unit" in self.table
         self.plotted.reset_choices()
+        missing = pairing.missing_image(self._layer) if has_table else None
+        self.open_button.visible = missing is not None
+        self.open_button.text = f"Open {missing.name[:30] if missing else ''}".replace("&", "&&")
         if not has_table:
             self.summary.value = "Find lines with Detect lines, or draw some in a Shapes layer."
             self.filters.show(pd.DataFrame(), {})
             self.groups.show(pd.DataFrame())
+            self.interval.widget.visible = False
             self._plot()
             return
         if self._is_new:
@@ -240,6 +299,7 @@ class MeasureLines(Dock):
         self.pixel_size.show(
             Space.from_layer(self._layer).take(live(self._layer).record.axis_order)
         )
+        self.interval.show(live(self._layer).record)
         self.filters.show(table, live(self._layer).record.filters)
         self.groups.offer(table)
         self.groups.show(live(self._layer).summary(self.groups.names))

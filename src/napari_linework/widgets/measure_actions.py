@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import ComboBox, PushButton
-from napari.layers import Layer
+from napari.layers import Labels, Points
 from qtpy.QtWidgets import QFileDialog, QMenu
 
 from napari_linework import results
@@ -71,13 +71,22 @@ class MeasureActions:
         self._save(path, write)
 
     def add_crossings(self) -> None:
-        self._add(
-            lambda lines: layer_of(results.crossings(lines)),
-            lambda layer: f"{len(layer.data):,} crossings.",
-        )
+        lines = self._lines.value
+
+        def show(points: Points) -> str:
+            measure.follow_crossings(lines, self._dock.viewer.add_layer(points))
+            return f"{len(points.data):,} crossings."
+
+        self._start(lambda result: layer_of(results.crossings(result)), show)
 
     def add_painted(self) -> None:
-        self._add(measure.painted_layer, lambda _: "Row 0 of the table is label 1, and so on.")
+        lines = self._lines.value
+
+        def show(labels: Labels) -> str:
+            follow(lines, self._dock.viewer.add_layer(labels))
+            return "Row 0 of the table is label 1, and so on."
+
+        self._start(measure.painted_layer, show)
 
     def _open_table(self) -> None:
         self._dock.viewer.layers.selection.active = self._lines.value
@@ -86,15 +95,6 @@ class MeasureActions:
         if not table.isFloating():
             table.setFloating(True)
             table.resize(*TABLE_SIZE)
-
-    def _add(self, make: Callable[[Result], Layer], say: Callable[[Layer], str]) -> None:
-        lines = self._lines.value
-
-        def show(layer: Layer) -> str:
-            follow(lines, layer)
-            return say(self._dock.viewer.add_layer(layer))
-
-        self._start(make, show)
 
     def _save(self, path: str | Path, write: Callable[[Result], Any]) -> None:
         self._start(write, lambda _: f"Saved {Path(path).name}.")

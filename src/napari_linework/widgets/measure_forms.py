@@ -4,22 +4,24 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
-from magicgui.widgets import ComboBox, Label, LineEdit, Table
+from magicgui.widgets import CheckBox, ComboBox, Label, LineEdit, Table
 from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
 from napari_linework import results
 from napari_linework.results import units
 from napari_linework.results.columns import PLANE_COLUMN
-from napari_linework.results.filters import Limits, values_of, with_direction
+from napari_linework.results.filters import values_of, with_direction
+from napari_linework.results.record import Limits, Result
 from napari_linework.results.space import Space
 from napari_linework.widgets.base import column, row
 from napari_linework.widgets.forms import typed_numbers
 
-LINE_FILTERS = ("length", "angle", "width", "significance")
+LINE_FILTERS = ("length", "angle", "width", "straightness", "significance")
 TRACK_FILTERS = ("velocity", "speed", "duration", "distance", "significance")
 #: Filling more rows would stall the viewer; a saved summary has them all.
 MAX_ROWS_SHOWN = 200
-LABEL_WIDTH = 125
+LABEL_WIDTH = 112
+WHOLE = (False, False)
 FIRST_COLUMNS = ("count", "mean_angle", "order", "median_velocity", "median_duration")
 HEADINGS = {"mean_angle": "direction", "distance": "run length", "median_distance": "run length"}
 
@@ -31,11 +33,10 @@ class PixelSizeForm:
         self._apply = apply
         self.across = LineEdit(tooltip="The width of a pixel, such as 160 nm. Press Enter.")
         self.down = LineEdit(
-            tooltip="The height of a pixel, if it differs. For a kymograph, the time from one "
-            "row to the next, such as 2 s. Press Enter."
+            tooltip="The height of a pixel, if it differs. For a single kymograph, the time from "
+            "one row to the next, such as 2 s. Press Enter."
         )
         self.across.native.setPlaceholderText("x, e.g. 5 nm")
-        self.down.native.setPlaceholderText("y, or time: 2 s")
         self.widget = row(self.across, self.down, label="Pixel size")
         self._shown = ("", "")
         for field in (self.across, self.down):
@@ -43,10 +44,8 @@ class PixelSizeForm:
             field.native.editingFinished.connect(self._on_typed)
 
     def show(self, space: Space) -> None:
-        down, across = (
-            "" if unit == units.PIXEL and size == 1 else f"{abs(size):.7g} {units.symbol(unit)}"
-            for size, unit in zip(space.scale[-2:], space.units[-2:], strict=True)
-        )
+        self.down.native.setPlaceholderText("y, or time: 2 s" if space.ndim == 2 else "y")
+        down, across = _size_text(space, -2), _size_text(space, -1)
         texts = (across, "" if down == across else down)
         if texts != self._shown:  # or what is being typed would be wiped
             self.across.value, self.down.value = self._shown = texts
@@ -55,6 +54,46 @@ class PixelSizeForm:
         across, down = self.across.value.strip(), self.down.value.strip()
         if (across, down) != self._shown:
             self._apply(down or across or "1 px", across or "1 px")
+
+
+class IntervalForm:
+    """The time from one frame of a stack to the next, and the axis that is time."""
+
+    def __init__(self, apply: Callable[[str, int], None]) -> None:
+        self._apply = apply
+        self._choices: list[tuple[str, int]] = []
+        self.interval = LineEdit(tooltip="The time between frames, such as 2 s. Press Enter.")
+        self.interval.native.setPlaceholderText("e.g. 2 s")
+        self.axis = ComboBox(
+            choices=lambda _: self._choices,
+            tooltip="The axis that is time. In a stack of kymographs, that is the rows.",
+        )
+        self.widget = row(self.interval, self.axis, label="Frame interval")
+        self.interval.min_width, self._shown = 60, ""
+        self.interval.native.editingFinished.connect(self._on_typed)
+
+    def show(self, result: Result) -> None:
+        space, axes = result.space, result.axis_order[: 1 - len(result.own_axes)]
+        self.widget.visible = len(axes) > 1
+        names = [*(f"axis {space.axis_labels[axis]}" for axis in axes[:-1]), "rows"]
+        self._choices = list(zip(names, axes, strict=True))
+        self.axis.reset_choices()
+        timed = [axis for axis in axes if result.roles[axis] == "time"]
+        text = _size_text(space, timed[0]) if timed else ""
+        self.axis.enabled = not text
+        if text != self._shown:
+            self.interval.value = self._shown = text
+        if timed:
+            self.axis.value = timed[0]
+
+    def _on_typed(self) -> None:
+        if (text := self.interval.value.strip()) != self._shown:
+            self._apply(text or "1 frame", self.axis.value)
+
+
+def _size_text(space: Space, axis: int) -> str:
+    size, unit = space.scale[axis], space.units[axis]
+    return "" if unit == units.PIXEL and size == 1 else f"{abs(size):.7g} {units.symbol(unit)}"
 
 
 class FilterForm:
@@ -74,7 +113,12 @@ class FilterForm:
             self._labels[name] = Label()
             self._labels[name].min_width = LABEL_WIDTH
             self._rows[name] = row(self._labels[name], *fields)
-        self.widget = column(*self._rows.values())
+        self.whole_only = CheckBox(
+            text="Leave out lines that touch the border",
+            tooltip="They may go on outside the image, so their lengths are too short.",
+        )
+        self.whole_only.native.clicked.connect(lambda _: on_change())
+        self.widget = column(*self._rows.values(), self.whole_only)
         self.widget.native.layout().setSpacing(2)
         self.widget.native.layout().addStretch()
         self._offered: tuple[str, ...] = LINE_FILTERS
@@ -93,19 +137,20 @@ class FilterForm:
             values = values_of(table, name)
             values = values[np.isfinite(values)]
             hints = (
-                [f"from {_short(values.min())}", f"to {_short(values.max())}"]
-                if len(values)
-                else []
+                [f"≥ {_short(values.min())}", f"≤ {_short(values.max())}"] if len(values) else []
             )
             limits = filters.get(name, (None, None))
             for field, hint, limit in zip(self[name], hints or ["from", "to"], limits, strict=True):
                 field.native.setPlaceholderText(hint)
                 if filters != self._shown:
-                    field.value = "" if limit is None else f"{limit:g}"
+                    field.value = "" if limit is None else f"{limit:.12g}"
+        self.whole_only.enabled = "touches_border" in table
+        self.whole_only.value = filters.get("touches_border") == WHOLE
         self._shown = dict(filters)
 
     def values(self) -> dict[str, Limits]:
         typed = {name: (_limit(self[name][0]), _limit(self[name][1])) for name in self._offered}
+        typed["touches_border"] = WHOLE if self.whole_only.value else (None, None)
         filters = {**(self._shown or {}), **typed}
         return {name: limits for name, limits in filters.items() if limits != (None, None)}
 
@@ -182,6 +227,8 @@ class GroupForm:
 def _short(value: float, digits: int = 3) -> str:
     if np.isnan(value):
         return ""
+    if value and not 1e-4 <= abs(value) < 1e7:
+        return f"{value:.{digits - 1}g}"
     return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
 
 
