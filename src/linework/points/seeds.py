@@ -5,13 +5,14 @@ from scipy.spatial import KDTree
 from scipy.special import rel_entr
 
 from linework.arrays import Floats
-from linework.points.rods import Rods, ball
+from linework.points.rods import Rods
 from linework.points.strands import Strands
 
 NEIGHBOURS = 24
 #: Half widths of the bands, over the neighbourhood's radius: for thick lines and for fine ones.
 _BANDS = np.array([1 / 5, 1 / 16, 1 / 60])
-#: The log likelihood ratio of a band against an evenly filled ball. Strays seldom reach it.
+#: The log likelihood ratio of a band against an evenly filled disc. Strays seldom reach it,
+#: even if they lie on a sheet in space.
 _LEAST_SURPRISE = 6.5
 
 
@@ -28,8 +29,7 @@ def seeds(tree: KDTree, centres: Floats, thinning: float) -> Strands:
     direction, inside = inside.argmax(axis=2), inside.max(axis=2)
 
     # The neighbour that gave the direction is no evidence for it.
-    share = (inside - 1.0) / (count - 1)
-    chance = 2 * ball(tree.m - 1) * _BANDS[:, None] ** (tree.m - 1) / ball(tree.m)
+    share, chance = (inside - 1.0) / (count - 1), 4 / np.pi * _BANDS[:, None]
     surprise = (count - 1) * (rel_entr(share, chance) + rel_entr(1 - share, 1 - chance))
     surprise[share < chance] = 0
     found = np.flatnonzero(surprise.max(axis=0) > _LEAST_SURPRISE)

@@ -91,9 +91,11 @@ def _slices(strands: Strands, pairs: Pairs, counted: Bools) -> tuple[Floats, Boo
         cosine, sine = sum_by(pairs.strand, np.array([doubled.real, doubled.imag]), len(strands.sd))
         return place * np.exp(-0.5j * np.arctan2(sine, cosine))[pairs.strand]
 
-    # Near points tell this sheet from the next, and then the far ones fix its direction.
+    # Near points tell this sheet from the next. If it is thick, far ones fix its direction better.
     place = turned(flank / np.maximum(np.abs(place), 1) ** 4)
-    place = turned(flank & (np.abs(place.imag) < np.abs(place.real) / 2))
+    refined = turned(flank & (np.abs(place.imag) < np.abs(place.real) / 2))
+    gained = (np.abs(refined.imag) < CORE).astype(int) - (np.abs(place.imag) < CORE)
+    place = np.where(np.bincount(pairs.strand, flank * gained)[pairs.strand] > 0, refined, place)
     return place.real, np.abs(place.imag) < CORE
 
 
