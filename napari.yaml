@@ -22,6 +22,9 @@ contributions:
     - id: napari-linework.filaments
       title: Filaments
       python_name: napari_linework.samples:filaments
+    - id: napari-linework.bent_filaments
+      title: Straight and curved filaments
+      python_name: napari_linework.samples:bent_filaments
     - id: napari-linework.kymograph
       title: Kymograph
       python_name: napari_linework.samples:kymograph
@@ -83,6 +86,9 @@ contributions:
     - key: filaments
       display_name: Filaments
       command: napari-linework.filaments
+    - key: bent_filaments
+      display_name: Straight and curved filaments
+      command: napari-linework.bent_filaments
     - key: kymograph
       display_name: Kymograph
       command: napari-linework.kymograph

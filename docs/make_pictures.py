@@ -96,7 +96,7 @@ def cells() -> Stage:
     stage.detect.region.value = stage.viewer.layers["cells"]
     stage.run()
     stage.measure.tabs.setCurrentIndex(1)
-    stage.measure.groups.table.native.selectRow(0)
+    stage.measure.groups.table.native.selectColumn(0)
     stage.save("guide-cells", stage.measure_frame)
     return stage
 

@@ -27,6 +27,27 @@ def filaments() -> list[LayerData]:
     return [_image(image, "filaments", lines, scale=(0.1, 0.1), units=("µm", "µm"))]
 
 
+def bent_filaments() -> list[LayerData]:
+    """Thirty crossing filaments, of which twelve are curved and one is a ring, at 0.1 µm a pixel.
+
+    ``true_paths`` in the metadata has the vertices of each.
+    """
+    rng = np.random.default_rng(7)
+    shape = (512, 512)
+    chords = _scatter(rng, 29, shape, lengths=(60, 200), clearance=24)
+    along = np.linspace(0, 1, 41)[:, None]
+    paths = list(chords)
+    for number, (start, end) in enumerate(chords[:12]):
+        across = (end - start)[::-1] * [1, -1]
+        waves = 1 + number % 2  # an arc, or an S
+        paths[number] = start + along * (end - start) + across * np.sin(waves * np.pi * along) * 0.16 / waves
+    paths.append((400, 110) + 42 * np.hstack([np.sin(2 * np.pi * along), np.cos(2 * np.pi * along)]))
+    signal = sum(_bars(shape, np.stack([path[:-1], path[1:]], 1), 2, rng.uniform(220, 380)) for path in paths)
+    image = rng.poisson(400 + 40 * _clouds(rng, shape, 60) + signal).astype(np.uint16)
+    calibration = {"scale": (0.1, 0.1), "units": ("µm", "µm")}
+    return [(image, {"name": "bent filaments", "metadata": {"true_paths": paths}, **calibration}, "image")]
+
+
 def kymograph() -> list[LayerData]:
     """Motors that run right at 0.8 µm/s and left at 0.5 µm/s. Rows are time."""
     rng = np.random.default_rng(1)

@@ -134,7 +134,7 @@ def test_plots_take_the_theme_and_are_saved_on_white(viewer, dock, lines, finish
 def test_plots_name_their_units_and_hold_every_line(dock, lines):
     nl.set_pixel_size(lines, "2 µm")
     rose, histogram = nl.plot_lines(lines.features).axes
-    assert rose.get_xlabel() == "length by direction, up to 200 µm"
+    assert rose.get_xlabel() == "total length by direction\n(outer ring: 200 µm)"
     assert histogram.get_xlabel() == "length (µm)"
     assert histogram.patches[0].get_data().values.sum() == 3
 

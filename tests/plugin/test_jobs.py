@@ -110,6 +110,6 @@ def test_fibre_direction_in_each_cell(viewer, docks, finish, saved):
     assert (summary["order"][:3] > 0.95).all()
     assert summary["order"][4] < 0.25
 
-    measuring.groups.table.native.selectRow(1)
+    measuring.groups.table.native.selectColumn(1)
     assert set(measuring.groups.selected(measuring.table)["region"]) == {2}
     finish(measuring)

@@ -67,7 +67,7 @@ def _rose(axes: Axes, lines: pd.DataFrame) -> None:
     axes.set_xticks(np.radians([0, 45, 90, 270, 315]), ["0°", "45°", "90°", "-90°", "-45°"])
     axes.set(yticks=[], ylim=(0, totals.max() or 1))
     rim = np.format_float_positional(totals.max(), 3, fractional=False, trim="-")
-    axes.set_xlabel(f"length by direction, up to {rim} {unit_of(lines, 'length')}")
+    axes.set_xlabel(f"total length by direction\n(outer ring: {rim} {unit_of(lines, 'length')})")
     axes.grid(alpha=0.3)
 
 

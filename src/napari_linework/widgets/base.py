@@ -5,15 +5,14 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from magicgui.widgets import ComboBox, Container, Label, ProgressBar, PushButton
+from magicgui.widgets import CheckBox, ComboBox, Container, Label, ProgressBar, PushButton
 from magicgui.widgets.bases import ButtonWidget
 from napari.components import ViewerModel
 from napari.layers import Layer
 from napari.utils.notifications import notification_manager, show_error
 from qtpy.compat import isalive
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
-from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy, QVBoxLayout
-from superqt import QCollapsible
+from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy
 from superqt.utils import create_worker
 
 from napari_linework.layers import pairing
@@ -321,15 +320,10 @@ class More(Container):
         super().__init__(labels=False)
         self.margins = (0, 0, 0, 0)
         self.form = column(*widgets, labels=True)
-        self.fold = QCollapsible(title)
-        self.fold.setDuration(0)
-        self.fold.addWidget(self.form.native)
-        for layout in self.fold.findChildren(QVBoxLayout):
-            layout.setContentsMargins(0, 0, 0, 0)
-        self.native.layout().addWidget(self.fold)
-
-    def reset_choices(self, *_: Any) -> None:
-        self.form.reset_choices()
+        self.toggle = CheckBox(text=title)
+        self.extend([self.toggle, self.form])
+        self.form.visible = False
+        self.toggle.changed.connect(lambda shown: self.form.native.setVisible(shown))
 
 
 def plain_label(text: str = "") -> Label:

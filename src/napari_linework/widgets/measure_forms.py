@@ -18,8 +18,8 @@ from napari_linework.widgets.forms import typed_numbers
 
 LINE_FILTERS = ("length", "angle", "width", "straightness", "significance")
 TRACK_FILTERS = ("velocity", "speed", "duration", "distance", "significance")
-#: Filling more rows would stall the viewer; a saved summary has them all.
-MAX_ROWS_SHOWN = 200
+#: Filling in more would stall the viewer; a saved summary has them all.
+MAX_GROUPS_SHOWN = 200
 LABEL_WIDTH = 112
 WHOLE = (False, False)
 FIRST_COLUMNS = ("count", "mean_angle", "order", "median_velocity", "median_duration")
@@ -36,7 +36,7 @@ class PixelSizeForm:
             tooltip="The height of a pixel, if it differs. For a single kymograph, the time from "
             "one row to the next, such as 2 s. Press Enter."
         )
-        self.across.native.setPlaceholderText("x, e.g. 5 nm")
+        self.across.native.setPlaceholderText("x: 5 nm")
         self.widget = row(self.across, self.down, label="Pixel size")
         self._shown = ("", "")
         for field in (self.across, self.down):
@@ -44,7 +44,7 @@ class PixelSizeForm:
             field.native.editingFinished.connect(self._on_typed)
 
     def show(self, space: Space) -> None:
-        self.down.native.setPlaceholderText("y, or time: 2 s" if space.ndim == 2 else "y")
+        self.down.native.setPlaceholderText("y, or 2 s" if space.ndim == 2 else "y")
         down, across = _size_text(space, -2), _size_text(space, -1)
         texts = (across, "" if down == across else down)
         if texts != self._shown:  # or what is being typed would be wiped
@@ -168,15 +168,14 @@ class GroupForm:
     def __init__(self, on_change: Callable[[], None], on_select: Callable[[], None]) -> None:
         self._choices = ["layer"]
         self.by = ComboBox(
-            label="One row per",
+            label="For each",
             choices=lambda _: self._choices,
             tooltip="What to sum up. For regions, choose a Labels layer above.",
         )
-        self.table = Table(tooltip="Select rows to plot only their lines.")
+        self.table = Table(tooltip="Select columns to plot only their lines.")
         self.table.native.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.table.native.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.table.native.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectColumns)
         self.table.native.setItemDelegate(QStyledItemDelegate(self.table.native))  # text as it is
-        self.table.native.verticalHeader().hide()
         self.table.native.verticalHeader().setDefaultSectionSize(20)
         self.table.native.itemSelectionChanged.connect(on_select)
         self.by.changed.connect(on_change)
@@ -204,24 +203,31 @@ class GroupForm:
 
     def show(self, summary: pd.DataFrame) -> None:
         self.summary = summary
-        names = dict.fromkeys([*self._keys, *FIRST_COLUMNS, *summary.columns])
-        cells = {
-            _heading(summary, name): [
-                _short(value, 4) if isinstance(value, float) else str(value)
-                for value in summary[name].head(MAX_ROWS_SHOWN)
-            ]
-            for name in names
-            if name in summary and not name.endswith("unit")
+        # A column for each group, since a dock has more room down than across.
+        shown = summary.head(MAX_GROUPS_SHOWN)
+        names = [
+            name
+            for name in dict.fromkeys([*FIRST_COLUMNS, *summary.columns])
+            if name in summary and name not in self._keys and not name.endswith("unit")
+        ]
+        keys = shown[[key for key in self._keys if key in shown]].to_numpy(str)
+        self.table.value = {
+            "data": [[_cell(value) for value in shown[name]] for name in names],
+            "index": [_heading(summary, name) for name in names],
+            "columns": [", ".join(key) or "all" for key in keys],
         }
-        self.table.value = cells or {"count": []}
         self.table.native.resizeColumnsToContents()
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The lines of the selected rows, or all."""
-        rows = [index.row() for index in self.table.native.selectionModel().selectedRows()]
+        """The lines of the selected groups, or all."""
+        rows = [each.column() for each in self.table.native.selectionModel().selectedColumns()]
         if not rows or not self._keys or not set(self._keys) <= set(self.summary):
             return table
         return with_direction(table).merge(self.summary.iloc[rows][self._keys], on=self._keys)
+
+
+def _cell(value: object) -> str:
+    return _short(value, 4) if isinstance(value, float) else str(value)
 
 
 def _short(value: float, digits: int = 3) -> str:

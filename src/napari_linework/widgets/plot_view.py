@@ -11,7 +11,8 @@ from qtpy.QtWidgets import QLabel, QSizePolicy
 from superqt.utils import create_worker
 
 DPI = 96
-HEIGHT = 150
+HEIGHT = 195
+MIN_WIDTH = 290
 FONT_SIZE = 7.5
 #: Edits come in bursts, and only the last needs a picture.
 DELAY_MS = 60
@@ -52,7 +53,7 @@ class PlotView(QLabel):
             table, column, theme = self._wanted
             colours = get_theme(theme)
             look = {"ink": colours.text.as_hex(), "paper": colours.background.as_hex()}
-            size = (max(self.width(), 2 * HEIGHT) / DPI, HEIGHT / DPI)
+            size = (max(self.width(), MIN_WIDTH) / DPI, HEIGHT / DPI)
             worker = create_worker(_picture, table, column, size, self.devicePixelRatioF(), look)
             worker.returned.connect(self._on_drawn)
             worker.finished.connect(self._on_finished)
