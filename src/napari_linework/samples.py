@@ -40,12 +40,24 @@ def bent_filaments() -> list[LayerData]:
     for number, (start, end) in enumerate(chords[:12]):
         across = (end - start)[::-1] * [1, -1]
         waves = 1 + number % 2  # an arc, or an S
-        paths[number] = start + along * (end - start) + across * np.sin(waves * np.pi * along) * 0.16 / waves
-    paths.append((400, 110) + 42 * np.hstack([np.sin(2 * np.pi * along), np.cos(2 * np.pi * along)]))
-    signal = sum(_bars(shape, np.stack([path[:-1], path[1:]], 1), 2, rng.uniform(220, 380)) for path in paths)
+        paths[number] = (
+            start + along * (end - start) + across * np.sin(waves * np.pi * along) * 0.16 / waves
+        )
+    paths.append(
+        (400, 110) + 42 * np.hstack([np.sin(2 * np.pi * along), np.cos(2 * np.pi * along)])
+    )
+    signal = sum(
+        _bars(shape, np.stack([path[:-1], path[1:]], 1), 2, rng.uniform(220, 380)) for path in paths
+    )
     image = rng.poisson(400 + 40 * _clouds(rng, shape, 60) + signal).astype(np.uint16)
     calibration = {"scale": (0.1, 0.1), "units": ("µm", "µm")}
-    return [(image, {"name": "bent filaments", "metadata": {"true_paths": paths}, **calibration}, "image")]
+    return [
+        (
+            image,
+            {"name": "bent filaments", "metadata": {"true_paths": paths}, **calibration},
+            "image",
+        )
+    ]
 
 
 def kymograph() -> list[LayerData]:

@@ -7,7 +7,9 @@ from napari_linework import samples
 WITH_LINES = ["filaments", "kymograph", "nanowires", "cells"]
 
 
-@pytest.mark.parametrize("name", [*WITH_LINES, "bent_filaments", "container_door", "doors_and_polygons"])
+@pytest.mark.parametrize(
+    "name", [*WITH_LINES, "bent_filaments", "container_door", "doors_and_polygons"]
+)
 def test_a_sample_opens_the_same_every_time(viewer, name):
     image = viewer.open_sample("napari-linework", name)[0]
     assert image.ndim == 2
