@@ -8,6 +8,11 @@ from linework.lines.detect import choose_settings, detect_lines
 from linework.lines.drawn import measure_profiles
 from linework.lines.result import Lines
 from linework.lines.settings import LineSettings
+from linework.motion.filaments.kinematics import Motion, measure_motion
+from linework.motion.filaments.track import link_lines, track_lines
+from linework.motion.kymographs.make import make_kymograph
+from linework.motion.kymographs.trace import KymographSettings, trace_kymograph
+from linework.motion.runs import Runs, find_runs
 from linework.paths import Paths
 from linework.points.fit import fit_lines
 from linework.primitives.classes import CLASS_NAMES
@@ -24,13 +29,16 @@ __all__ = [
     "RECTANGLE",
     "Form",
     "Forms",
+    "KymographSettings",
     "LineSettings",
     "Lines",
     "Mixture",
+    "Motion",
     "Paths",
     "PrimitiveModel",
     "PrimitiveSettings",
     "Primitives",
+    "Runs",
     "TextRows",
     "TextSettings",
     "choose_contours",
@@ -39,11 +47,17 @@ __all__ = [
     "detect_lines",
     "find_forms",
     "find_primitives",
+    "find_runs",
     "find_text_rows",
     "fit_lines",
     "fit_mixture",
+    "link_lines",
+    "make_kymograph",
     "measure",
+    "measure_motion",
     "measure_profiles",
     "synthetic_model",
+    "trace_kymograph",
+    "track_lines",
     "train_primitives",
 ]

@@ -1,0 +1,1 @@
+"""Tracks in movies and kymographs."""

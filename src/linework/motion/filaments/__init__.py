@@ -1,0 +1,1 @@
+"""Filaments through the frames of a movie."""

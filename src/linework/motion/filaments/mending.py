@@ -1,0 +1,127 @@
+"""The lines of the frames that a track passes over, from the frames before and after."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from linework import ragged
+from linework.arrays import Bools, Floats, Ints
+from linework.motion.filaments.linking import FRAME_DISTANCE
+from linework.motion.filaments.sightings import Sightings, compare, steps, unit
+from linework.paths import Paths
+
+#: Pixels between the vertices of a mended line.
+_STEP = 2.0
+#: What lies within so many pixels of a mended line is part of it.
+_COVER = 2.5
+
+
+class Mended(NamedTuple):
+    lines: Sightings
+    source: Ints
+    """For each, the last line that was seen of its track."""
+    doubt: Floats
+    """In pixels: growth and shrinkage need not have been even."""
+
+
+def mend(lines: Sightings, track: Ints, sway: float) -> Mended:
+    """A line for each frame that a track misses, laid on whatever pieces were found there."""
+    a, b = steps(lines, track)
+    missed = lines.frame[b] - lines.frame[a] - 1
+    a, b, missed = a[missed > 0], b[missed > 0], missed[missed > 0]
+    change = compare(lines, a, b)
+    gap, place = ragged.runs(missed)
+    a, b, share = a[gap], b[gap], (place + 1) / (missed[gap] + 1)
+    paths = _between(lines, a, b, change.advance[:, gap], share)
+    frame = lines.frame[a] + place + 1
+    if len(paths):
+        reach = _COVER + np.maximum(sway, change.sideways[gap])
+        paths = _laid_on(lines, Sightings(frame, paths, lines.cut[a]), reach)
+    return Mended(
+        Sightings(frame, paths, lines.cut[a] | lines.cut[b]),
+        a,
+        np.abs(np.diff(change.advance, axis=0)[0, gap]) / 2,
+    )
+
+
+def explained(lines: Sightings, track: Ints, mended: Mended) -> Bools:
+    """Which lines belong to tracks that are only pieces, or mergers, of better ones."""
+    if len(mended.source) == 0:
+        return np.zeros(len(lines), bool)
+    seen = np.bincount(track)
+    rank = np.lexsort([np.bincount(track, lines.length), seen]).argsort()
+    dense = lines.paths.resampled(2 * _STEP)
+    tree = KDTree(_in_time(mended.lines.frame, mended.lines.paths))
+    nearest = tree.query(_in_time(lines.frame, dense), 4, distance_upper_bound=_COVER)[1]
+    rivals = np.append(rank[track[mended.source]][mended.lines.paths.owner], -1)[nearest]
+    owner = track[dense.owner]
+    covered = (rivals > rank[owner][:, None]).any(axis=1)
+    return (np.bincount(owner, covered) > 0.45 * np.bincount(owner))[track]
+
+
+def adopt(lines: Sightings, track: Ints, good: Bools, mended: Mended) -> tuple[Ints, Bools]:
+    """The tracks, with the lines that are not ``good`` but as good as a mended one; and which."""
+    spare, wanted = np.flatnonzero(~good), np.flatnonzero(good[mended.source])
+    guessed = mended.lines.take(wanted)
+    both = np.vstack([lines.outline[spare], lines.outline[spare, ::-1]]).reshape(-1, 10)
+    tree = KDTree(both + np.tile(lines.frame[spare], 2)[:, None] * FRAME_DISTANCE)
+    places = guessed.outline.reshape(-1, 10) + guessed.frame[:, None] * FRAME_DISTANCE
+    distance, nearest = tree.query(places, distance_upper_bound=FRAME_DISTANCE)
+    alike = distance < np.maximum(mended.doubt[wanted], 2 * _COVER)
+    line = spare[nearest[alike] % max(len(spare), 1)]
+    track, adopted = track.copy(), np.zeros(len(lines), bool)
+    track[line], adopted[line] = track[mended.source[wanted[alike]]], True
+    return track, adopted
+
+
+def _in_time(frame: Ints, paths: Paths) -> Floats:
+    return np.column_stack([frame[paths.owner] * FRAME_DISTANCE, paths.vertices])
+
+
+def _between(lines: Sightings, a: Ints, b: Ints, advance: Floats, share: Floats) -> Paths:
+    """Both ends move evenly along the course that the two lines make together."""
+    start, stop = share * advance[0], lines.length[a] + share * advance[1]
+    counts = np.maximum(np.rint((stop - start) / _STEP), 1).astype(np.intp) + 1
+    line, place = ragged.runs(counts)
+    along = start[line] + place * ((stop - start) / (counts - 1))[line]
+    places, weights = [], []
+    for seen, distance, weight in (a, along, 1 - share), (b, along - advance[0, line], share):
+        beyond = distance - distance.clip(0, lines.length[seen[line]])
+        heading = lines.heading[seen[line], (beyond > 0).astype(np.intp)]
+        places.append(lines.paths.at(seen[line], distance) + beyond[:, None] * heading)
+        weights.append(weight[line, None] / (1 + (beyond[:, None] / 4) ** 2))
+    return Paths.counted((places[0] * weights[0] + places[1] * weights[1]) / sum(weights), counts)
+
+
+def _laid_on(lines: Sightings, guessed: Sightings, reach: Floats) -> Paths:
+    """Move each guessed line sideways, onto the found lines near it that run its way."""
+    found = lines.take(np.isin(lines.frame, guessed.frame))
+    dense, paths = found.paths.resampled(_STEP), guessed.paths
+    if len(dense) == 0:
+        return paths
+    tree, found_way = KDTree(_in_time(found.frame, dense)), _directions(dense)
+    # Room between the lines, so that smoothing along one does not reach the next.
+    slot = np.arange(len(paths.vertices)) + 12 * paths.owner
+    for sigma in 3, 1.5:
+        way = _directions(paths)
+        distance, nearest = tree.query(
+            _in_time(guessed.frame, paths), distance_upper_bound=reach.max()
+        )
+        nearest = nearest.clip(max=tree.n - 1)
+        weight = (distance < reach[paths.owner]) * (way * found_way[nearest]).sum(axis=1) ** 8
+        offset = dense.vertices[nearest] - paths.vertices
+        offset -= way * (offset * way).sum(axis=1, keepdims=True)
+        pulls = np.zeros((slot[-1] + 1, 3))
+        pulls[slot] = np.column_stack([offset * weight[:, None], weight])
+        pulls = ndimage.gaussian_filter1d(pulls, sigma, axis=0, mode="constant")[slot]
+        paths = paths.moved(paths.vertices + pulls[:, :2] / (pulls[:, 2:] + 0.05))
+    return paths
+
+
+def _directions(paths: Paths) -> Floats:
+    index = np.arange(len(paths.vertices))
+    before = np.maximum(index - 1, paths.offsets[:-1][paths.owner])
+    after = np.minimum(index + 1, paths.offsets[1:][paths.owner] - 1)
+    return unit(paths.vertices[after] - paths.vertices[before])

@@ -1,0 +1,1 @@
+"""Kymographs: images whose rows are the frames of a movie along one path."""

@@ -1,0 +1,96 @@
+"""A kymograph from a movie."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from linework.arrays import Floats
+from linework.evidence.planes import gray_shape
+from linework.evidence.sampling import interpolate
+from linework.paths import Paths
+
+MAX_WIDTH = 500
+#: Samples in one frame.
+MAX_SAMPLES = 2**24
+
+
+def make_kymograph(
+    movie: Any, path: ArrayLike, *, width: float = 3, time_axis: int = 0, rgb: bool | None = None
+) -> NDArray[np.float32]:
+    """The gray values along a path, frame below frame.
+
+    Parameters
+    ----------
+    movie : (frames, ..., rows, columns[, colours]) array
+        A lazy array is read one frame at a time.
+    path : (k, 2) array
+        Rows and columns. Leading coordinates, such as a tracked line's frame, are ignored.
+    width : float
+        The mean is taken over so many pixels across the path.
+    time_axis : int
+        Which of the leading axes is time. The others, such as channels, are kept.
+
+    Returns
+    -------
+    (..., frames, places[, colours]) array
+        The places are one pixel apart, from the path's first vertex. NaN beyond the image.
+
+    Examples
+    --------
+    >>> movie = np.eye(5)[:, None, :].repeat(9, axis=1)
+    >>> make_kymograph(movie, [[4, 0], [4, 4]]).argmax(axis=1).tolist()
+    [0, 1, 2, 3, 4]
+    """
+    movie = movie if hasattr(movie, "shape") else np.asarray(movie)
+    shape = gray_shape(movie, rgb)
+    check_time_axis(shape, time_axis)
+    places = places_along(path, width)
+    rows = [
+        sample_frame(movie[(slice(None),) * time_axis + (frame,)], places, movie.ndim > len(shape))
+        for frame in range(shape[time_axis])
+    ]
+    return np.stack(rows, axis=len(shape) - 3)
+
+
+def check_time_axis(shape: tuple[int, ...], time_axis: int) -> None:
+    """Raise unless a movie of this shape, less colour, has frames along this axis."""
+    if len(shape) >= 3 and time_axis not in range(len(shape) - 2):
+        raise ValueError(f"time_axis must be from 0 to {len(shape) - 3}, not {time_axis!r}.")
+    if len(shape) < 3 or shape[time_axis] < 2:
+        raise ValueError(
+            f"A movie needs 2 or more frames, but the image has shape {shape}; open the whole "
+            "series as one stack, or name another axis as time."
+        )
+
+
+def places_along(path: ArrayLike, width: float) -> Floats:
+    """The (2, across, along) rows and columns to sample."""
+    if not (isinstance(width, Real) and 0 < width <= MAX_WIDTH):
+        raise ValueError(f"width must be above 0 and at most {MAX_WIDTH} pixels, not {width!r}.")
+    line = Paths.of([path])
+    line = line.moved(line.vertices[:, -2:])
+    length, across = line.lengths()[0], max(round(width), 1)
+    if not 1 <= length <= MAX_SAMPLES / across:
+        raise ValueError(
+            f"The path is {length:g} pixels long; draw one of 1 to {MAX_SAMPLES // across:,}."
+        )
+    distance = np.arange(int(length + 1e-6) + 1.0)
+    middle = line.at(np.zeros(len(distance), np.intp), distance)
+    heading = np.arctan2(*np.gradient(middle, axis=0).T)
+    offsets = (np.arange(across)[:, None] - (across - 1) / 2) * width / across
+    return middle.T[:, None] + offsets * np.array([np.cos(heading), -np.sin(heading)])[:, None]
+
+
+def sample_frame(frame: Any, places: Floats, colour: bool) -> NDArray[np.float32]:
+    """One row of the kymograph for each plane of this frame: (..., places[, colours])."""
+    pixels = np.moveaxis(np.asarray(frame), -1, 0) if colour else np.asarray(frame)
+    size = np.array(pixels.shape[-2:])[:, None, None]
+    inside = ((places >= -0.5) & (places <= size - 0.5)).all(axis=0)
+    row = np.empty((*pixels.shape[:-2], places.shape[-1]), np.float32)
+    for index in np.ndindex(pixels.shape[:-2]):
+        seen = np.where(inside, interpolate(pixels[index].astype(np.float32), places), 0)
+        with np.errstate(invalid="ignore"):
+            row[index] = seen.sum(axis=0) / inside.sum(axis=0)
+    return np.moveaxis(row, 0, -1) if colour else row
