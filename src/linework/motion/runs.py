@@ -67,7 +67,8 @@ def find_runs(times: ArrayLike, values: ArrayLike, pixel: float = 1) -> Runs:
         moves &= speed > _SLOW * np.median(speed[moves].repeat(np.diff(turns)[moves]))
     direction = np.sign(parts.velocity).astype(np.intp) * moves
     changes = np.flatnonzero(np.diff(direction, prepend=2))
-    return _measured(time, value, turns[[*changes, -1]], direction[changes])
+    turns = _sharpened(time, value, turns[[*changes, -1]])
+    return _measured(time, value, turns, direction[changes])
 
 
 def _noise(value: Floats) -> float:
@@ -100,10 +101,27 @@ def _turns(time: Floats, value: Floats, tolerance: float) -> Ints:
     return np.array([*kept, turns[-1]])
 
 
-def _measured(time: Floats, value: Floats, turns: Ints, direction: Ints) -> Runs:
-    velocity = np.zeros(len(direction))
+def _lines(time: Floats, value: Floats, turns: Ints) -> Floats:
+    """Each part's slope and its value at time 0. Its ends, which blur rounds off, weigh least."""
+    lines = np.zeros((2, max(len(turns) - 1, 0)))
     for index, (first, last) in enumerate(pairwise(turns)):
-        centred = time[first : last + 1] - time[first : last + 1].mean()
-        velocity[index] = centred @ (value[first : last + 1] - value[first]) / (centred @ centred)
-    duration = np.diff(time[turns])
+        part, weights = slice(first, last + 1), np.hanning(last - first + 3)[1:-1]
+        middle, level = (np.average(x[part], weights=weights) for x in (time, value))
+        centred = time[part] - middle
+        slope = (weights * centred) @ (value[part] - level) / (weights @ centred**2)
+        lines[:, index] = slope, level - slope * middle
+    return lines
+
+
+def _sharpened(time: Floats, value: Floats, turns: Ints) -> Ints:
+    """Each turn moved to where the lines before and after it meet, by less than half of either."""
+    slope, level = np.diff(_lines(time, value, turns))
+    meeting = np.divide(-level, slope, out=time[turns[1:-1]], where=slope != 0)
+    nearest = np.rint(np.interp(meeting, time, np.arange(len(time)))).astype(np.intp)
+    room = (np.diff(turns) - 1) // 2
+    return np.r_[0, nearest.clip(turns[1:-1] - room[:-1], turns[1:-1] + room[1:]), turns[-1]]
+
+
+def _measured(time: Floats, value: Floats, turns: Ints, direction: Ints) -> Runs:
+    velocity, duration = _lines(time, value, turns)[0], np.diff(time[turns])
     return Runs(turns[:-1], turns[1:], direction, duration, np.abs(velocity) * duration, velocity)

@@ -1,6 +1,7 @@
 """How tracked filaments move: each frame's speed, and each end's velocity."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from linework.paths import Paths
 
 #: What strays less than so many pixels, as a standard deviation, stays in its place.
 _IN_PLACE = 1.5
+_COURSE_STEP = 4
 
 
 class Motion(NamedTuple):
@@ -41,8 +43,6 @@ class Motion(NamedTuple):
     """Along the track's course, from where the tail was first seen."""
     stuck: Bools
     """Whether its track does not glide, and has an end that stays in its place."""
-    whole: Bools
-    """Whether both ends are in view."""
     drift: Floats
     """(n, 2): the rows and columns by which the stage has moved."""
 
@@ -56,7 +56,12 @@ def frames_apart(paths: Paths, time_axis: int) -> Ints:
 
 
 def measure_motion(
-    paths: Any, track: ArrayLike, shape: Sequence[int] | None = None, *, time_axis: int = 0
+    paths: Any,
+    track: ArrayLike,
+    shape: Sequence[int] | None = None,
+    *,
+    time_axis: int = 0,
+    aspect: float = 1,
 ) -> Motion:
     """Measure tracks, as they were found or after edits.
 
@@ -68,9 +73,12 @@ def measure_motion(
         Each line's track. Of two lines of one track in one frame, only the first is measured.
     shape : (..., rows, columns), optional
         The movie's, so that an end at its border is not taken for the filament's.
+    aspect : float
+        A pixel's height over its width. Distances are in pixel widths.
     """
     paths = Paths.of(paths, 3)
     lines = Sightings.of(frames_apart(paths, time_axis), paths, shape)
+    lines = replace(lines, paths=lines.paths.moved(lines.paths.vertices * [aspect, 1]))
     track = np.unique(track, return_inverse=True)[1]
     doubles = np.ones(len(track), bool)
     doubles[np.unique(track * (lines.frame.max(initial=0) + 1) + lines.frame, True)[1]] = False
@@ -113,13 +121,24 @@ def measure_motion(
     return Motion(
         backward ^ turned,
         sign * summed(glide),
-        sign * rate(glide, change.known.any(axis=0)),
-        *np.where(turned, -ends[::-1], ends),
+        sign * rate(glide, change.known[0] | change.known[1]),
+        np.where(turned, -ends[1], ends[0]),
+        np.where(turned, -ends[0], ends[1]),
         np.where(turned, -own_head, own_tail),
         ~glides & (np.hypot(*map(spread, anchor.T)) < _IN_PLACE),
-        ~lines.cut.any(axis=1),
-        drift,
+        drift / [aspect, 1],
     )
+
+
+def course_of(paths: Paths, motion: Motion) -> Floats:
+    """The (k, 2) way that one track's lines cover together, from the tail on, without drift."""
+    paths = paths.moved(paths.vertices[:, -2:] - motion.drift[paths.owner])
+    paths = paths.reversed(motion.backward).resampled(1)
+    along = motion.tail_position[paths.owner] + paths.travelled()
+    stretch = np.unique((along - along.min()) // _COURSE_STEP, return_inverse=True)[1]
+    middles = np.column_stack([np.bincount(stretch, axis) for axis in paths.vertices.T])
+    middles = middles / np.bincount(stretch)[:, None]
+    return np.vstack([paths.vertices[along.argmin()], middles, paths.vertices[along.argmax()]])
 
 
 def _track_mean(values: Floats | Bools, track: Ints) -> Floats:

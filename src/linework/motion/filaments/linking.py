@@ -74,7 +74,9 @@ def joined_tracks(lines: Sightings, track: Ints, usual: Usual, trusted_from: int
     change, gap = compare(lines, a, b), lines.frame[b] - lines.frame[a]
     after = np.where(change.flipped, -velocity[::-1, track[b]], velocity[:, track[b]])
     weights = experience[track[a]], experience[track[b]]
-    expected = (weights[0] * velocity[:, track[a]] + weights[1] * after) / sum(weights).clip(1)
+    expected = (weights[0] * velocity[:, track[a]] + weights[1] * after) / np.maximum(
+        sum(weights), 1
+    )
     doubt = 0.1 * np.abs(expected) + usual.advance / (1 + sum(weights))
     scatter = np.hypot(1.5 * usual.length, gap * doubt)
     surprise = np.where(change.known, change.advance - gap * expected, 0)

@@ -46,7 +46,16 @@ def mend(lines: Sightings, track: Ints, sway: float) -> Mended:
     )
 
 
-def explained(lines: Sightings, track: Ints, mended: Mended) -> Bools:
+def without_rivals(lines: Sightings, track: Ints, mended: Mended) -> tuple[Ints, Bools]:
+    """Each line's track, and which lines stay once the mended lines have explained the others."""
+    good = ~_explained(lines, track, mended)
+    line, source = _as_good_as_mended(lines, good, mended)
+    track = track.copy()
+    track[line], good[line] = track[source], True
+    return track, good
+
+
+def _explained(lines: Sightings, track: Ints, mended: Mended) -> Bools:
     """Which lines belong to tracks that are only pieces, or mergers, of better ones."""
     if len(mended.source) == 0:
         return np.zeros(len(lines), bool)
@@ -61,8 +70,8 @@ def explained(lines: Sightings, track: Ints, mended: Mended) -> Bools:
     return (np.bincount(owner, covered) > 0.45 * np.bincount(owner))[track]
 
 
-def adopt(lines: Sightings, track: Ints, good: Bools, mended: Mended) -> tuple[Ints, Bools]:
-    """The tracks, with the lines that are not ``good`` but as good as a mended one; and which."""
+def _as_good_as_mended(lines: Sightings, good: Bools, mended: Mended) -> tuple[Ints, Ints]:
+    """The lines that are not ``good`` but can stand for a mended one, and that one's source."""
     spare, wanted = np.flatnonzero(~good), np.flatnonzero(good[mended.source])
     guessed = mended.lines.take(wanted)
     both = np.vstack([lines.outline[spare], lines.outline[spare, ::-1]]).reshape(-1, 10)
@@ -70,10 +79,7 @@ def adopt(lines: Sightings, track: Ints, good: Bools, mended: Mended) -> tuple[I
     places = guessed.outline.reshape(-1, 10) + guessed.frame[:, None] * FRAME_DISTANCE
     distance, nearest = tree.query(places, distance_upper_bound=FRAME_DISTANCE)
     alike = distance < np.maximum(mended.doubt[wanted], 2 * _COVER)
-    line = spare[nearest[alike] % max(len(spare), 1)]
-    track, adopted = track.copy(), np.zeros(len(lines), bool)
-    track[line], adopted[line] = track[mended.source[wanted[alike]]], True
-    return track, adopted
+    return spare[nearest[alike] % max(len(spare), 1)], mended.source[wanted[alike]]
 
 
 def _in_time(frame: Ints, paths: Paths) -> Floats:

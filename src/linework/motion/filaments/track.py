@@ -1,24 +1,28 @@
 """Filaments through a movie."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from linework import measure
-from linework.evidence.planes import gray_shape
-from linework.lines.detect import detect_lines
+from linework.arrays import Ints
+from linework.evidence.planes import check_mask_shape, gray_shape
+from linework.lines.detect import choose_settings, detect_lines
 from linework.lines.result import Lines
 from linework.motion.filaments import linking
 from linework.motion.filaments.drift import measure_drift
 from linework.motion.filaments.kinematics import frames_apart, measure_motion
-from linework.motion.filaments.mending import adopt, explained, mend
+from linework.motion.filaments.mending import mend, without_rivals
 from linework.motion.filaments.sightings import Sightings, against_their_track
-from linework.motion.kymographs.make import check_time_axis
+from linework.motion.kymographs.make import check_time_axis, frame_of
 from linework.paths import Paths
 
 MIN_FRAMES = 3
+_SAMPLE_FRAMES = 6
+VELOCITIES = "speed", "tail_velocity", "head_velocity"
 MAX_LINES = 2_000_000
 #: Long tracks are joined first; the pieces and mergers that they explain then compete no more.
 _TRUSTED_FROM = 8, 4, 2, 1
@@ -58,9 +62,8 @@ def track_lines(
     shape = gray_shape(movie, settings.get("rgb"))
     check_time_axis(shape, time_axis)
     _check_min_frames(min_frames)
-    return link_lines(
-        detect_lines(movie, **settings), shape, time_axis=time_axis, min_frames=min_frames
-    )
+    lines = _lines_by_frame(movie, shape, time_axis, **settings)
+    return link_lines(lines, shape, time_axis=time_axis, min_frames=min_frames)
 
 
 def link_lines(
@@ -86,45 +89,71 @@ def link_lines(
     seen = Sightings.of(frames_apart(lines.paths, time_axis), lines.paths, shape)
     pairs = linking.nearest_in_next_frame(seen)
     drift = measure_drift(seen, *pairs)
-    seen, kept = seen.shifted(-drift), np.arange(len(lines))
-    track, usual = linking.sure_tracks(seen, *pairs)
-    seen = seen.reversed(against_their_track(seen, track))
-    for trusted_from in _TRUSTED_FROM:
-        track = linking.joined_tracks(seen, track, usual, trusted_from)
-        seen = seen.reversed(against_their_track(seen, track))
-        mended = mend(seen, track, usual.sideways)
-        good = ~explained(seen, track, mended)
-        track, adopted = adopt(seen, track, good, mended)
-        good |= adopted
-        seen, kept = seen.take(good), kept[good]
-        track = np.unique(track[good], return_inverse=True)[1]
-        seen = seen.reversed(against_their_track(seen, track))
-    mended = mend(seen, track, usual.sideways)
-    good = np.bincount(track)[track] >= min(min_frames, shape[time_axis])
+    seen, kept, track, sway = _linked(seen.shifted(-drift), pairs)
+    mended = mend(seen, track, sway)
 
-    # Each line, seen or mended, takes its plane and its profile from a line that was seen.
+    # Each line, seen or mended, has its plane and its width from a line that was seen.
     source = np.append(np.arange(len(seen)), mended.source)
     frame = np.append(seen.frame, mended.lines.frame)
     order = np.lexsort([frame, track[source]])
-    order = order[good[source[order]]]
-    paths, source, frame = (
-        Paths.joined([seen.paths, mended.lines.paths])[order],
-        source[order],
-        frame[order],
-    )
+    order = order[np.bincount(track)[track[source[order]]] >= min(min_frames, shape[time_axis])]
+    source, frame, is_mended = source[order], frame[order], order >= len(seen)
     leading = lines.paths.ends[kept[source], 0, :-2]
     leading[:, time_axis] += frame - seen.frame[source]
-    drift = drift[kept][seen.frame.argsort()][np.sort(seen.frame).searchsorted(frame)]
+    frames, firsts = np.unique(seen.frame, return_index=True)
+    drift = drift[kept[firsts[frames.searchsorted(frame)]]]
+    paths = Paths.joined([seen.paths, mended.lines.paths])[order]
     paths = paths.moved(np.hstack([leading[paths.owner], paths.vertices + drift[paths.owner]]))
+
     track = np.unique(track[source], return_inverse=True)[1] + 1
     motion = measure_motion(paths, track, shape, time_axis=time_axis)
     paths = paths.reversed(motion.backward)
     features = {name: column[kept[source]] for name, column in lines.features.items()}
-    features |= measure.describe(paths) | {"track": track, "mended": order >= len(seen)}
-    features |= {
-        name: getattr(motion, name) for name in ("speed", "tail_velocity", "head_velocity")
-    }
+    for name in features.keys() & {"contrast", "significance", "mean_intensity"}:
+        features[name] = np.where(is_mended, np.nan, features[name])
+    features |= measure.describe(paths) | {"track": track, "mended": is_mended}
+    features |= {name: getattr(motion, name) for name in VELOCITIES}
     return Lines(paths, features, lines.settings, lines.left_out)
+
+
+def _linked(seen: Sightings, pairs: tuple[Ints, Ints]) -> tuple[Sightings, Ints, Ints, float]:
+    """The lines that are no pieces or mergers, their numbers and tracks, and their usual sway."""
+    track, usual = linking.sure_tracks(seen, *pairs)
+    seen, kept = seen.reversed(against_their_track(seen, track)), np.arange(len(seen))
+    for trusted_from in _TRUSTED_FROM:
+        track = linking.joined_tracks(seen, track, usual, trusted_from)
+        seen = seen.reversed(against_their_track(seen, track))
+        track, good = without_rivals(seen, track, mend(seen, track, usual.sideways))
+        seen, kept = seen.take(good), kept[good]
+        track = np.unique(track[good], return_inverse=True)[1]
+        seen = seen.reversed(against_their_track(seen, track))
+    return seen, kept, track, usual.sideways
+
+
+def _lines_by_frame(
+    movie: Any,
+    shape: tuple[int, ...],
+    time_axis: int,
+    *,
+    mask: Any = None,
+    rgb: bool | None = None,
+    **settings: Any,
+) -> Lines:
+    count, rgb = shape[time_axis], len(movie.shape) > len(shape)
+    if mask is not None:
+        check_mask_shape(np.shape(mask), shape)
+        mask = np.broadcast_to(mask, shape)
+    samples = [frame_of(movie, time_axis, t) for t in range(0, count, -(-count // _SAMPLE_FRAMES))]
+    settings = choose_settings(samples, rgb=rgb, **settings)
+    found = []
+    for frame in range(count):
+        where = None if mask is None else frame_of(mask, time_axis, frame)
+        lines = detect_lines(frame_of(movie, time_axis, frame), mask=where, rgb=rgb, **settings)
+        vertices = np.insert(lines.paths.vertices, time_axis, frame, axis=1)
+        found.append(replace(lines, paths=lines.paths.moved(vertices)))
+    features = {name: np.concatenate([f.features[name] for f in found]) for name in lines.features}
+    left_out = tuple(dict.fromkeys(phrase for each in found for phrase in each.left_out))
+    return Lines(Paths.joined(each.paths for each in found), features, settings, left_out)
 
 
 def _check_min_frames(min_frames: int) -> None:

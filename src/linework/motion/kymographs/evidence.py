@@ -22,12 +22,16 @@ _SURROUND = 4
 _SPOT_RANGE, _BORDER_RANGE = 10, 6
 #: A spot is 1.4 times as wide as its flank, whatever its size. A filled area is far wider.
 _FILLED_FROM = 2.7
+#: Rows and columns over which the noise is averaged away.
+_CALM = 7, 3
 
 
 class Evidence(NamedTuple):
     response: Floats
     """On a track about its contrast, in the image's gray values."""
     noise: float
+    persistence: float
+    """The negative log probability that one track ends and another starts at a given place."""
 
 
 def spot_evidence(values: Floats, sign: int, sigma: float) -> Evidence:
@@ -40,13 +44,12 @@ def spot_evidence(values: Floats, sign: int, sigma: float) -> Evidence:
     lasting = _noise(response[1:] + response[:-1]) / _noise(np.diff(response, axis=0))
     noise = _noise(response) * float(np.clip(lasting, 1, 4)) ** 0.4
     noise = max(noise, float(np.percentile(response, 99.7)) / _SPOT_RANGE)
-    return Evidence(response, noise)
+    return Evidence(response, noise, 12.5)
 
 
 def border_evidence(values: Floats, sigma: float) -> list[Evidence]:
     """For the falling and for the rising steps along a row."""
-    change = _change(values)
-    smooth = ndimage.gaussian_filter(change, 1)
+    smooth = ndimage.gaussian_filter(_levelled(values - _empty(values)), 1)
     middle = threshold_otsu(smooth)
     empty, filled = np.median(smooth[smooth <= middle]), np.median(smooth[smooth >= middle])
     # Speckles within the area, and shading outside it, are no borders.
@@ -54,7 +57,7 @@ def border_evidence(values: Floats, sigma: float) -> list[Evidence]:
     slope = ndimage.gaussian_filter1d(share * (filled - empty), sigma, axis=1, order=1)
     step = slope * sigma * np.sqrt(2 * np.pi)
     noise = max(_noise(step), (filled - empty) / _BORDER_RANGE)
-    return [Evidence(-step, noise), Evidence(step, noise)]
+    return [Evidence(sign * step, noise, 20) for sign in (-1, 1)]
 
 
 def spot_sign(values: Floats) -> int:
@@ -79,7 +82,8 @@ def _skew(values: Floats, sigma: float) -> float:
 
 def shows_areas(values: Floats, sign: int) -> bool:
     """Whether what changes is much wider than its own flanks."""
-    smooth = ndimage.gaussian_filter(_change(sign * values), 1.5)
+    change = sign * values - ndimage.uniform_filter(sign * values, _CALM).min(axis=0)
+    smooth = ndimage.gaussian_filter(_levelled(change), 1.5)
     inside = smooth > threshold_otsu(smooth)
     rim = inside[:, 1:] != inside[:, :-1]
     if not rim.any():
@@ -98,9 +102,19 @@ def _spots(values: Floats, sigma: float) -> Floats:
     return (centre - surround) / (2**-0.5 - (1 + _SURROUND**2) ** -0.5)
 
 
-def _change(values: Floats) -> Floats:
-    """The values above the lowest that their column keeps for a while."""
-    change = values - np.percentile(ndimage.uniform_filter1d(values, 9, axis=0), 4, axis=0)
+def _empty(values: Floats) -> Floats:
+    """What each column shows without the area: the lowest that it keeps for a while."""
+    calm = ndimage.uniform_filter(values, _CALM)
+    low, reach = calm.min(axis=0), np.ptp(calm, axis=0)
+    reach -= np.percentile(reach, 10)
+    moving = reach >= np.percentile(reach, 90) / 2
+    # A column that is as bright throughout as the others are when filled is itself filled.
+    filled = np.minimum(low - np.median(low[moving]), np.median(reach[moving]) - reach)
+    return low - filled.clip(0)
+
+
+def _levelled(change: Floats) -> Floats:
+    """Without the changes in brightness of whole frames."""
     return change - np.percentile(ndimage.uniform_filter(change, (3, 9)), 10, axis=1)[:, None]
 
 

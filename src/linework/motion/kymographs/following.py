@@ -28,7 +28,9 @@ _OFFSETS, _GROWTH = np.arange(-4, 4.1, 0.5), 14
 _BREAK = 14
 
 
-def follow(strength: Floats, sigma: float, strictness: float) -> list[tuple[Piece, float]]:
+def follow(
+    strength: Floats, sigma: float, strictness: float, persistence: float
+) -> list[tuple[Piece, float]]:
     """Each track, with its log likelihood ratio. ``strength`` is in units of the noise."""
     faintest, reach = _FAINTEST * strictness**0.5, max(round(2 * sigma), 2)
     tracks: list[Piece] = []
@@ -39,7 +41,7 @@ def follow(strength: Floats, sigma: float, strictness: float) -> list[tuple[Piec
         pieces = parted([*tracks, *search(rest, gain, reach)], reach)
         if not pieces:
             return []
-        tracks = joined(pieces, crest_gain(np.maximum(rest, strength), faintest))
+        tracks = joined(pieces, crest_gain(np.maximum(rest, strength), faintest), persistence)
         tracks, rest = _fitted(tracks, strength, reach, faintest)
     scored = []
     for track, own in zip(tracks, alone(tracks, reach) if tracks else [], strict=True):

@@ -1,5 +1,6 @@
 """A kymograph from a movie."""
 
+from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any
 
@@ -11,13 +12,18 @@ from linework.evidence.planes import gray_shape
 from linework.evidence.sampling import interpolate
 from linework.paths import Paths
 
-MAX_WIDTH = 500
+WIDTH, MAX_WIDTH = 3, 500
 #: Samples in one frame.
 MAX_SAMPLES = 2**24
 
 
 def make_kymograph(
-    movie: Any, path: ArrayLike, *, width: float = 3, time_axis: int = 0, rgb: bool | None = None
+    movie: Any,
+    path: ArrayLike,
+    *,
+    width: float = WIDTH,
+    time_axis: int = 0,
+    rgb: bool | None = None,
 ) -> NDArray[np.float32]:
     """The gray values along a path, frame below frame.
 
@@ -44,14 +50,26 @@ def make_kymograph(
     [0, 1, 2, 3, 4]
     """
     movie = movie if hasattr(movie, "shape") else np.asarray(movie)
+    rows = kymograph_rows(movie, [places_along(path, width)], time_axis, rgb)
+    return np.stack([row[0] for row in rows], axis=len(gray_shape(movie, rgb)) - 3)
+
+
+def kymograph_rows(
+    movie: Any, places: Sequence[Floats], time_axis: int, rgb: bool | None, drift: Any = None
+) -> Iterator[list[NDArray[np.float32]]]:
+    """For each frame, a row for each of the ``places``. They move by the (frames, 2) ``drift``."""
     shape = gray_shape(movie, rgb)
     check_time_axis(shape, time_axis)
-    places = places_along(path, width)
-    rows = [
-        sample_frame(movie[(slice(None),) * time_axis + (frame,)], places, movie.ndim > len(shape))
-        for frame in range(shape[time_axis])
-    ]
-    return np.stack(rows, axis=len(shape) - 3)
+    together = np.concatenate(places, axis=-1)
+    cuts = np.cumsum([each.shape[-1] for each in places])[:-1]
+    for frame in range(shape[time_axis]):
+        here = together if drift is None else together + drift[frame, :, None, None]
+        row = _sample(frame_of(movie, time_axis, frame), here, len(movie.shape) > len(shape))
+        yield np.split(row, cuts, axis=len(shape) - 3)
+
+
+def frame_of(movie: Any, time_axis: int, frame: int) -> Any:
+    return movie[(slice(None),) * time_axis + (frame,)]
 
 
 def check_time_axis(shape: tuple[int, ...], time_axis: int) -> None:
@@ -83,7 +101,7 @@ def places_along(path: ArrayLike, width: float) -> Floats:
     return middle.T[:, None] + offsets * np.array([np.cos(heading), -np.sin(heading)])[:, None]
 
 
-def sample_frame(frame: Any, places: Floats, colour: bool) -> NDArray[np.float32]:
+def _sample(frame: Any, places: Floats, colour: bool) -> NDArray[np.float32]:
     """One row of the kymograph for each plane of this frame: (..., places[, colours])."""
     pixels = np.moveaxis(np.asarray(frame), -1, 0) if colour else np.asarray(frame)
     size = np.array(pixels.shape[-2:])[:, None, None]

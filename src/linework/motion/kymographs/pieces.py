@@ -1,6 +1,6 @@
 """Pieces of tracks: cut where tracks meet, and matched again all at once."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -12,8 +12,6 @@ from linework.motion.matching import best_pairs, chains
 
 MIN_ROWS = 3
 _MAX_GAP_ROWS = 40
-#: The negative log probability that one track ends and another starts at a given place.
-_END_AND_START = 12.5
 #: How often a track takes a new velocity, a row.
 _TURN_RATE = 0.02
 
@@ -24,8 +22,8 @@ class Piece(NamedTuple):
     light: Floats
     """Its own strength in each row, in units of the noise."""
 
-    def take(self, which: slice | Bools) -> Self:
-        return type(self)(*(column[which] for column in self))
+    def take(self, which: slice | Bools) -> "Piece":
+        return Piece(self.rows[which], self.places[which], self.light[which])
 
     def split(self, after: Bools) -> list["Piece"]:
         """Cut after these rows; crumbs are dropped."""
@@ -72,7 +70,7 @@ def parted(tracks: list[Piece], reach: int) -> list[Piece]:
     return whole.take(kept).split((np.diff(owner[kept]) != 0) | (np.diff(np.flatnonzero(kept)) > 1))
 
 
-def joined(pieces: list[Piece], gain: Floats) -> list[Piece]:
+def joined(pieces: list[Piece], gain: Floats, persistence: float) -> list[Piece]:
     """Match ends with starts by velocity, brightness and what lies between; fill in the gaps."""
     if not pieces:
         return []
@@ -84,8 +82,9 @@ def joined(pieces: list[Piece], gain: Floats) -> list[Piece]:
     later = starts[b, 0] > ends[a, 0]
     a, b = a[later], b[later]
     cost = _motion_cost(ends[a], starts[b]) + _brightness_cost(pieces, a, b)
-    a, b, cost = (column[cost < _END_AND_START] for column in (a, b, cost))
-    chosen = best_pairs(a, b, _END_AND_START - cost - _darkness_cost(ends[a], starts[b], gain))
+    possible = cost < persistence
+    a, b, cost = a[possible], b[possible], cost[possible]
+    chosen = best_pairs(a, b, persistence - cost - _darkness_cost(ends[a], starts[b], gain))
     tracks = []
     for (members,) in ndimage.value_indices(chains(a[chosen], b[chosen], len(pieces))).values():
         rows, *columns = ragged.joined([pieces[i] for i in members[starts[members, 0].argsort()]])

@@ -145,9 +145,10 @@ def _tracks(
         searched = evidence.border_evidence(plane.values, sigma)
     else:
         searched = [evidence.spot_evidence(plane.values, _sign(kind), sigma)]
-    for response, noise in searched:
+    strictness = LineSettings(sensitivity=sensitivity).strictness
+    for response, noise, persistence in searched:
         strength = response / noise if plane.valid is None else response / noise * plane.valid
-        found = follow(strength, sigma, LineSettings(sensitivity=sensitivity).strictness)
+        found = follow(strength, sigma, strictness, persistence)
         for track, score in sorted(found, key=lambda scored: scored[0].rows[0]):
             low, high = np.percentile(track.places, [15, 85])
             # A background that rises to the image's side peaks there.
