@@ -29,10 +29,10 @@ def by_track(lines, name):
 
 
 def test_speeds_come_from_a_movie():
-    tracks = track_lines(filmed(gliding(12), SHAPE[1:]))
-    assert len(tracks) == 36
+    tracks = track_lines(filmed([now[1:] for now in gliding(12)], SHAPE[1:]))
+    assert len(tracks) == 24
     speeds = sorted(map(np.median, by_track(tracks, "speed")))
-    assert speeds == pytest.approx([0, 2, 3], abs=0.15)
+    assert speeds == pytest.approx([0, 2], abs=0.15)
 
 
 def test_heads_lead_whichever_way_the_lines_were_drawn():

@@ -126,7 +126,7 @@ def measure_motion(
         np.where(turned, -ends[0], ends[1]),
         np.where(turned, -own_head, own_tail),
         ~glides & (np.hypot(*map(spread, anchor.T)) < _IN_PLACE),
-        drift / [aspect, 1],
+        drift / np.array([aspect, 1.0]),
     )
 
 
@@ -136,8 +136,8 @@ def course_of(paths: Paths, motion: Motion) -> Floats:
     paths = paths.reversed(motion.backward).resampled(1)
     along = motion.tail_position[paths.owner] + paths.travelled()
     stretch = np.unique((along - along.min()) // _COURSE_STEP, return_inverse=True)[1]
-    middles = np.column_stack([np.bincount(stretch, axis) for axis in paths.vertices.T])
-    middles = middles / np.bincount(stretch)[:, None]
+    sums = np.column_stack([np.bincount(stretch, axis) for axis in paths.vertices.T])
+    middles = sums / np.bincount(stretch)[:, None]
     return np.vstack([paths.vertices[along.argmin()], middles, paths.vertices[along.argmax()]])
 
 

@@ -13,6 +13,8 @@ from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings
 from linework.motion.kymographs import evidence
 from linework.motion.kymographs.following import follow, smoothed
+from linework.motion.kymographs.pieces import Piece
+from linework.motion.runs import find_runs
 from linework.paths import Paths
 
 Time = Literal["down", "across"]
@@ -136,6 +138,12 @@ def _sign(kind: Kind) -> int:
     return -1 if kind == "dark" else 1
 
 
+def _moves(edge: Piece, sigma: float) -> bool:
+    runs = find_runs(edge.rows, edge.places)
+    is_far = np.ptp(np.percentile(edge.places, [10, 90])) > 2.5 * sigma
+    return bool(is_far and (runs.distance[runs.direction != 0] > 3.5 * sigma).any())
+
+
 def _tracks(
     plane: Plane, kind: Kind, width: float, sensitivity: float
 ) -> Iterator[tuple[Floats, float, float]]:
@@ -150,9 +158,8 @@ def _tracks(
         strength = response / noise if plane.valid is None else response / noise * plane.valid
         found = follow(strength, sigma, strictness, persistence)
         for track, score in sorted(found, key=lambda scored: scored[0].rows[0]):
-            low, high = np.percentile(track.places, [15, 85])
             # A background that rises to the image's side peaks there.
-            inside = high > 1 and low < strength.shape[1] - 2
-            if inside and (kind != "edge" or high - low > 2 * sigma):
+            inside = 1 < np.median(track.places) < strength.shape[1] - 2
+            if inside and (kind != "edge" or _moves(track, sigma)):
                 path = np.column_stack([track.rows, smoothed(track.places, 0.7)])
                 yield path, track.light.mean() * noise * plane.span, score
