@@ -9,6 +9,9 @@ contributions:
     - id: napari-linework.measure_lines
       title: Measure lines
       python_name: napari_linework.widgets.measure:MeasureLines
+    - id: napari-linework.analyse_folder
+      title: Analyse a folder
+      python_name: napari_linework.widgets.folder:AnalyseFolder
     - id: napari-linework.find_text_rows
       title: Find text rows
       python_name: napari_linework.widgets.text:FindTextRows
@@ -61,6 +64,9 @@ contributions:
     - command: napari-linework.measure_lines
       display_name: Measure lines
       tabify: true
+    - command: napari-linework.analyse_folder
+      display_name: Analyse a folder
+      tabify: true
     - command: napari-linework.find_text_rows
       display_name: Find text rows
       tabify: true
@@ -78,6 +84,7 @@ contributions:
     napari/layers/measure:
       - command: napari-linework.detect_lines
       - command: napari-linework.measure_lines
+      - command: napari-linework.analyse_folder
     napari/layers/classify:
       - command: napari-linework.find_primitives
       - command: napari-linework.teach_primitives

@@ -1,8 +1,8 @@
 """The command, from files on disk to files on disk."""
 
-import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 import tifffile
 import zarr
+from folders import bars, counts, put, run
+from image_files import write_ome_set
 from scipy import ndimage
 from typer.testing import CliRunner
 
@@ -19,19 +21,8 @@ import napari_linework
 from napari_linework.batch import Batch, Recipe
 from napari_linework.cli import app
 from napari_linework.cli.show import add_results
-from napari_linework.io import open_result, save_result
+from napari_linework.io import open_result
 from napari_linework.io.models import save_model
-
-COMMAND = [sys.executable, "-c", "from napari_linework.cli import app; app()"]
-
-
-def bars(count, sign=1):
-    """Level lines, 100 pixels long."""
-    image = np.zeros((128, 140))
-    image[20 : 20 + 25 * count : 25, 20:120] = 200 * sign
-    noise = np.random.default_rng(count).normal(120, 3, image.shape)
-    return (ndimage.gaussian_filter(image, 1.2) + noise).astype(np.uint8)
-
 
 BOX = np.pad(np.full((40, 60), 200, np.uint8), 25)
 
@@ -42,28 +33,6 @@ def in_empty_folder(tmp_path, monkeypatch):
     for name in "DISPLAY", "WAYLAND_DISPLAY":
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-
-
-def run(line, *more, status=0):
-    done = CliRunner().invoke(app, [*line.split(), *more], catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done
-
-
-def put(path, image, **options):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    if path.lower().endswith(".tif"):
-        tifffile.imwrite(path, image, **options)
-    else:
-        iio.imwrite(path, image, extension=path[-4:].lower())
-
-
-def contents(folder):
-    return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in folder.rglob("*.lines.*")}
-
-
-def counts(path="out/summary-lines.csv"):
-    return pd.read_csv(path, dtype={"image": str}).set_index("image")["count"].to_dict()
 
 
 def test_one_image_gives_a_calibrated_table_an_overlay_and_a_result():
@@ -158,6 +127,11 @@ def test_what_was_tuned_in_napari_runs_on_the_folder(photometric):
         ("detect a.png -o out --mask box.png", "mask has shape"),
         ("detect a.png -o out --settings notes.txt", "notes.txt"),
         ("detect a.png -o out --show", "no display"),
+        ("detect a.png -o out --filter length>3", "is no filter"),
+        ("detect a.png -o out --filter lenght=3:", "cannot be filtered"),
+        ("detect a.png -o out --filter length=3:1", "above the greatest"),
+        ("detect a.png -o out --mask-suffix _mask", "No image has a mask"),
+        ("compare empty", "holds no pooled"),
         ("primitives a.png -o out --model notes.txt", "notes.txt"),
         ("primitives a.png -o out --contours thin", "contours must be"),
     ],
@@ -254,67 +228,6 @@ def test_files_of_one_name_get_their_folders():
     assert counts() == {"a/cell": 1, "b/cell": 2, "other": 3}
 
 
-def test_nothing_is_overwritten_unasked(tmp_path):
-    put("in/a.png", bars(1))
-    put("in/b.png", bars(2))
-    run("detect in -o out")
-    before = contents(tmp_path)
-    assert "other settings" in run("detect in -o out --min-length 120", status=1).stderr
-    put("in/b.png", bars(3))
-    assert "other image data" in run("detect in -o out", status=1).stderr
-    assert contents(tmp_path) == before
-
-    assert run("detect in -o out --overwrite").stdout.count("done before") == 1
-    assert counts() == {"a": 1, "b": 3}
-    run("detect in -o out --min-length 120 --overwrite")
-    assert counts() == {"a": 0, "b": 0}
-
-
-@pytest.mark.parametrize("name", ["a.lines.csv", "summary-lines.csv"])
-def test_a_file_of_the_users_own_is_kept(tmp_path, name):
-    put("in/a.png", bars(1))
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / name).write_text("mine")
-    assert f"{name} exists already" in run("detect in -o out", status=1).stderr
-    assert (tmp_path / "out" / name).read_text() == "mine"
-
-
-def test_tables_lose_neither_edits_nor_images(tmp_path):
-    put("in/a.png", bars(1))
-    put("more/b.png", bars(1))
-    run("detect in -o out")
-    assert "among the images: a. " in run("detect more -o out").stdout
-    (tmp_path / "out/pooled-lines.csv").write_text("my sums")
-    os.utime("out/summary-lines.csv", (1, 1))
-    printed = run("detect in -o out").stdout
-    assert ("done before" in printed, printed.count("is kept as"), counts()) == (True, 1, {"a": 1})
-    assert (tmp_path / "out/pooled-lines (edited 1).csv").read_text() == "my sums"
-
-
-def test_hand_corrections_count_until_overwrite(tmp_path):
-    put("in/a.png", bars(3))
-    run("detect in -o out")
-    save_result(open_result("out/a.lines.json").select([0]), "out/a.lines.json")
-    (tmp_path / "out/a.lines.csv").unlink()
-    run("detect in -o out")
-    assert (counts(), len(pd.read_csv("out/a.lines.csv"))) == ({"a": 1}, 1)
-    run("detect in -o out --overwrite")
-    assert counts() == {"a": 3}
-
-
-def test_a_killed_run_continues(tmp_path):
-    for number in range(7):
-        put(f"in/{number}.png", bars(1 + number % 3))
-    with subprocess.Popen([*COMMAND, "detect", "in", "-o", "out"], stdout=subprocess.PIPE) as first:
-        first.stdout.readline()
-        first.kill()
-    before = contents(tmp_path)
-    assert "done before" in run("detect in -o out").stdout
-    assert counts() == {str(number): 1 + number % 3 for number in range(7)}
-    after = contents(tmp_path)
-    assert all(after[path] == before[path] for path in before if path.suffix != ".note")
-
-
 def test_a_cluster_gives_the_same_files(tmp_path):
     distributed = pytest.importorskip("distributed")
     put("in/a.png", bars(2))
@@ -337,3 +250,96 @@ def test_a_cluster_gives_the_same_files(tmp_path):
     assert len(tables) == 8
     for name in tables:
         pd.testing.assert_frame_equal(pd.read_csv(f"remote/{name}"), pd.read_csv(f"local/{name}"))
+
+
+def test_a_cluster_without_workers_or_a_lost_one_gets_one_line(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    put("in/a.png", bars(2))
+    put("in/b.png", bars(3))
+    with distributed.LocalCluster(
+        n_workers=0,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        line = f"detect in -o out --scheduler {cluster.scheduler_address}"
+        with monkeypatch.context() as patch:
+            patch.setattr("napari_linework.cli.cluster.PATIENCE_SECONDS", 1.5)
+            (message,) = run(line, status=1).output.splitlines()
+        assert "has no workers" in message
+
+        code = "from napari_linework.cli import app; app()"
+        command = [sys.executable, "-c", code, *line.split()]
+        earlier = set(cluster.scheduler.tasks)
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as waiting:
+            while set(cluster.scheduler.tasks) <= earlier and waiting.poll() is None:
+                time.sleep(0.1)
+            cluster.close()
+            (message,) = waiting.stderr.read().splitlines()
+        assert "was lost" in message
+
+
+def test_each_series_is_an_image_and_each_image_counts_once(tmp_path):
+    planes = np.array([bars(count) for count in (1, 2, 3)])
+    for along in "positions", "times":
+        (tmp_path / "in" / along).mkdir(parents=True)
+        write_ome_set(tmp_path / "in" / along, planes, along)
+    with tifffile.TiffWriter("in/both.tif", ome=True) as writer:
+        for name, size in ("near", 0.16), ("far", 0.64):
+            sizes = {"Name": name, "PhysicalSizeX": size, "PhysicalSizeY": size}
+            writer.write(planes[0], metadata=sizes)
+    described = {"multiscales": [{"axes": ["y", "x"], "datasets": [{"path": "0"}]}]}
+    plate = zarr.create_group("in/plate.zarr", attributes={"plate": {}})
+    plate.create_group("B/2/0", attributes=described).create_array("0", data=planes[1])
+    run("detect in -o out")
+    pooled = pd.read_csv("out/pooled-lines.csv").groupby("image")
+    assert pooled.size().to_dict() == {
+        **{"both/near": 1, "both/far": 1, "plate/B/2/0": 2, "times/part0.ome": 6},
+        **{f"positions/part{number}.ome": number + 1 for number in range(3)},
+    }
+    lengths = pooled["length"].first()[["both/near", "both/far", "positions/part2.ome"]]
+    np.testing.assert_allclose(lengths, [16, 64, 300], rtol=0.03)
+    assert pooled["condition"].first()["plate/B/2/0"] == "plate.zarr/B/2"
+    assert set(pooled["kind"].first()) == {"bright"}
+
+
+def test_no_file_is_passed_over_in_silence(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "nd2", None)
+    put("in/a.png", bars(1))
+    for name in "b.nd2", "c.oib":
+        (tmp_path / "in" / name).write_text("pixels")
+    (tmp_path / "in/loop.tif").symlink_to("loop.tif")
+    (tmp_path / "in/up").symlink_to(".")
+    done = run("detect in -o out", status=1)
+    reader, loop, total = done.stderr.splitlines()
+    assert ("b.nd2" in reader, "[formats]" in reader, "loop.tif" in loop) == (True, True, True)
+    assert (total, "c.oib" in done.stdout) == ("2 of 3 images failed.", True)
+    assert len(run("detect in/loop.tif -o out", status=1).output.splitlines()) == 1
+
+
+def test_an_images_own_labels_confine_its_lines_and_give_their_region():
+    cells = np.zeros((128, 140), np.uint8)
+    cells[:32], cells[32:57] = 7, 9
+    put("in/a.tif", bars(3))
+    put("in/a_cells.png", cells)
+    put("in/b.tif", bars(1))
+    assert "no mask" in run("detect in -o out --mask-suffix _cells").stdout
+    assert counts() == {"a": 2, "b": 1}
+    assert sorted(pd.read_csv("out/a.lines.csv")["region"]) == [7, 9]
+
+
+def test_filters_are_converted_to_each_images_unit():
+    for name, unit, density in ("a", "um", 10), ("b", "nm", 0.05):
+        put(
+            f"in/{name}.tif",
+            bars(2),
+            imagej=True,
+            resolution=(density,) * 2,
+            metadata={"unit": unit},
+        )
+    run("detect in -o out --filter length=1um:5um --filter touches_border=no")
+    assert counts() == {"a": 0, "b": 2}
+    run("detect in -o again --settings out/b.lines.json")
+    assert counts("again/summary-lines.csv") == {"a": 0, "b": 2}
+    put("in/c.png", bars(2))
+    assert "pixel size" in run("detect in -o out --filter length=1um:", status=1).stderr

@@ -83,9 +83,10 @@ class Ledger:
 
     def read(self) -> None:
         """Take the note as it is now. Without one, every file counts as someone else's."""
-        self.note: dict[str, Any] = {}
+        note = {}
         with suppress(OSError, ValueError, TypeError, RecursionError):
-            self.note = dict(json.loads(self._note_path.read_bytes()))
+            note = dict(json.loads(self._note_path.read_bytes()))
+        self.note: dict[str, Any] = note
         if self.note.get("version", 1) not in range(1, NOTE_VERSION + 1):
             raise ValueError(f"{self.paths[0]} was made by a newer napari-linework. Upgrade.")
         if "version" not in self.note:

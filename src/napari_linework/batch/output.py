@@ -57,10 +57,13 @@ class Output:
     @classmethod
     def open(cls, folder: Path, task: str = "lines") -> Self:
         """With the images of the last run."""
-        names = cls(folder, task, []).tables.note.get("facts")
-        if not names:
+        if not cls.is_in(folder, task):
             raise ValueError(f"{folder} holds no pooled {task}. Run a folder of images into it.")
-        return cls(folder, task, names)
+        return cls(folder, task, cls(folder, task, []).tables.note["facts"])
+
+    @classmethod
+    def is_in(cls, folder: Path, task: str = "lines") -> bool:
+        return "facts" in cls(folder, task, []).tables.note
 
     def renewed(self) -> pd.DataFrame:
         """The pooled table, after every file has been brought up to date with the corrections."""

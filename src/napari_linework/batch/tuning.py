@@ -9,7 +9,6 @@ import numpy as np
 
 from linework import measure
 from napari_linework.batch.sources import find_sources
-from napari_linework.io import open_result
 from napari_linework.io.images import ImageFile, list_images
 from napari_linework.results.record import Result, numbers
 from napari_linework.results.source_image import fingerprint
@@ -18,12 +17,11 @@ OPPOSITE = {"bright": "dark", "dark": "bright"}
 LINES_COMPARED = 10
 
 
-def saved_settings(path: Path, images: Sequence[Path]) -> dict[str, Any]:
+def settings_for(saved: Result, images: Sequence[Path]) -> dict[str, Any]:
     """As they were saved, unless they were tuned on the negative of their image.
 
     napari shows a white-is-zero TIFF as its negative, while a batch takes it as it is meant.
     """
-    saved = open_result(path)
     kind = str(saved.settings.get("kind"))
     if kind not in OPPOSITE or (tuned_on := saved.source) is None:
         return saved.settings

@@ -15,7 +15,8 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise ValueError('--scheduler needs: pip install "napari-linework[cluster]"') from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in "distributed", "distributed.client":
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address = address
         self.client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
         self._checked = self._had_workers = time.monotonic()

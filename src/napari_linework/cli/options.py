@@ -91,9 +91,10 @@ def chosen_settings(
     """Checked and complete: the defaults, then what the file holds, then the options."""
     stored = {}
     if saved is not None:
-        from napari_linework.batch.tuning import saved_settings
+        from napari_linework.batch.tuning import settings_for
+        from napari_linework.io import open_result
 
-        stored = {k: v for k, v in saved_settings(saved, images).items() if k in options}
+        stored = {k: v for k, v in settings_for(open_result(saved), images).items() if k in options}
         if not stored:
             raise ValueError(f"{saved} holds no settings of this command; save a result of it.")
     return asdict(owner(**stored | {k: v for k, v in options.items() if v is not None}))

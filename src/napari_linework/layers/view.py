@@ -86,6 +86,11 @@ def _visible_window(layer: Layer, viewer: ViewerModel, axes: tuple[int, ...]) ->
     return tuple(map(slice, first.tolist(), stop.tolist()))
 
 
+def data_point(layer: Layer, viewer: ViewerModel) -> NDArray:
+    """Where the viewer's sliders stand, in the layer's pixels."""
+    return _to_data(layer, viewer, viewer.dims.point)
+
+
 def _to_data(layer: Layer, viewer: ViewerModel, point: ArrayLike) -> NDArray:
     return layer.world_to_data(np.asarray(point)[-layer.ndim :] / _world_per_unit(layer, viewer))
 

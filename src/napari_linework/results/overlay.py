@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from numpy.typing import NDArray
 
@@ -115,16 +114,14 @@ def _scale_bar(axes: Any, width: float, pixel_size: float, symbol: str) -> Ancho
         length / pixel_size,
         f"{length:g} {symbol}",
         "lower right",
-        pad=0.6,
-        frameon=False,
+        pad=0.4,
+        borderpad=0.5,
         color="white",
         size_vertical=width / pixel_size / 100,
         label_top=True,
         sep=3,
     )
-    # White on a dark rim shows on any image.
-    for part in bar.txt_label.get_children() + bar.size_bar.get_children():
-        part.set_path_effects([withStroke(linewidth=1.5, foreground="black")])
+    bar.patch.set(facecolor="black", alpha=0.6, linewidth=0)
     return bar
 
 

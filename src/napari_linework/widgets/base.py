@@ -56,6 +56,8 @@ class Dock(Container):
         self._progress_row = row(self.progress, self.cancel_button)
         self._progress_row.visible = False
         self.footer = column(self._progress_row, self.status)
+        self.pages: list[Container] = []
+        """Those in tabs, whose forms are to line up like the dock's own."""
         self._job: _Job | None = None
         self._kept: set[_Job] = set()
         self._timers: list[QTimer] = []
@@ -292,7 +294,8 @@ class _Watcher(QObject):
         if taken_out or event.type() == QEvent.Type.Close:
             self._dock.on_close()
         elif event.type() == QEvent.Type.Show:
-            _line_up(self._dock)
+            for page in self._dock, *self._dock.pages:
+                _line_up(page)
         return False
 
 

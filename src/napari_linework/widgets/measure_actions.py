@@ -7,17 +7,17 @@ from typing import Any
 
 from magicgui.widgets import ComboBox, PushButton
 from napari.layers import Labels, Points
-from qtpy.QtWidgets import QFileDialog, QMenu
 
 from napari_linework import results
 from napari_linework.io import save_result
-from napari_linework.io.atomic import atomic_write
+from napari_linework.io.figures import save_figure
 from napari_linework.io.tables import write_csv
-from napari_linework.layers import measure
+from napari_linework.layers import figures, measure
 from napari_linework.layers.live import follow, image_of, layer_of, live
 from napari_linework.results.record import Result
 from napari_linework.widgets.base import Dock, row
 from napari_linework.widgets.measure_forms import GroupForm
+from napari_linework.widgets.saving import FIGURES, ask_where, copy_text, menu_button
 
 TABLE_SIZE = (760, 300)
 
@@ -29,21 +29,23 @@ class MeasureActions:
         self._dock, self._lines, self._plotted, self._groups = dock, lines, plotted, groups
         self.table_button = PushButton(text="Table", tooltip="Open napari's table of all lines.")
         self.table_button.clicked.connect(self._open_table)
-        self.add_button = _menu_button(
+        self.add_button = menu_button(
             "Add",
             "Make a new layer from the lines that pass the filters.",
             {"Crossings, as Points": self.add_crossings, "Lines, as Labels": self.add_painted},
         )
         ask = self._ask_and_save
-        self.save_button = _menu_button(
+        self.save_button = menu_button(
             "Save",
-            "Write a file. Only the last kind holds the lines that the filters leave out.",
+            "Write a file. Only Everything holds the lines that the filters leave out.",
             {
                 "Table of lines…": partial(ask, self.save_table, ".lines", "csv"),
                 "Summary…": partial(ask, self.save_summary, ".summary", "csv"),
-                "Plots…": partial(ask, self.save_plots, ".plots", "png", "svg", "pdf"),
+                "Plots…": partial(ask, self.save_plots, ".plots", *FIGURES),
+                "Figure with a scale bar…": partial(ask, self.save_overlay, ".figure", *FIGURES),
                 "ImageJ ROIs…": partial(ask, self.save_table, ".RoiSet", "zip"),
                 "Everything, to open again…": partial(ask, self.save_table, ".lines", "json"),
+                "Copy the methods": self.copy_methods,
             },
         )
         self.widget = row(self.table_button, self.add_button, self.save_button)
@@ -65,10 +67,18 @@ class MeasureActions:
         def write(_: Result) -> None:
             from napari_linework.results.plots import plot_lines
 
-            with atomic_write(path) as file:
-                plot_lines(table, plotted).savefig(file, format=Path(path).suffix[1:], dpi=300)
+            save_figure(plot_lines(table, plotted), path)
 
         self._save(path, write)
+
+    def save_overlay(self, path: str | Path) -> None:
+        """Write the lines on the plane in view, with a scale bar."""
+        with self._dock.reporting():
+            make = figures.overlay_maker(self._lines.value, viewer=self._dock.viewer)
+            self._save(path, lambda _: save_figure(make(), path))
+
+    def copy_methods(self) -> None:
+        self._dock.status.value = copy_text(figures.describe_methods(self._lines.value))
 
     def add_crossings(self) -> None:
         lines = self._lines.value
@@ -110,21 +120,5 @@ class MeasureActions:
         source = (lines if image is None else image).source.path
         folder = Path(source).parent if source else Path()
         name = lines.name.removesuffix(" lines").replace("/", " ")
-        suggested = folder / f"{name}{ending}.{suffixes[0]}"
-        patterns = " ".join(f"*.{suffix}" for suffix in suffixes)
-        path, _ = QFileDialog.getSaveFileName(self._dock.native, "Save", str(suggested), patterns)
-        if path and not Path(path).suffix:
-            # The dialog has asked about overwriting the name as typed, and about no other.
-            completed = Path(f"{path}{ending}.{suffixes[0]}")
-            path = path if completed.exists() else str(completed)
-        if path:
+        if path := ask_where(self._dock.native, folder / name, ending, *suffixes):
             save(path)
-
-
-def _menu_button(text: str, tooltip: str, actions: dict[str, Callable[[], None]]) -> PushButton:
-    button = PushButton(text=text, tooltip=tooltip)
-    menu: Any = QMenu(button.native)
-    for title, action in actions.items():
-        menu.addAction(title).triggered.connect(lambda _=False, action=action: action())
-    button.native.setMenu(menu)
-    return button

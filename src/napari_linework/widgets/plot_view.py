@@ -1,5 +1,6 @@
 """The plots of a table in a dock. They are drawn in a thread, so that no edit waits for them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,12 @@ DELAY_MS = 60
 
 
 class PlotView(QLabel):
-    """Shows `plot_lines` in the viewer's theme."""
+    """Shows `plot_lines`, or another ``plot`` with its arguments, in the viewer's theme."""
 
-    def __init__(self) -> None:
+    def __init__(self, plot: Callable[..., Any] | None = None, height: int = HEIGHT) -> None:
         super().__init__()
-        self.setFixedHeight(HEIGHT)
+        self._plot = plot
+        self.setFixedHeight(height)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._wanted: tuple[pd.DataFrame, str, str] | None = None
@@ -53,8 +55,10 @@ class PlotView(QLabel):
             table, column, theme = self._wanted
             colours = get_theme(theme)
             look = {"ink": colours.text.as_hex(), "paper": colours.background.as_hex()}
-            size = (max(self.width(), MIN_WIDTH) / DPI, HEIGHT / DPI)
-            worker = create_worker(_picture, table, column, size, self.devicePixelRatioF(), look)
+            size = (max(self.width(), MIN_WIDTH) / DPI, self.height() / DPI)
+            worker = create_worker(
+                _picture, self._plot, table, column, size, self.devicePixelRatioF(), look
+            )
             worker.returned.connect(self._on_drawn)
             worker.finished.connect(self._on_finished)
             self._is_drawing = True
@@ -68,14 +72,19 @@ class PlotView(QLabel):
 
 
 def _picture(
-    table: pd.DataFrame, column: str, size: tuple[float, float], ratio: float, look: dict[str, str]
+    plot: Callable[..., Any] | None,
+    table: pd.DataFrame,
+    column: str,
+    size: tuple[float, float],
+    ratio: float,
+    look: dict[str, str],
 ) -> QImage:
     # Imported here, in the thread, since it takes half a second.
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     from napari_linework.results.plots import plot_lines
 
-    figure = plot_lines(table, column, size=size, font_size=FONT_SIZE, **look)
+    figure = (plot or plot_lines)(table, column, size=size, font_size=FONT_SIZE, **look)
     figure.set_dpi(DPI * ratio)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()

@@ -1,0 +1,237 @@
+"""The Run page of the folder dock: which images, with which settings, and where to."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from magicgui.widgets import CheckBox, ComboBox, Container, LineEdit, PushButton, SpinBox
+from napari.layers import Image, Labels, Layer, Shapes
+from psygnal import Signal
+from qtpy.QtWidgets import QFileDialog, QPlainTextEdit
+
+from linework import LineSettings
+from napari_linework import batch
+from napari_linework.batch.ledger import NOTES_FOLDER
+from napari_linework.io.images import open_image
+from napari_linework.io.labels import write_labels
+from napari_linework.layers import convert
+from napari_linework.layers.live import image_of, live
+from napari_linework.layers.regions import Region
+from napari_linework.layers.source import CHANNELS, shape_of
+from napari_linework.results import units
+from napari_linework.results.columns import filters_of
+from napari_linework.results.record import Result
+from napari_linework.results.space import Space
+from napari_linework.widgets.base import Dock, More, column
+
+ALL_CHANNELS = -1
+LOG_LINES = 10_000
+
+
+class FolderField(Container):
+    """A path that is typed or picked. Unlike magicgui's own, it can be empty, and is narrow."""
+
+    chosen = Signal(Path)
+
+    def __init__(self, label: str, tooltip: str) -> None:
+        self.text, button = LineEdit(tooltip=tooltip), PushButton(text="…", tooltip="Choose.")
+        super().__init__(
+            layout="horizontal", widgets=[self.text, button], labels=False, label=label
+        )
+        self.margins, button.max_width = (0, 0, 0, 0), 32
+        self.text.native.editingFinished.connect(self._on_typed)
+        button.clicked.connect(self._ask)
+
+    @property
+    def path(self) -> Path | None:
+        """Windows copies a path with quotes around it."""
+        text = self.text.value.strip().strip('"')
+        return Path(text).expanduser().absolute() if text else None
+
+    def choose(self, path: str | Path) -> None:
+        self.text.value = str(path)
+        self.chosen.emit(self.path)
+
+    def _on_typed(self) -> None:
+        if self.path and self.text.native.isModified():
+            self.text.native.setModified(False)
+            self.chosen.emit(self.path)
+
+    def _ask(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self.native, self.label, self.text.value):
+            self.choose(path)
+
+
+class RunPage:
+    def __init__(self, dock: Dock) -> None:
+        self._viewer, self._suggested = dock.viewer, ""
+        self.images = FolderField("Images", "A folder of images. Each subfolder is a condition.")
+        self.results = FolderField("Results", "Where the results go, or those of an earlier run.")
+        self.lines = dock.layer_chooser(
+            _has_settings,
+            nothing="automatic for each image",
+            label="Settings",
+            tooltip="Lines whose settings and filters to use, to treat all images alike.",
+        )
+        self.mask_suffix = _field(
+            "Mask suffix",
+            "none",
+            "With _mask, cell_mask.png has the mask or the cells of cell.tif.",
+        )
+        self.pixel_size = _field("Pixel size", "from each file", "Such as 160 nm, for all images.")
+        self.row_size = _field("Row size", "the same", "If the rows differ: 2 s in a kymograph.")
+        self.region = dock.layer_chooser(
+            lambda layer: isinstance(layer, Labels | Shapes) and not convert.was_found(layer),
+            nothing="none",
+            label="Region",
+            tooltip="One region for all images, which must then have the same size.",
+        )
+        self.side = ComboBox(
+            label="Look", choices=[("inside the region", False), ("outside the region", True)]
+        )
+        self.channel = SpinBox(
+            label="Channel", min=ALL_CHANNELS, value=ALL_CHANNELS, tooltip="Counted from 0."
+        )
+        self.channel.native.setSpecialValueText("all")
+        self.overwrite = CheckBox(
+            text="Replace earlier results",
+            tooltip="Find anew what was corrected or made with other settings. "
+            "Corrections are set aside in the results folder, not deleted.",
+        )
+        self.run_button = PushButton(text="Run", tooltip="Images that are done are not done again.")
+        self.log = QPlainTextEdit()
+        self.log.setReadOnly(True)
+        self.log.setMaximumBlockCount(LOG_LINES)
+        self.log.setMinimumHeight(40)
+        first = self.images, self.results, self.lines, self.pixel_size, self.mask_suffix
+        self.more = More(self.region, self.side, self.channel, self.row_size)
+        self.widget = column(
+            column(*first, labels=True), self.more, self.overwrite, self.run_button
+        )
+        self.widget.native.layout().addWidget(self.log, 1)
+        self.images.chosen.connect(self._suggest_results)
+        self.lines.changed.connect(self._take_over)
+        self._has_choice = False
+        self.reset_choices()
+
+    def reset_choices(self) -> None:
+        """The first lines that were found are those to go by, until the user says otherwise."""
+        self.lines.reset_choices()
+        self.region.reset_choices()
+        if not self._has_choice and len(self.lines.choices) > 1 and not self.results.path:
+            self._has_choice, self.lines.value = True, self.lines.choices[-1]
+
+    def plan(self) -> Callable[[], "batch.Batch"]:
+        """What makes the batch, without touching a layer, so that a thread can call it."""
+        images, folder = self.images.path, self.results.path
+        if images is None or folder is None or not images.is_dir():
+            raise ValueError("Choose a folder of images, and one for the results.")
+        tuned = None if self.lines.value is None else live(self.lines.value).update()
+        size, rows = self.pixel_size.value.strip(), self.row_size.value.strip()
+        if rows and not size:
+            raise ValueError("A row size needs a pixel size too, for the columns.")
+        given: dict[str, Any] = {
+            "channel": None if self.channel.value == ALL_CHANNELS else self.channel.value,
+            "pixel_size": (rows or size, size) if size else None,
+            "mask_suffix": self.mask_suffix.value.strip() or None,
+        }
+        region, overwrite = self._region(), self.overwrite.value
+
+        def make() -> batch.Batch:
+            from napari_linework.batch.tuning import settings_for
+
+            recipe = batch.Recipe("lines", asdict(LineSettings()), **given)
+            if tuned is not None:
+                stored = settings_for(tuned, [images])
+                own = {
+                    part.name: stored[part.name]
+                    for part in fields(LineSettings)
+                    if part.name in stored
+                }
+                filters = tuple(batch.Filter(*each) for each in filters_of(tuned))
+                recipe = replace(recipe, settings=asdict(LineSettings(**own)), filters=filters)
+            if region is not None:
+                recipe = replace(recipe, mask=_saved(region, folder))
+            return batch.Batch([images], folder, recipe, overwrite=overwrite)
+
+        return make
+
+    def _region(self) -> Region | None:
+        if self.region.value is None:
+            return None
+        images = [layer for layer in self._viewer.layers if isinstance(layer, Image)]
+        image = image_of(self.lines.value) if self.lines.value is not None else None
+        if image is None and len(images) != 1:
+            raise ValueError("Under Settings, choose lines of the image that the region is on.")
+        image = images[0] if image is None else image
+        place = Space.from_layer(image), range(image.ndim), shape_of(image)
+        return Region(self.region.value, *place, outside=self.side.value)
+
+    def _suggest_results(self, images: Path) -> None:
+        if self.results.text.value in ("", self._suggested):
+            self._suggested = f"{images} results"
+            self.results.choose(self._suggested)
+
+    def _take_over(self) -> None:
+        """Fill in what was chosen for the lines, and is not in their image's file."""
+        if self.lines.value is None:
+            return
+        for event in self.lines.value.events.scale, self.lines.value.events.units:
+            event.connect(self._take_over)
+        result, stated = live(self.lines.value).record, None
+        if result.source and result.source.path:
+            with suppress(ValueError):
+                stated = open_image(result.source.path, result.source.series or 0)
+        sizes = _sizes(result.space)
+        if stated is not None and _sizes(stated.space) == sizes:
+            sizes = "", ""
+        self.row_size.value, self.pixel_size.value = sizes[0] * (sizes[0] != sizes[1]), sizes[1]
+        self.channel.value = _channel(result, stated.axes if stated else "")
+        if self.row_size.value or self.channel.value != ALL_CHANNELS:
+            self.more.fold.expand(animate=False)
+
+
+def _field(label: str, empty: str, tooltip: str) -> LineEdit:
+    field = LineEdit(label=label, tooltip=tooltip)
+    field.native.setPlaceholderText(empty)
+    return field
+
+
+def _has_settings(layer: Layer) -> bool:
+    record = convert.record_of(layer)
+    return record is not None and record.holds == "lines" and "kind" in record.settings
+
+
+def _sizes(space: Space) -> tuple[str, ...]:
+    """Of rows and columns, as they are typed."""
+    steps = zip(space.scale[-2:], space.units[-2:], strict=True)
+    if space.units[-2:] == (units.PIXEL, units.PIXEL):
+        return "", ""
+    return tuple(f"{abs(size):.10g} {units.symbol(unit)}" for size, unit in steps)
+
+
+def _channel(result: Result, axes: str) -> int:
+    """The one colour or channel that was searched, if it was only one."""
+    if result.source and result.source.channel:
+        return CHANNELS.index(result.source.channel)
+    if "C" in axes and len(axes) == result.space.ndim:
+        searched = {plane[axes.index("C")] for plane in result.groups.get("plane", ())}
+        if len(searched) == 1:
+            return int(searched.pop())
+    return ALL_CHANNELS
+
+
+def _saved(region: Any, folder: Path) -> Path:
+    """As a mask of one plane, named by its content, since an earlier one may still be in use."""
+    *leading, rows, columns = region.shape
+    mask = np.zeros((rows, columns), bool)
+    for plane in np.ndindex(*leading):
+        mask |= region[(*plane, slice(0, rows), slice(0, columns))]
+    path = folder / NOTES_FOLDER / f"region-{hashlib.sha256(mask.tobytes()).hexdigest()[:12]}.tif"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_labels(mask.view(np.uint8), path)
+    return path

@@ -1,0 +1,144 @@
+"""The Review page of the folder dock: one image at a time, with every correction saved."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from magicgui.widgets import ComboBox, PushButton
+from qtpy.QtWidgets import QComboBox
+
+from napari_linework import batch, results
+from napari_linework.batch.ledger import Stamp, has_stamp, stamp
+from napari_linework.io import save_result
+from napari_linework.io.figures import save_figure
+from napari_linework.layers.figures import overlay_maker
+from napari_linework.layers.live import live
+from napari_linework.results.record import Result
+from napari_linework.widgets.base import Dock, column, plain_label, row
+from napari_linework.widgets.saving import FIGURES, ask_where
+
+#: One edit may be several events.
+SAVE_DELAY_MS = 100
+HINT = "Correct the lines as in any layer. Each change is saved at once, and pooled."
+
+
+class ReviewPage:
+    def __init__(self, dock: Dock, on_saved: Callable[[], None]) -> None:
+        self._dock, self._on_saved = dock, on_saved
+        self._entries: list[Any] = []
+        self._layers: list[Any] = []
+        self._shown = 0
+        self._saved: tuple[Result, Stamp] | None = None
+        self._save_soon = dock.timer(SAVE_DELAY_MS, self._save_or_tell)
+        self.image = ComboBox(choices=lambda _: [(e.name, i) for i, e in enumerate(self._entries)])
+        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        self.image.native.setSizeAdjustPolicy(policy)
+        self.previous = PushButton(text="Previous", tooltip="Page Up")
+        self.next = PushButton(text="Next", tooltip="Page Down")
+        for button, key, step in (self.previous, "PgUp", -1), (self.next, "PgDown", 1):
+            button.native.setShortcut(key)
+            button.clicked.connect(lambda _=None, step=step: self.show(self._shown + step))
+        self.about = plain_label()
+        tools = PushButton(text="Annotate…", tooltip="Open the tools to trace, join and split.")
+        tools.clicked.connect(lambda: dock.open_dock("Annotate lines"))
+        figure = PushButton(text="Save figure…", tooltip="These lines on their image, to scale.")
+        figure.clicked.connect(self._ask_and_save_figure)
+        self.widget = column(
+            self.image,
+            row(self.previous, self.next),
+            self.about,
+            plain_label(HINT),
+            row(tools, figure),
+        )
+        self.widget.native.layout().addStretch(1)
+        self.image.changed.connect(self.show)
+
+    @property
+    def lines(self) -> Any:
+        """The layer under review, if any."""
+        return self._layers[-1] if self._layers else None
+
+    def use(self, output: "batch.Output | None") -> None:
+        self._close()
+        self._entries, self._shown = output.entries if output else [], 0
+        with self.image.changed.blocked():
+            self.image.reset_choices()
+
+    def show(self, number: int) -> None:
+        """Go to another image, unless the corrections to this one cannot be saved."""
+        from napari_linework.batch.viewing import add_entry
+
+        viewer = self._dock.viewer
+        with self._dock.reporting():
+            self._close()
+            self._shown, entry = number, self._entries[number]
+            self.about.value = ""
+            for layer in viewer.layers:
+                layer.visible = False
+            seen = stamp(entry.result_path)
+            self._layers = add_entry(viewer, entry)
+            self._saved = live(self.lines).update(), seen
+            self.lines.events.features.connect(self._on_edit)
+            viewer.fit_to_view()
+            self._describe(entry.is_corrected)
+        with self.image.changed.blocked():
+            self.image.value = self._shown
+        self.previous.enabled = self._shown > 0
+        self.next.enabled = self._shown < len(self._entries) - 1
+
+    def save(self) -> None:
+        """Write the lines in place, if they have changed."""
+        if self._saved is None:
+            return
+        (saved, seen), now = self._saved, live(self.lines).update()
+        self._save_soon.stop()
+        if _are_alike(now, saved):
+            return
+        entry = self._entries[self._shown]
+        if entry.result_path.exists() and not has_stamp(seen, entry.result_path):
+            entry.set_aside(entry.result_path, "earlier")  # Something else wrote it meanwhile.
+        save_result(now, entry.result_path)
+        self._saved = now, stamp(entry.result_path)
+        self._describe(is_corrected=True)
+        self._on_saved()
+
+    def save_figure(self, path: str | Path) -> None:
+        with self._dock.reporting():
+            make = overlay_maker(self.lines, viewer=self._dock.viewer)
+            done = f"Saved {Path(path).name}."
+            self._dock.start(lambda: save_figure(make(), path), lambda _: done, keep=True)
+
+    def _ask_and_save_figure(self) -> None:
+        entry = self._entries[self._shown]
+        stem = entry.folder / entry.name
+        if self._saved and (path := ask_where(self.widget.native, stem, ".figure", *FIGURES)):
+            self.save_figure(path)
+
+    def _on_edit(self) -> None:
+        self._save_soon.start()
+
+    def _save_or_tell(self) -> None:
+        with self._dock.reporting():
+            self.save()
+
+    def _close(self) -> None:
+        self.save()
+        if self._layers:
+            self.lines.events.features.disconnect(self._on_edit)
+        layers, self._layers, self._saved = self._layers, [], None
+        for layer in reversed(layers):
+            if layer in self._dock.viewer.layers:
+                self._dock.viewer.layers.remove(layer)
+
+    def _describe(self, is_corrected: bool) -> None:
+        place = f"Image {self._shown + 1:,} of {len(self._entries):,}{', corrected' * is_corrected}"
+        self.about.value = f"{place}\n{results.describe(self.lines.features)}"
+
+
+def _are_alike(first: Result, second: Result) -> bool:
+    return (
+        np.array_equal(first.paths.vertices, second.paths.vertices)
+        and first.features.equals(second.features)
+        and (first.space, first.filters) == (second.space, second.filters)
+    )
