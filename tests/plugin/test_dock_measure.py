@@ -147,7 +147,7 @@ def test_each_entry_of_the_menus(viewer, dock, lines, finish, tmp_path, monkeypa
         for action in button.native.menu().actions():
             action.trigger()
             finish(dock)
-    endings = ["RoiSet.zip", "lines.csv", "lines.json", "plots.png", "summary.csv"]
+    endings = ["RoiSet.zip", "figure.png", "lines.csv", "lines.json", "plots.png", "summary.csv"]
     assert sorted(path.name for path in tmp_path.iterdir()) == [f"drawn.{end}" for end in endings]
     assert viewer.layers["drawn crossings"].data.tolist() == [[20, 30]]
     assert viewer.layers["drawn painted"].data[100, 125] == 3

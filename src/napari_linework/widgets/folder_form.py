@@ -192,7 +192,7 @@ class RunPage:
         self.row_size.value, self.pixel_size.value = sizes[0] * (sizes[0] != sizes[1]), sizes[1]
         self.channel.value = _channel(result, stated.axes if stated else "")
         if self.row_size.value or self.channel.value != ALL_CHANNELS:
-            self.more.fold.expand(animate=False)
+            self.more.toggle.value = True
 
 
 def _field(label: str, empty: str, tooltip: str) -> LineEdit:
