@@ -14,7 +14,17 @@ VIEWER = {"napari", "qtpy", "PyQt6", "PySide6", "magicgui", "matplotlib"}
 # A part imports only from those before it.
 PARTS = {
     "linework": [
-        *("arrays", "ragged", "paths", "harmony", "evidence", "measure", "lines", "points"),
+        *(
+            "arrays",
+            "ragged",
+            "vectors",
+            "paths",
+            "harmony",
+            "evidence",
+            "measure",
+            "lines",
+            "points",
+        ),
         *("text", "primitives", "forms", "motion"),
     ],
     "napari_linework": ["results", "io", "stacks", "samples", "layers", "batch", "widgets", "cli"],

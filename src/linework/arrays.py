@@ -1,4 +1,4 @@
-"""Names for the arrays that the core passes around."""
+"""Names for the arrays that the core passes around, and their weighted median."""
 
 from typing import Any
 
@@ -8,3 +8,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def weighted_median(values: Floats, weights: Floats) -> float:
+    """As ``np.quantile`` with weights, whose checks cost more than the whole of this."""
+    order = values.argsort()
+    total = weights.take(order).cumsum(dtype=float)
+    return float(values[order[total.searchsorted(total[-1] / 2)]])

@@ -125,7 +125,7 @@ class Paths(Sequence[Floats]):
     def at(self, path: Ints, distance: Floats) -> Floats:
         """The places at these distances from the starts of these paths, held at their ends."""
         if len(self) == 0:
-            return self.vertices
+            return np.empty((*np.shape(distance), self.ndim))
         first, last = self._odometer[self.offsets[path]], self._odometer[self.offsets[path + 1] - 1]
         where = np.clip(first + distance, first, last)
         return np.stack([np.interp(where, self._odometer, axis) for axis in self.vertices.T], -1)
@@ -136,6 +136,32 @@ class Paths(Sequence[Floats]):
         pieces = np.maximum(np.rint(lengths / step), 1).astype(np.intp)
         path, place = ragged.runs(pieces + 1)
         return self.counted(self.at(path, place * (lengths / pieces)[path]), pieces + 1)
+
+    def corners(self, tolerance: Any) -> Bools:
+        """The few vertices that keep each path within its ``tolerance`` (Douglas and Peucker)."""
+        allowed = np.broadcast_to(tolerance, len(self))[self.owner] ** 2
+        kept = np.zeros(len(self.vertices), bool)
+        first, last = self.offsets[:-1], self.offsets[1:] - 1
+        kept[first] = kept[last] = True
+        while (spans := last - first > 1).any():
+            first, last = first[spans], last[spans]
+            counts = last - first - 1
+            span, place = ragged.runs(counts)
+            chord = (self.vertices[last] - self.vertices[first])[span]
+            miss = self.vertices[first[span] + place + 1] - self.vertices[first[span]]
+            share = np.vecdot(miss, chord) / np.maximum(np.vecdot(chord, chord), 1e-300)
+            miss -= share.clip(0, 1)[:, None] * chord
+            squares = np.vecdot(miss, miss)
+            worst = ragged.run_argmax(squares, counts)
+            split = squares[ragged.starts(counts) + worst] > allowed[first]
+            corner = (first + 1 + worst)[split]
+            kept[corner] = True
+            first, last = np.append(first[split], corner), np.append(corner, last[split])
+        return kept
+
+    def thinned(self, kept: Bools) -> Self:
+        """With only these vertices."""
+        return self.counted(self.vertices[kept], np.bincount(self.owner[kept], minlength=len(self)))
 
     def reversed(self, which: Bools) -> Self:
         """The same paths, of which these run the other way."""

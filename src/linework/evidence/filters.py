@@ -1,5 +1,6 @@
 """Smoothing and local noise, by adding shifted views of flat float32 arrays."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ from linework.arrays import Floats
 
 #: Bands of this many pixels stay in the processor's cache, and keep temporaries small.
 _BAND_PIXELS = 2**16
+#: The sums are scaled only at the end, and more passes would overflow them.
+_MOST_PASSES = 16
 #: The side of the square cells that each have one noise level.
 NOISE_CELL = 24
 _NOISE_STRIDE = 4
@@ -20,37 +23,46 @@ _FLAT = 2e-7
 
 def bands(shape: tuple[int, ...]) -> Iterator[tuple[int, int]]:
     """First and past-the-last row of each band; bands start at whole noise cells."""
-    height = NOISE_CELL * max(2, round(_BAND_PIXELS / (NOISE_CELL * max(shape[1], 1))))
+    height = NOISE_CELL * max(2, round(_BAND_PIXELS / (NOISE_CELL * max(math.prod(shape[1:]), 1))))
     return ((top, min(top + height, shape[0])) for top in range(0, shape[0], height))
 
 
-def cells(shape: tuple[int, ...]) -> tuple[int, int]:
-    """How many noise cells cover a plane."""
-    return -(-shape[0] // NOISE_CELL), -(-shape[1] // NOISE_CELL)
+def cells(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """How many noise cells cover an image."""
+    return tuple(-(-size // NOISE_CELL) for size in shape)
+
+
+def padded(values: Floats, margin: int, top: int = 0, bottom: int | None = None) -> Floats:
+    """The rows from ``top`` to ``bottom`` with a margin all round, in which the border repeats.
+
+    ``np.pad`` would cost more than the filters do on the small levels of a pyramid.
+    """
+    bottom = len(values) if bottom is None else bottom
+    inner = values[max(top - margin, 0) : bottom + margin]
+    result = np.empty([size + 2 * margin for size in (bottom - top, *inner.shape[1:])], np.float32)
+    firsts = max(margin - top, 0), *[margin] * (values.ndim - 1)
+    window = [slice(first, first + size) for first, size in zip(firsts, inner.shape, strict=True)]
+    result[*window] = inner
+    for axis, filled in enumerate(window):
+        view = result.swapaxes(0, axis)
+        view[: filled.start], view[filled.stop :] = view[filled.start], view[filled.stop - 1]
+    return result
 
 
 def smooth(values: Floats, passes: int, out: Floats | None = None) -> Floats:
-    """Blur by ``passes`` of [1, 2, 1] / 4 along both axes; each adds 0.5 px² of variance."""
-    if passes > 24:  # the sums are scaled only at the end, and would overflow
-        return smooth(smooth(values, 24), passes - 24, out)
-    rows, cols = values.shape
-    stride = cols + 2 * passes
-    result = np.empty((rows, cols), np.float32) if out is None else out
+    """Blur by ``passes`` of [1, 2, 1] / 4 along each axis; each adds 0.5 px² of variance."""
+    if passes > _MOST_PASSES:
+        return smooth(smooth(values, _MOST_PASSES), passes - _MOST_PASSES, out)
+    result = np.empty(values.shape, np.float32) if out is None else out
     for top, bottom in bands(values.shape):
-        padded = np.empty((bottom - top + 2 * passes, stride), np.float32)
-        inner = values[max(top - passes, 0) : bottom + passes]
-        above = max(passes - top, 0)
-        below = above + len(inner)
-        padded[above:below, passes : passes + cols] = inner
-        padded[above:below, :passes] = inner[:, :1]
-        padded[above:below, passes + cols :] = inner[:, -1:]
-        padded[:above], padded[below:] = padded[above], padded[below - 1]
-        flat, spare, size = padded.ravel(), np.empty(padded.size, np.float32), padded.size
-        for shift in (stride, stride, 1, 1) * passes:
+        band = padded(values, passes, top, bottom)
+        flat, spare, size = band.ravel(), np.empty(band.size, np.float32), band.size
+        for shift in [stride // band.itemsize for stride in band.strides] * 2 * passes:
             size -= shift
             np.add(flat[:size], flat[shift : size + shift], out=spare[:size])
             flat, spare = spare, flat
-        np.multiply(padded[: bottom - top, :cols], 16.0**-passes, out=result[top:bottom])
+        target = result[top:bottom]
+        np.multiply(band[*map(slice, target.shape)], 0.25 ** (passes * band.ndim), out=target)
     return result
 
 
@@ -74,8 +86,13 @@ def local_noise(smoothed: Floats, variance: float) -> Floats:
 
     It is judged by the weaker of the two principal curvatures. A line or an edge has none along
     itself, so even dense fibres do not count as noise, while grain and dirt do. Flat pixels
-    (saturated, or padding) say nothing about their neighbours, and are left out.
+    (saturated, or padding) say nothing about their neighbours, and are left out. A volume is
+    judged by one plane of each cell.
     """
+    if smoothed.ndim > 2:
+        starts = range(0, len(smoothed), NOISE_CELL)
+        middles = ((first + min(first + NOISE_CELL, len(smoothed))) // 2 for first in starts)
+        return np.array([local_noise(smoothed[middle], variance) for middle in middles])
     rows, cols = smoothed.shape
     grid = cells(smoothed.shape)
     side = NOISE_CELL // _NOISE_STRIDE

@@ -1,16 +1,18 @@
 """Checks on users' images, and their conversion to planes that the filters can trust."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from linework.arrays import Bools, Floats
+from linework.evidence.sampling import interpolate, read
 
 #: Pixels of one plane. Larger planes go in tiles, which the plugin and the command arrange.
 MAX_PIXELS = 2**28
-_LUMA = np.array([0.299, 0.587, 0.114])
+_LUMA = (0.299, 0.587, 0.114)
 #: A drawing with so few gray values is exact, not coarsely rounded.
 _DRAWING_GRAYS, _DRAWING_STEP = 16, 1 / 128
 #: If the range is this many times that of a sample, so many hot or dead pixels do not set it.
@@ -20,7 +22,7 @@ _FINEST_STEP = 1e-5
 
 
 class Plane(NamedTuple):
-    """One gray plane, scaled to the range 0 to 1, with no missing value."""
+    """One gray plane or volume, scaled to the range 0 to 1, with no missing value."""
 
     values: NDArray[np.float32]
     span: float
@@ -32,16 +34,16 @@ class Plane(NamedTuple):
     two_valued: bool
     low: float
     """The image's own value that 0 stands for."""
+    shading: float = 0
+    """The range of the uneven illumination that was taken off ``values``."""
 
-    def shows(self, row: Floats, col: Floats) -> Bools:
-        """Whether these places are in the plane, and are to be looked at."""
-        rows, cols = self.values.shape
-        inside = (np.abs(row - (rows - 1) / 2) < rows / 2) & (
-            np.abs(col - (cols - 1) / 2) < cols / 2
-        )
+    def shows(self, *places: Floats) -> Bools:
+        """Whether these places, an array an axis, are in the plane and are to be looked at."""
+        inside: Any = True
+        for place, size in zip(places, self.values.shape, strict=True):
+            inside = inside & (np.abs(place - (size - 1) / 2) < size / 2)
         if self.valid is not None:
-            pixel = np.rint(row).astype(np.intp) * cols + np.rint(col).astype(np.intp)
-            inside &= self.valid.take(pixel, mode="clip")
+            inside &= read(self.valid.ravel(), 0, self.valid.shape, places, exact=False)
         return inside
 
 
@@ -79,14 +81,27 @@ def check_mask_shape(mask_shape: tuple[int, ...], shape: tuple[int, ...]) -> Non
 
 
 def planes(
-    image: ArrayLike, mask: ArrayLike | None = None, rgb: bool | None = None
+    image: ArrayLike,
+    mask: ArrayLike | None = None,
+    rgb: bool | None = None,
+    *,
+    space_axes: int = 2,
+    colour: Sequence[float] | None = None,
 ) -> tuple[tuple[int, ...], Iterator[tuple[tuple[int, ...], Plane]]]:
-    """Check the input now; return its shape less colour, and its (leading index, plane) pairs."""
+    """Check the input now; return its shape less colour, and its (leading index, plane) pairs.
+
+    With three ``space_axes`` each "plane" is a volume. ``colour`` weighs red, green and blue.
+    """
     array = np.asarray(image)
     shape = gray_shape(array, rgb)
-    if shape[-2] * shape[-1] > MAX_PIXELS:
+    if len(shape) < space_axes:
         raise ValueError(
-            f"A plane of {shape[-2]} x {shape[-1]} pixels is past the limit of {MAX_PIXELS:,}; "
+            f"A volume needs three axes, but the image has shape {shape}; pass a stack."
+        )
+    if math.prod(shape[-space_axes:]) > MAX_PIXELS:
+        raise ValueError(
+            f"A size of {' x '.join(map(str, shape[-space_axes:]))} pixels is past the limit of "
+            f"{MAX_PIXELS:,}; "
             "the plugin and the linework command work on it in tiles."
         )
     where = None
@@ -100,14 +115,15 @@ def planes(
         hidden = np.ma.getmaskarray(image)
         shown = ~np.asarray(hidden if hidden.shape == shape else hidden.any(axis=-1))
         where = shown if where is None else where & shown
-    return shape, (
-        (index, _plane(array[index], None if where is None else where[index]))
-        for index in np.ndindex(shape[:-2])
-    )
+
+    def plane(index: tuple[int, ...]) -> Plane:
+        gray = array[index] if array.shape == shape else _gray(array[index], colour or _LUMA)
+        return _plane(gray, None if where is None else where[index])
+
+    return shape, ((index, plane(index)) for index in np.ndindex(shape[:-space_axes]))
 
 
-def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
-    gray = _gray(pixels) if pixels.ndim == 3 else pixels
+def _plane(gray: NDArray[Any], valid: Bools | None) -> Plane:
     finite = None
     low, high = (gray.min(), gray.max()) if gray.size else (0, 0)
     if not (np.isfinite(low) and np.isfinite(high)):
@@ -133,7 +149,7 @@ def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
 
     values = _scaled(gray, float(low), half_span)
     if finite is not None:
-        values = _fill_holes(values, finite)
+        values = fill_holes(values, finite)
     if wild or valid is not None:
         # What lies outside a mask still serves as a line's flank, but must not swamp the range.
         np.clip(values, -1, 2, out=values)
@@ -143,9 +159,9 @@ def _plane(pixels: NDArray[Any], valid: Bools | None) -> Plane:
     return Plane(values, 2 * half_span, float(step), valid, two_valued, float(low))
 
 
-def _gray(colours: NDArray[Any]) -> Floats:
+def _gray(colours: NDArray[Any], mix: Sequence[float]) -> Floats:
     small = colours.dtype.itemsize <= 2
-    luma = _LUMA.astype(np.float32 if small else np.float64)
+    luma = np.array(mix, np.float32 if small else np.float64)
     with np.errstate(invalid="ignore"):
         gray = colours[..., 0] * luma[0] + colours[..., 1] * luma[1] + colours[..., 2] * luma[2]
         if colours.shape[-1] == 4 and gray.size:
@@ -172,16 +188,15 @@ def _scaled(gray: NDArray[Any], low: float, half_span: float) -> NDArray[np.floa
         return values.astype(np.float32, order="C", copy=False)
 
 
-def _fill_holes(values: NDArray[np.float32], known: Bools) -> NDArray[np.float32]:
+def fill_holes(values: NDArray[np.float32], known: Bools) -> NDArray[np.float32]:
     """Fill each hole with the mean of ever wider surroundings, so that its rim is no edge."""
-    if known.all():
+    if known.all() or not known.any():
         return values
-    rows, cols = values.shape
     values = np.where(known, values.clip(-1, 2), np.float32(0))
-    even = ((0, rows % 2), (0, cols % 2))
-    total, count = (
-        np.pad(part, even).reshape((rows + 1) // 2, 2, -1, 2).sum(axis=(1, 3), dtype=np.float32)
-        for part in (values, known)
-    )
-    coarse = _fill_holes(total / np.maximum(count, 1), count > 0)
-    return np.where(known, values, coarse.repeat(2, axis=0).repeat(2, axis=1)[:rows, :cols])
+    total, count = values, known.astype(np.float32)
+    for axis, size in enumerate(values.shape):
+        total, count = (np.add.reduceat(part, range(0, size, 2), axis) for part in (total, count))
+    coarse = fill_holes(np.divide(total, np.maximum(count, 1), dtype=np.float32), count > 0)
+    holes = np.nonzero(~known)
+    values[holes] = interpolate(coarse, (np.array(holes, np.float32) - 0.5) / 2)
+    return values

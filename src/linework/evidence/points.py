@@ -109,7 +109,7 @@ def _curvature(flat: Floats, stride: int, sign: int) -> _Response:
     return _Response(spread, (cosine < 0) == bright, details, wanted)
 
 
-def _maxima(flat: Floats, step: int) -> Bools:
+def maxima(flat: Floats, step: int) -> Bools:
     """Which values, but for ``step`` at either end, end a rise from ``step`` before."""
     rises = flat[step:] > flat[:-step]
     return rises[:-step] > rises[step:]
@@ -132,8 +132,8 @@ def _peaks(
             continue
         response = respond(smoothed[first - MARGIN : last + MARGIN].ravel(), cols)
         inner = slice(cols + 1, -cols - 1)
-        peak = _maxima(response.strength[cols:-cols], 1) & response.along_row[inner]
-        peak |= _maxima(response.strength[1:-1], cols) > response.along_row[inner]
+        peak = maxima(response.strength[cols:-cols], 1) & response.along_row[inner]
+        peak |= maxima(response.strength[1:-1], cols) > response.along_row[inner]
         limit = limits.take(np.arange(first, last) // NOISE_CELL, axis=0)
         peak &= response.strength[inner] > limit.ravel()[MARGIN:-MARGIN]
         if response.wanted is not None:

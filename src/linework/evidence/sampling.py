@@ -13,7 +13,7 @@ def interpolate(values: Floats, places: Floats | Sequence[Floats]) -> Floats:
     return read(values.ravel(), 0, values.shape, np.broadcast_arrays(*places))
 
 
-def read(flat: Floats, start: Any, shape: Any, places: Any, exact: bool = True) -> Floats:
+def read(flat: Any, start: Any, shape: Any, places: Any, exact: bool = True) -> Any:
     """Samples of images that lie end to end in ``flat``; the nearest pixels unless ``exact``.
 
     Each sample's image is given by its ``start`` and ``shape``, which broadcast with the places.

@@ -1,28 +1,33 @@
-"""Straight lines in images."""
+"""Lines in images and volumes."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linework import measure
 from linework.arrays import Floats
-from linework.evidence.planes import Plane
-from linework.evidence.planes import planes as checked_planes
+from linework.evidence.colour import best_mix
+from linework.evidence.planes import Plane, gray_shape, planes
 from linework.lines.choice import choose, shows_lines
-from linework.lines.edges import find_edges
-from linework.lines.field import Source
-from linework.lines.result import Lines
-from linework.lines.ridges import find_ridges
+from linework.lines.curves.find import find_curves
+from linework.lines.edges.find import find_edges
+from linework.lines.result import Lines, Measured
 from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings, Width
+from linework.lines.source import Source
+from linework.paths import Paths
 
 #: The automatic choices for a stack come from at most this many planes, evenly spread.
 _SAMPLE_PLANES = 8
 #: A line needs its two flanks, which a narrower plane cannot hold.
 _LEAST_SIDE = 5
+
+_Indexed = tuple[tuple[int, ...], Plane]
 
 
 def detect_lines(
@@ -33,16 +38,20 @@ def detect_lines(
     min_length: float | None = None,
     max_gap: float | None = None,
     sensitivity: float = DEFAULT_SENSITIVITY,
+    straight: bool = False,
+    colour: tuple[float, float, float] | None = None,
     mask: ArrayLike | None = None,
     rgb: bool | None = None,
+    volume: bool = False,
+    spacing: ArrayLike | None = None,
 ) -> Lines:
-    """Find each straight object in an image once, whole and measured.
+    """Find each line in an image once, whole and measured.
 
     Parameters
     ----------
     image : (..., rows, columns[, colours]) array
         Any real dtype and range; NaN is left out. Leading axes are planes, which share one choice
-        of kind and width. In a two-valued image, the rarer value makes the lines.
+        of kind. In a two-valued image, the rarer value makes the lines.
     kind : "auto", "bright", "dark" or "edge"
         The centre lines of bright or dark objects, or the steps between areas.
     width : float or (least, greatest), optional
@@ -56,10 +65,19 @@ def detect_lines(
         join dashes, and lower it to part objects that lie in a row.
     sensitivity : float
         From 0 to 1. Raise it for fainter lines, at the risk of false ones.
+    straight : bool
+        Whether a curved object comes back as straight pieces. Edges are always straight.
+    colour : (red, green, blue), optional
+        The weights of a colour image's channels; by default, the mix that shows most.
     mask : bool array, optional
         True where to look, in the shape of the image less colour, or of one plane.
     rgb : bool, optional
         Whether the last axis is colour; by default, if it is 3 or 4 long.
+    volume : bool
+        Whether the last three axes are one volume, through which fibres are traced.
+    spacing : (z, y, x), optional
+        The size of a volume's voxels, which is then the unit of the lengths and widths found.
+        Paths and settings stay in voxels.
 
     Returns
     -------
@@ -73,65 +91,135 @@ def detect_lines(
     >>> detect_lines(image).segments.round(1).tolist()
     [[[20.0, 9.5], [20.0, 89.5]]]
     """
-    settings = LineSettings(kind, width, min_length, max_gap, sensitivity)
-    shape, planes = checked_planes(image, mask, rgb)
-    count = math.prod(shape[:-2]) if min(shape[-2:]) >= _LEAST_SIDE else 0
-    sources: Iterable[tuple[tuple[int, ...], Source]] = (
-        (index, Source(plane)) for index, plane in islice(planes, count) if plane.span
-    )
+    array = np.asanyarray(image)
+    settings = LineSettings(kind, width, min_length, max_gap, sensitivity, straight, colour)
+    axes = _space_axes(settings, volume)
+    voxel = _checked_spacing(spacing, volume)
+    settings = _with_colour(settings, [array], rgb, axes)
+    read = partial(planes, array, mask, rgb, space_axes=axes, colour=settings.colour)
+    shape, indexed = read()
+    count = math.prod(shape[:-axes])
+    sources: Iterable[tuple[tuple[int, ...], Source]] = _sources(indexed)
     if count > _SAMPLE_PLANES:
-        settings = _choose_for_stack(image, mask, rgb, count, settings)
+        settings = _choose_for_stack(lambda: read()[1], count, settings)
     else:
         sources = list(sources)
         settings = choose([source for _, source in sources], settings)
 
-    found = [(np.empty((0, 2, len(shape))), *np.empty((3, 0)))]
-    found += [_lines_in_plane(index, source, settings) for index, source in sources]
-    segments, widths, contrast, significance = map(np.concatenate, zip(*found, strict=True))
-    return Lines.measured(segments, widths, contrast, significance, asdict(settings))
+    found, left_out = [Measured.none(len(shape))], []
+    for index, source in sources:
+        found.append(_placed(_find(source, settings, voxel), index, source))
+        left_out += source.left_out
+    paths, *columns = zip(*found, strict=True)
+    widths, contrast, significance = map(np.concatenate, columns)
+    return Lines.measured(
+        Paths.joined(paths),
+        widths,
+        contrast,
+        significance,
+        asdict(settings),
+        space_axes=axes,
+        spacing=voxel,
+        left_out=tuple(dict.fromkeys(left_out)),
+    )
 
 
 def choose_settings(
-    samples: Sequence[ArrayLike], *, rgb: bool | None = None, **settings: Any
+    samples: Sequence[ArrayLike],
+    *,
+    rgb: bool | None = None,
+    volume: bool = False,
+    spacing: ArrayLike | None = None,
+    **settings: Any,
 ) -> dict[str, Any]:
     """The settings of ``detect_lines``, with the automatic choices made once for all samples.
 
     The samples are images of any size, such as some frames of a movie or tiles of a slide.
     """
-    checked = LineSettings(**settings)
-    planes = (plane for image in samples for _, plane in checked_planes(image, None, rgb)[1])
-    return asdict(choose(list(_sources(planes)), checked))
+    checked, arrays = LineSettings(**settings), [np.asanyarray(image) for image in samples]
+    axes = _space_axes(checked, volume)
+    _checked_spacing(spacing, volume)
+    checked = _with_colour(checked, arrays, rgb, axes)
+    each = (planes(array, None, rgb, space_axes=axes, colour=checked.colour)[1] for array in arrays)
+    return asdict(choose([source for some in each for _, source in _sources(some)], checked))
+
+
+def _space_axes(settings: LineSettings, volume: bool) -> int:
+    if volume and settings.kind == "edge":
+        raise ValueError(
+            'Edges in a volume are surfaces, not lines. Use kind="bright" or "dark", or find the '
+            "edges plane by plane, without volume."
+        )
+    return 3 if volume else 2
+
+
+def _checked_spacing(spacing: ArrayLike | None, volume: bool) -> Floats | None:
+    if spacing is None:
+        return None
+    voxel = np.asarray(spacing, float)
+    if not volume or voxel.shape != (3,) or not ((voxel > 0) & (voxel < np.inf)).all():
+        raise ValueError(
+            f"spacing is the (z, y, x) size of a voxel, each above 0, and needs volume=True; "
+            f"it was {spacing!r}."
+        )
+    return voxel
+
+
+def _with_colour(
+    settings: LineSettings, arrays: list[Any], rgb: bool | None, axes: int
+) -> LineSettings:
+    coloured = [array for array in arrays if gray_shape(array, rgb) != array.shape]
+    if settings.colour is not None or not coloured:
+        return settings
+    samples = []
+    for array in coloured:
+        leading = list(np.ndindex(array.shape[: -axes - 1]))
+        samples += [np.asarray(array[at]) for at in leading[:: 1 + len(leading) // _SAMPLE_PLANES]]
+    return replace(settings, colour=best_mix(samples))
 
 
 def _choose_for_stack(
-    image: ArrayLike, mask: ArrayLike | None, rgb: bool | None, count: int, settings: LineSettings
+    read: Callable[[], Iterator[_Indexed]], count: int, settings: LineSettings
 ) -> LineSettings:
     """From planes spread over the stack or, if those are empty, from the first that are not."""
-    if settings.kind != "auto" and settings.width is not None:
-        return settings
+    if settings.kind != "auto" and (settings.kind != "edge" or settings.width is not None):
+        return choose([], settings)
     for stride in -(-count // _SAMPLE_PLANES), 1:
-        spread = islice(checked_planes(image, mask, rgb)[1], 0, None, stride)
-        telling = filter(shows_lines, _sources(plane for _, plane in spread))
+        spread = (source for _, source in _sources(islice(read(), 0, None, stride)))
+        telling = (source for source in spread if shows_lines(source, settings))
         if sample := list(islice(telling, _SAMPLE_PLANES)):
             break
     return choose(sample, settings)
 
 
-def _sources(planes: Iterable[Plane]) -> Iterator[Source]:
-    return (Source(p) for p in planes if p.span and min(p.values.shape) >= _LEAST_SIDE)
+def _sources(indexed: Iterable[_Indexed]) -> Iterator[tuple[tuple[int, ...], Source]]:
+    for index, plane in indexed:
+        if plane.span and min(plane.values.shape[-2:]) >= _LEAST_SIDE:
+            yield index, Source(plane)
 
 
-def _lines_in_plane(
-    index: tuple[int, ...], source: Source, settings: LineSettings
-) -> tuple[Floats, ...]:
-    """Segments, widths, contrasts in the image's own gray values, and significances."""
-    plane = source.pyramid.plane
-    lines = (find_edges if settings.kind == "edge" else find_ridges)(source, settings)
-    spans = lines.spans.within(plane.values.shape)
-    # From left to right, and upright lines from the top.
-    lines = lines._replace(spans=spans.facing(spans.unit_col + 1e-6 * spans.unit_row))
-    lines = lines.take(2 * spans.half > max(settings.min_length or 0, 1))
+def _find(source: Source, settings: LineSettings, voxel: Floats | None) -> Measured:
+    if settings.kind == "edge":
+        lines = find_edges(source.pyramid, settings)
+    else:
+        lines = find_curves(source.pyramid, source.fragments(settings), settings, voxel)
+    # An end may lie a little outside, and a line along the border may stray across it.
+    low, high = -0.5, np.array(source.plane.values.shape) - 0.5
+    paths = lines.paths
+    straight = np.flatnonzero(paths.counts == 2)
+    inside, parts = measure.clip(paths[straight], low, high)
+    vertices = paths.vertices.clip(low, high)
+    vertices[paths.offsets[straight[inside], None] + np.arange(2)] = parts.ends
+    lines = lines._replace(paths=paths.moved(vertices))
+    return lines.take(lines.paths.lengths() > max(settings.min_length or 0, 1))
+
+
+def _placed(lines: Measured, index: tuple[int, ...], source: Source) -> Measured:
+    """In the image's coordinates and gray values, and the most significant first."""
     lines = lines.take(np.argsort(-lines.significance, kind="stable"))
-    leading = np.broadcast_to(np.array(index, float), (len(lines.width), 2, len(index)))
-    segments = np.concatenate([leading, lines.spans.segments()], axis=-1)
-    return segments, lines.width, lines.contrast.astype(float) * plane.span, lines.significance
+    # From left to right, and upright lines from the top.
+    start, end = lines.paths.ends.swapaxes(0, 1)
+    paths = lines.paths.reversed((end - start) @ 1e-6 ** np.arange(start.shape[1])[::-1] < 0)
+    leading = np.broadcast_to(np.array(index, float), (len(paths.vertices), len(index)))
+    paths = paths.moved(np.hstack([leading, paths.vertices + source.origin]))
+    return lines._replace(paths=paths, contrast=lines.contrast.astype(float) * source.plane.span)

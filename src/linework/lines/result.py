@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from linework import measure
 from linework.arrays import Bools, Floats, Ints
-from linework.lines.spans import Spans
 from linework.paths import Paths
 
 
@@ -67,12 +67,16 @@ class Lines:
 
 
 class Measured(NamedTuple):
-    """The lines of one plane, in its pixels and on its scale of gray values."""
+    """The lines of one plane or volume, in its pixels and on its scale of gray values."""
 
-    spans: Spans
+    paths: Paths
     width: Floats
     contrast: Floats
     significance: Floats
 
     def take(self, index: Ints | Bools) -> "Measured":
-        return Measured(self.spans.take(index), *(column[index] for column in self[1:]))
+        return Measured(self.paths[index], *(column[index] for column in self[1:]))
+
+    @classmethod
+    def none(cls, ndim: int) -> "Measured":
+        return cls(Paths.of([], ndim), *np.empty((3, 0)))

@@ -10,6 +10,7 @@ Kind = Literal["auto", "bright", "dark", "edge"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Width = float | tuple[float, float]
 
+ANY_WIDTH = (2.0, 128.0)
 MAX_WIDTH = 500
 MAX_GAP = 500
 DEFAULT_SENSITIVITY = 0.5
@@ -31,7 +32,7 @@ class LineSettings:
     width: Width | None = _setting(
         None,
         "About how wide the lines are, in pixels; for edges, how blurred. "
-        "Left out, widths from 2 to 60 are tried.",
+        "Left out, widths from 2 to 128 are tried.",
         min=0,
         max=MAX_WIDTH,
     )
@@ -53,7 +54,20 @@ class LineSettings:
         max=1,
     )
 
+    straight: bool = _setting(
+        False, "Give only straight lines: a curved object then comes back as straight pieces."
+    )
+    colour: tuple[float, float, float] | None = _setting(
+        None,
+        "The weights of red, green and blue in a colour image. "
+        "Left out, the mix in which the objects stand out most.",
+    )
+
     def __post_init__(self) -> None:
+        if not isinstance(self.straight, bool | np.bool_):
+            raise ValueError(f"straight must be True or False, not {self.straight!r}.")
+        if self.colour is not None:
+            object.__setattr__(self, "colour", _checked_colour(self.colour))
         if not isinstance(self.kind, str) or self.kind not in KINDS:
             raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {self.kind!r}.")
         if self.width is not None:
@@ -73,12 +87,22 @@ class LineSettings:
     @property
     def width_range(self) -> tuple[float, float]:
         """The least and greatest width to look for; one number stands for half to twice itself."""
-        width = self.width or (2.0, 64.0)
+        width = self.width or ANY_WIDTH
         return width if isinstance(width, tuple) else (width / 2, width * 2)
 
 
 def _within(value: Any, least: float, greatest: float) -> bool:
     return isinstance(value, Real) and least <= float(value) <= greatest
+
+
+def _checked_colour(colour: Any) -> tuple[float, ...]:
+    weights = list(colour) if isinstance(colour, tuple | list | np.ndarray) else []
+    if len(weights) != 3 or not all(_within(w, -1e3, 1e3) for w in weights) or not any(weights):
+        raise ValueError(
+            f"colour must be three weights, for red, green and blue, not {colour!r}; "
+            "leave it out to have it chosen."
+        )
+    return tuple(map(float, weights))
 
 
 def _checked_width(width: Any) -> Width:

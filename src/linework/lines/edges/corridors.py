@@ -4,7 +4,7 @@ import numpy as np
 
 from linework import ragged
 from linework.arrays import Ints
-from linework.lines.field import Field
+from linework.lines.edges.field import Field
 from linework.lines.spans import Spans
 
 #: The surroundings of so many pixels stay in the cache from one step sideways to the next.
@@ -27,7 +27,7 @@ def ahead(field: Field, spans: Spans, gap: float, side: int) -> tuple[Ints, Ints
 def corridors(field: Field, spans: Spans, reach: float, side: int) -> tuple[Ints, Ints]:
     """The (line, point) pairs within ``side`` pixels of each line, to ``reach`` past its ends.
 
-    They come line by line, in order along the line. A corridor that leaves the sheet comes back
+    They come line by line, in order along the line. A corridor that leaves the field comes back
     far from its line, where points earn no weight.
     """
     stride = field.point_at.shape[1]

@@ -4,12 +4,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.arrays import Floats
+from linework.evidence.pyramid import Pyramid
 from linework.harmony.moves import Tolerance
-from linework.lines.field import EDGE_VARIANCE, Source
-from linework.lines.learning import Learned, Rules, learn
+from linework.lines.edges.field import EDGE_VARIANCE, Field, slopes
+from linework.lines.edges.learning import Learned, Rules, learn
 from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
 from linework.lines.spans import Spans
+from linework.paths import Paths
 
 # All distances here are in the pixels of the level in use.
 RULES = Rules(
@@ -30,22 +32,23 @@ _MOST_SHADING = 0.5
 _FWHM_PER_SD = 2.355
 
 
-def find_edges(source: Source, settings: LineSettings) -> Measured:
+def find_edges(pyramid: Pyramid, settings: LineSettings) -> Measured:
     """The edges of one plane, on the one level that suits their blur."""
     level = int(np.log2(max(np.sqrt(np.prod(settings.width_range)) / 2, 1)))
     size = 2**level
-    field = source.field("edge", [level], last=True)
+    field = Field.of(pyramid, level, slopes(pyramid, level))
     if settings.max_gap is None:
         learned = learn(field, RULES)
     else:
         learned = learn(field, RULES.bridging(settings.max_gap / size), settings.max_gap)
-    spans, levels = field.in_image(learned.spans._replace(half=learned.spans.half + _LOST_END))
+    spans = learned.spans._replace(half=learned.spans.half + _LOST_END).scaled(size)
 
     across = _TAPS[:, None, None] * size
-    taps = source.pyramid.sample(levels, spans, spans.stations(4), across, exact=False).mean(axis=1)
+    places = spans.single().at(np.float32(spans.stations(4)), np.float32(across))
+    taps = pyramid.sample(np.array([level]), places, exact=False).mean(axis=1)
     before, step, after = np.diff(taps, axis=0)
     # Past the border the image seems flat, so the other side must speak for both.
-    shown = source.pyramid.plane.shows(*spans.at(0, across[[0, -1], 0]))
+    shown = pyramid.plane.shows(*spans.at(0, across[[0, -1], 0]))
     before, after = np.where(shown, [before, after], [after, before])
     shading = np.minimum(before, after).clip(0) / (_TAPS[1] - _TAPS[0])
     slope = np.maximum(learned.strength - shading, 1e-9)
@@ -54,19 +57,20 @@ def find_edges(source: Source, settings: LineSettings) -> Measured:
     step -= shading * (_TAPS[2] - _TAPS[1])
     blur = np.maximum(step / slope / np.sqrt(2 * np.pi), np.sqrt(own_blur + 1 / 12))
     found = Measured(
-        spans,
+        Paths.of(spans.segments()),
         width=_FWHM_PER_SD * np.sqrt(blur**2 - own_blur) * size,
         contrast=slope * blur * np.sqrt(2 * np.pi),
         significance=field.significance(*learned.spans[:2], slope, learned.weight)
         * _neatness(learned),
     )
     min_length = _MIN_LENGTH * size if settings.min_length is None else 0
-    found = found.take(
+    clear = (
         (shading < _MOST_SHADING * learned.strength)
         & (found.significance > _SIGNIFICANCE * settings.strictness)
         & (2 * spans.half > min_length)
     )
-    return found._replace(spans=_meet_at_corners(found.spans, _CORNER_REACH * size))
+    spans = _meet_at_corners(spans.take(clear), _CORNER_REACH * size)
+    return found.take(clear)._replace(paths=Paths.of(spans.segments()))
 
 
 def _neatness(learned: Learned) -> Floats:

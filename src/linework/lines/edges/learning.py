@@ -9,9 +9,9 @@ from linework.arrays import Floats, Ints
 from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
 from linework.harmony.weights import harmony_weights
-from linework.lines.corridors import ahead, corridors
-from linework.lines.field import Field
-from linework.lines.seeds import one_member, seeds
+from linework.lines.edges.corridors import ahead, corridors
+from linework.lines.edges.field import Field
+from linework.lines.edges.seeds import one_member, seeds
 from linework.lines.spans import Spans
 
 #: Stricter than any merge, since a needless split is merged again and a missed one stays.
@@ -45,7 +45,7 @@ class Rules(NamedTuple):
 
 
 class Learned(NamedTuple):
-    """Lines on the field's sheet."""
+    """Lines in the pixels of the field's level."""
 
     spans: Spans
     weight: Floats
@@ -71,7 +71,7 @@ def learn(field: Field, rules: Rules, max_gap: float = np.inf) -> Learned:
     owned = np.flatnonzero(share > 0.5)
     values = np.vstack([pair_terms.take(owned, axis=1), field.points.strength.take(point[owned])])
     # Points are up to 1.4 pixels apart on an unbroken line.
-    gap = np.minimum(rules.gap, max_gap / 2.0 ** field.levels[field.place(lines.spans.row)] + 1.5)
+    gap = min(rules.gap, max_gap / 2**field.level + 1.5)
     return _unbroken_runs(lines.spans, line.take(owned), values, share.take(owned), gap)
 
 
@@ -84,11 +84,10 @@ def _merge_seeds(field: Field, rules: Rules) -> _Components:
     seed, moments = moves.split(point_terms, seed, moments, _SPLIT)
     found = axes(moments)
     parts = Spans(*found[1:5], np.sqrt(3 * found.along))
-    if field.signed:
-        member = one_member(members, seed)
-        parts = parts.facing(
-            parts.unit_row * points.normal_col[member] - parts.unit_col * points.normal_row[member]
-        )
+    member = one_member(members, seed)
+    parts = parts.facing(
+        parts.unit_row * points.normal_col[member] - parts.unit_col * points.normal_row[member]
+    )
     seed_of = np.full(len(points.row), -1)
     seed_of[members] = seed
     owner = moves.merge(moments, *_neighbours(field, rules, parts, seed_of), rules.tolerance)
@@ -104,7 +103,7 @@ def _neighbours(field: Field, rules: Rules, parts: Spans, seed_of: Ints) -> tupl
     second = seed_of.take(point)
     cosine = parts.unit_row[first] * parts.unit_row[second]
     cosine += parts.unit_col[first] * parts.unit_col[second]
-    alike = (cosine if field.signed else np.abs(cosine)) > _PARALLEL
+    alike = cosine > _PARALLEL
     count = max(len(parts.row), 1)
     pairs = np.minimum(first, second) * count + np.maximum(first, second)
     pairs = np.sort(pairs[alike & (second >= 0) & (first != second)])
@@ -123,7 +122,7 @@ def _compete(
     along, across = frames.frame(points.row.take(point), points.col.take(point))
     agreement = points.normal_col.take(point) * frames.unit_row
     agreement -= points.normal_row.take(point) * frames.unit_col
-    turned = rules.concentration * (1 - (agreement if field.signed else np.abs(agreement)))
+    turned = rules.concentration * (1 - agreement)
     pair_terms = terms([along, across], np.float32)
 
     def weights(weight: Floats, spread: Floats, variance: Floats, miss: Floats) -> Floats:
@@ -144,13 +143,11 @@ def _compete(
     return pair_terms, share
 
 
-def _unbroken_runs(
-    frames: Spans, line: Ints, values: Floats, share: Floats, gap: Floats
-) -> Learned:
+def _unbroken_runs(frames: Spans, line: Ints, values: Floats, share: Floats, gap: float) -> Learned:
     """Fit a line to each run of owned points; ``values`` are their moment terms and strength."""
     along = values[1]
     starts = np.ones(len(line), bool)
-    starts[1:] = (line[1:] != line[:-1]) | (np.abs(np.diff(along)) > gap.take(line[1:]))
+    starts[1:] = (line[1:] != line[:-1]) | (np.abs(np.diff(along)) > gap)
     first = np.flatnonzero(starts)
     counts = np.diff(first, append=len(line))
     sums = ragged.run_sums(values * share, counts)

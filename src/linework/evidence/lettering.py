@@ -1,0 +1,104 @@
+"""Scale bars and lettering that were burnt into a noisy image."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from linework.arrays import Bools, Floats, Ints
+from linework.evidence.links import first_linked
+from linework.evidence.planes import Plane
+
+#: Ink is the image's darkest or brightest value, within this share of the range.
+_INK = 0.1
+_LEAST_PIXELS = 30
+#: Notes are put within this share of the image from its top or bottom.
+_ZONE = 0.3
+#: The heights of characters, in pixels and as a share of the image's height.
+_SMALLEST, _TALLEST = 6, 0.2
+_RIM = 3
+
+
+class _Marks(NamedTuple):
+    top: Ints
+    bottom: Ints
+    left: Ints
+    right: Ints
+    fill: Floats
+    """The share of its box that each mark covers."""
+    flat: Floats
+    """The share of each mark that is solid ink."""
+
+
+def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
+    """Where there is a scale bar or text, and which of them were found."""
+    values = plane.values
+    sample = np.sort(values.ravel()[:: values.size // 2048 | 1])
+    ground = sample[len(sample) // 2]
+    if (sample == ground).mean() > 0.5:
+        return None, []  # On a ground without noise, all objects look like ink.
+    covered, names = np.zeros(values.shape, bool), set()
+    depth = int(_ZONE * len(values))
+    for ink in values.min(), values.max():
+        if abs(ink - ground) < 2 * _INK:
+            continue
+        for zone in slice(0, depth), slice(len(values) - depth, None):
+            darkness = (values[zone] - ground) / (ink - ground)
+            if np.count_nonzero(darkness > 0.98) >= _LEAST_PIXELS:
+                names |= _cover(darkness, covered[zone], len(values), zone.start > 0)
+    return (covered, sorted(names)) if names else (None, [])
+
+
+def _cover(darkness: Floats, covered: Bools, height: int, at_bottom: bool) -> set[str]:
+    """Mark the boxes of the bars and words in one zone."""
+    labels, count = ndimage.label(darkness > 0.6, np.ones((3, 3)))
+    boxes = ndimage.find_objects(labels)
+    edges = np.array([(r.start, r.stop, c.start, c.stop) for r, c in boxes]).T
+    inked = np.flatnonzero(labels)
+    label = labels.take(inked) - 1
+    area = np.bincount(label, minlength=count)
+    solid = np.bincount(label, darkness.take(inked) > 1 - _INK, count)
+    top, bottom, left, right = edges
+    marks = _Marks(top, bottom, left, right, area / (bottom - top) / (right - left), solid / area)
+    tall, wide = marks.bottom - marks.top, marks.right - marks.left
+    whole = marks.top > 0 if at_bottom else marks.bottom < len(darkness)
+    bars = whole & (marks.fill > 0.85) & (marks.flat > 0.7) & (wide > np.maximum(3 * tall, 20))
+    bars &= (tall > 1) & (wide < 0.6 * darkness.shape[1])
+    bars[bars] = [_is_crisp(darkness, boxes[bar]) for bar in np.flatnonzero(bars)]
+    glyphs = whole & (tall >= _SMALLEST) & (tall < _TALLEST * height) & (wide < 2 * tall)
+    glyphs &= (marks.flat > 0.3) & (marks.fill > 0.15)
+    words = _words(marks, glyphs)
+    for top, bottom, left, right in [*edges.T[bars], *words]:
+        covered[max(top - _RIM, 0) : bottom + _RIM, max(left - _RIM, 0) : right + _RIM] = True
+    return {name for name, any_ in (("a scale bar", bars.any()), ("lettering", words)) if any_}
+
+
+def _is_crisp(darkness: Floats, box: tuple[slice, ...]) -> bool:
+    """Whether a bar's sides keep to the rows of pixels, as no real object's do."""
+    rows = darkness[box][:, 2:-2] > 0.6
+    return bool((np.minimum(rows.mean(axis=1), 1 - rows.mean(axis=1)) < 0.05).all())
+
+
+def _words(marks: _Marks, glyphs: Bools) -> list[tuple[int, ...]]:
+    """The boxes of characters that stand side by side, and level with one another."""
+    top, bottom, left, right = (edge[glyphs] for edge in marks[:4])
+    tall = bottom - top
+    if len(tall) < 2:
+        return []
+    middles = np.column_stack([top + bottom, left + right]) / 2
+    near = KDTree(middles).query(middles, min(len(tall), 5))[1][:, 1:]
+    one, other = np.arange(len(tall)).repeat(near.shape[1]), near.ravel()
+    taller, shorter = np.maximum(tall[one], tall[other]), np.minimum(tall[one], tall[other])
+    apart = np.maximum(left[one] - right[other], left[other] - right[one])
+    shared = np.minimum(bottom[one], bottom[other]) - np.maximum(top[one], top[other])
+    beside = (apart > -0.1 * taller) & (apart < 0.9 * taller) & (shared > 0.7 * shorter)
+    beside &= taller < 2 * shorter
+    level = beside & (np.abs(bottom[one] - bottom[other]) <= 1 + 0.03 * taller)
+    word = first_linked(np.minimum(one, other)[beside], np.maximum(one, other)[beside], len(tall))
+    boxes: list[tuple[int, ...]] = []
+    for name in np.unique(word[one[level]]):
+        own = word == name
+        if own.sum() >= 3:
+            boxes.append((top[own].min(), bottom[own].max(), left[own].min(), right[own].max()))
+    return boxes

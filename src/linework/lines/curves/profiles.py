@@ -1,0 +1,64 @@
+"""Width and contrast, from the mean profile across each strand."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linework.arrays import Floats
+from linework.evidence.sampling import interpolate
+from linework.lines.curves.strands import Strands
+from linework.vectors import norm, normals
+
+#: A profile reaches this many expected widths to either side.
+REACH = 1.6
+#: What pixels and interpolation add to a squared width.
+_SAMPLING_BLUR = 0.9
+_SIDE, _STATIONS = 17, 20
+_TINY = 1e-12
+
+
+class Profile(NamedTuple):
+    width: Floats
+    """Full width at half height."""
+    contrast: Floats
+    symmetry: Floats
+    """The least drop to a side over the greatest: 1 for a line, 0 beside a step."""
+
+
+def profile(mean: Floats, step: Floats) -> Profile:
+    """Measure (across, normals, strands) mean gray values, ``step`` apart."""
+    side = len(mean) // 2
+    sides = np.concatenate([mean[side::-1], mean[side:]], axis=1)
+    peak = sides[: side // 5 + 1].max(axis=(0, 1))
+    # A neighbour's flank rises again, so each side's base is its lowest point.
+    base = sides[side // 5 :].min(axis=0)
+    half = (peak + base) / 2
+    # The last fall before the base, since a body's inside may be dimmer than its rims.
+    place = np.arange(side + 1)[:, None, None]
+    lowest = sides[side // 5 :].argmin(axis=0) + side // 5
+    below = np.where((sides > half) & (place < lowest), place, 0).max(axis=0) + 1
+    inner, outer = np.take_along_axis(sides, np.array([below - 1, below]), axis=0)
+    reach = below - ((half - outer) / np.maximum(inner - outer, _TINY)).clip(0, 1)
+    drop = peak - base
+    return Profile(
+        np.maximum(2 * reach.mean(axis=0), 1) * step,
+        drop.mean(axis=0),
+        drop.min(axis=0) / np.maximum(drop.max(axis=0), _TINY),
+    )
+
+
+def measured(strands: Strands, voxel: Floats | None = None) -> Profile:
+    """From the image without any blur; widths are in the units of ``voxel``."""
+    step = ((strands.width + 0.5) * (REACH / _SIDE)).astype(np.float32)
+    places, tangents = strands.spread(_STATIONS)
+    sideways = normals(tangents)
+    across = np.arange(-_SIDE, _SIDE + 1, dtype=np.float32)[:, None, None, None] * step
+    strip = interpolate(
+        strands.pyramid.plane.values, places[:, None, None] + across * sideways[:, None]
+    )
+    seen = profile(strands.sign * strip.mean(axis=2), step)
+    width = np.sqrt(np.maximum(seen.width**2 - _SAMPLING_BLUR, 1))
+    if voxel is not None:
+        # The thinnest way across, since the blur along z is no part of a fibre.
+        width = width * norm(voxel[:, None, None, None] * sideways).min(axis=0).mean(axis=0)
+    return seen._replace(width=width)

@@ -1,0 +1,1 @@
+"""Straight steps between areas, learned by harmony. Start at ``find``."""
