@@ -28,6 +28,9 @@ contributions:
     - id: napari-linework.bent_filaments
       title: Straight and curved filaments
       python_name: napari_linework.samples:bent_filaments
+    - id: napari-linework.fibre_volume
+      title: Fibres in a volume
+      python_name: napari_linework.samples:fibre_volume
     - id: napari-linework.kymograph
       title: Kymograph
       python_name: napari_linework.samples:kymograph
@@ -53,6 +56,9 @@ contributions:
     - id: napari-linework.write_csv
       title: Export the table of measurements
       python_name: napari_linework.layers.plugin:write_csv
+    - id: napari-linework.write_swc
+      title: Export SWC
+      python_name: napari_linework.layers.plugin:write_swc
     - id: napari-linework.write_rois
       title: Export ImageJ ROIs
       python_name: napari_linework.layers.plugin:write_rois
@@ -96,6 +102,9 @@ contributions:
     - key: bent_filaments
       display_name: Straight and curved filaments
       command: napari-linework.bent_filaments
+    - key: fibre_volume
+      display_name: Fibres in a volume
+      command: napari-linework.fibre_volume
     - key: kymograph
       display_name: Kymograph
       command: napari-linework.kymograph
@@ -146,6 +155,14 @@ contributions:
       display_name: table of measurements
       layer_types: [points, "surface?"]
       filename_extensions: [".lines.csv"]
+    - command: napari-linework.write_swc
+      display_name: SWC tracing
+      layer_types: [shapes, "surface?"]
+      filename_extensions: [".swc"]
+    - command: napari-linework.write_swc
+      display_name: SWC tracing
+      layer_types: [vectors, "surface?"]
+      filename_extensions: [".swc"]
     - command: napari-linework.write_rois
       display_name: ImageJ ROIs
       layer_types: [shapes, "surface?"]

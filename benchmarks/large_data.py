@@ -1,6 +1,6 @@
 """Tiles, a huge image and a long movie: agreement, memory and the gain from a second core.
 
-    python benchmarks/large_data.py [seams] [huge] [movie] [schedulers]
+    python benchmarks/large_data.py [seams] [huge] [movie] [schedulers] [blocks] [volume]
 
 Memory and time are those of the whole command with its workers, each run in a new process. It
 needs Linux, to confine a run to one core, and about 1.5 GB of temporary files.
@@ -22,7 +22,7 @@ import numpy as np
 import psutil
 import tifffile
 from rows import Row, report
-from scenes import line_scenes
+from scenes import line_scenes, path_scenes, path_score
 
 import linework
 from napari_linework import stacks
@@ -158,7 +158,44 @@ def schedulers(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
         yield Row(f"schedulers: speed of two {name} over one core", alone / seconds, beside=beside)
 
 
-SECTIONS = {section.__name__: section for section in (seams, huge, movie, schedulers)}
+def blocks(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
+    for name, (make, z_step) in path_scenes.VOLUME_SCENES.items():
+        scene, spacing = make(options.seed, size=240), np.array([z_step, 1, 1])
+        run = partial(stacks.line_run, scene.data, volume=True, spacing=spacing, scheduler="sync")
+        whole, cut = (
+            [path * spacing for path in run(tile_size=size).finish().paths] for size in (None, 128)
+        )
+        scores = [path_score.compare(found, scene.truth, 1 + z_step).f1 for found in (cut, whole)]
+        yield Row(
+            f"blocks: F1 of blocks of 128 against the whole, {name}",
+            path_score.compare(cut, whole, 1 + z_step).f1,
+            0.97,
+            beside="against the truth: in blocks {:.3f}, whole {:.3f}".format(*scores),
+        )
+
+
+def volume(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
+    """One scene, mirrored over and over along each axis."""
+    make, z_step = path_scenes.VOLUME_SCENES["confocal"]
+    scene, shape, path = make(options.seed).data, tuple(options.volume_shape), folder / "volume.tif"
+    depth, rows, cols = (
+        np.pad(np.arange(own), (0, size), "symmetric")[:size]
+        for own, size in zip(scene.shape, shape, strict=True)
+    )
+    pages = (scene[z][rows][:, cols] for z in depth)
+    voxel = {"resolution": (1, 1), "metadata": {"axes": "ZYX", "unit": "um", "spacing": z_step}}
+    tifffile.imwrite(path, pages, shape=shape, dtype=np.uint16, imagej=True, **voxel)
+    spent = detect(path, options.cores[0])
+    yield Row(
+        f"volume: {' x '.join(map(str, shape))}, {options.cores[0]} core(s), peak memory in GB",
+        spent.peak_bytes / GB,
+        3,
+        at_most=True,
+        beside=f"{spent.seconds:.0f} s",
+    )
+
+
+SECTIONS = {each.__name__: each for each in (seams, huge, movie, schedulers, blocks, volume)}
 
 
 def main() -> int:
@@ -168,6 +205,7 @@ def main() -> int:
     parser.add_argument("--seam-side", type=int, default=4096)
     parser.add_argument("--huge-side", type=int, default=20_000)
     parser.add_argument("--cores", type=int, nargs="+", default=[2, 1], help="for the huge image")
+    parser.add_argument("--volume-shape", type=int, nargs=3, default=[512, 1024, 1024])
     parser.add_argument("--frames", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=3, help="of each run of the movie")
     options = parser.parse_args()

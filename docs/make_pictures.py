@@ -101,7 +101,16 @@ def cells() -> Stage:
     return stage
 
 
+def volume() -> Stage:
+    stage = Stage("fibre_volume")
+    stage.run()
+    stage.viewer.dims.ndisplay, stage.viewer.scene.camera.angles = 3, (-15, 25, 20)
+    stage.viewer.layers["fibre volume lines"].selected_data = {0}
+    stage.save("guide-volumes", stage.measure_frame)
+    return stage
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for job in (microtubules, kymograph, nanowires, cells):
+    for job in (microtubules, kymograph, nanowires, cells, volume):
         job().viewer.close()

@@ -20,8 +20,11 @@ from .layers.plugin import save as save
 from .layers.primitives import find_forms as find_forms
 from .layers.primitives import find_primitives as find_primitives
 from .layers.primitives_teach import train_primitives as train_primitives
+from .layers.sections import show_sections as show_sections
 from .layers.text import find_text_rows as find_text_rows
 from .layers.view import in_view as in_view
+from .layers.volumes import project as project
+from .layers.volumes import set_voxel_size as set_voxel_size
 from .results.conditions import compare_conditions as compare_conditions
 from .results.conditions import plot_conditions as plot_conditions
 from .results.plots import plot_lines as plot_lines

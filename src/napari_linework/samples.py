@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage, special
+from scipy import ndimage, spatial, special
 from skimage import draw
 
 Floats = NDArray[np.float64]
@@ -58,6 +58,30 @@ def bent_filaments() -> list[LayerData]:
             "image",
         )
     ]
+
+
+def fibre_volume() -> list[LayerData]:
+    """A confocal stack of sixteen curved fibres, most of which rise to the right.
+
+    ``true_paths`` in the metadata has the vertices of each.
+    """
+    rng = np.random.default_rng(8)
+    shape, voxel, along = np.array([40, 160, 160]), np.array([2.5, 1, 1]), np.linspace(-1, 1, 400)
+    paths: list[Floats] = []
+    while len(paths) < 16:
+        heading = rng.normal([0.4, -0.4, 1], 0.45) + np.outer(along, rng.normal(0, 0.3, 3))
+        steps = rng.uniform(0.15, 0.3) * heading / np.linalg.norm(heading, axis=1, keepdims=True)
+        path = rng.uniform(0, shape) * voxel + np.cumsum(steps, axis=0)
+        inside = (path > 8).all() and (path < shape * voxel - 8).all()
+        if inside and all(spatial.distance.cdist(path[::8], p[::8]).min() > 10 for p in paths):
+            paths.append(path)
+    bins = [np.arange(-0.5, size) for size in shape]
+    lengths = np.repeat([np.linalg.norm(path[1] - path[0]) for path in paths], len(along))
+    dye = np.histogramdd(np.vstack(paths) / voxel, bins, weights=lengths)[0]
+    image = rng.poisson(200 + 1500 * ndimage.gaussian_filter(dye, OPTICAL_BLUR)).astype(np.uint16)
+    calibration = {"scale": (0.5, 0.2, 0.2), "units": ("µm",) * 3, "axis_labels": ("z", "y", "x")}
+    truth = {"true_paths": [path / voxel for path in paths]}
+    return [(image, {"name": "fibre volume", "metadata": truth, **calibration}, "image")]
 
 
 def kymograph() -> list[LayerData]:

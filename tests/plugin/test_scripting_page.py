@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
-GUIDES = [f"guide-{job}.md" for job in ("microtubules", "kymographs", "nanowires", "cells")]
+GUIDES = [
+    f"guide-{job}.md" for job in ("microtubules", "kymographs", "nanowires", "cells", "volumes")
+]
 
 
 @pytest.mark.parametrize("page", ["scripting.md", *GUIDES])

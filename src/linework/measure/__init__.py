@@ -32,6 +32,7 @@ from linework.measure.summaries import (
     persistence_length,
     summarize,
     summarize_paths,
+    summarize_tensors,
 )
 
 __all__ = [
@@ -60,6 +61,7 @@ __all__ = [
     "straightness",
     "summarize",
     "summarize_paths",
+    "summarize_tensors",
     "touches_border",
     "widths",
 ]

@@ -31,11 +31,7 @@ def summarize_paths(
     length, (angle, order) = paths.lengths(), directions(paths)
     summary = summarize(length, angle, groups, group_count, order=order)
     if space_axes == 3:
-        tensors = orientation_tensors(paths, groups, group_count, space_axes=3)
-        main, summary["order"] = main_directions(tensors)
-        lines = np.nan_to_num(main)[:, None] * [[0], [1]]
-        summary["mean_angle"] = np.where(np.isnan(main[:, 0]), np.nan, angles(lines))
-        summary["mean_elevation"] = np.where(np.isnan(main[:, 0]), np.nan, elevations(lines))
+        summary |= summarize_tensors(orientation_tensors(paths, groups, group_count, space_axes=3))
     summary["persistence_length"] = persistence_length(
         length, end_to_end(paths), groups, group_count, space_axes=space_axes
     )
@@ -125,6 +121,17 @@ def main_directions(tensors: Floats) -> tuple[Floats, Floats]:
     order = np.clip((axes * values[:, -1] - 1) / (axes - 1), 0, 1)
     order[np.isnan(tensors[:, 0, 0])] = np.nan
     return np.where(order[:, None] > NO_DIRECTION, vectors[..., -1], np.nan), order
+
+
+def summarize_tensors(tensors: Floats) -> dict[str, NDArray]:
+    """The `mean_angle`, `mean_elevation` and `order` of orientation tensors in a volume."""
+    main, order = main_directions(tensors)
+    lines, undirected = np.nan_to_num(main)[:, None] * [[0], [1]], np.isnan(main[:, 0])
+    return {
+        "mean_angle": np.where(undirected, np.nan, angles(lines)),
+        "mean_elevation": np.where(undirected, np.nan, elevations(lines)),
+        "order": order,
+    }
 
 
 def persistence_length(

@@ -151,7 +151,8 @@ class Entry(Ledger):
         """The image's table and its summary. Its other files are brought up to date."""
         self._notice_corrections()
         seen = stamp(self.result_path, hashed=False)
-        is_outdated = self.note.get("outdated") or not all(path.exists() for path in self._made)
+        due = [path for path in self._made if path.name not in self.note.get("not made", ())]
+        is_outdated = self.note.get("outdated") or not all(path.exists() for path in due)
         if is_outdated or self._tables is None or self._tables[0] != seen:
             result = self.result()
             if is_outdated:
@@ -182,7 +183,8 @@ class Entry(Ledger):
         for path, writer in zip(self._made, writers, strict=True):
             if png or self.note.get("outdated") or not path.exists():
                 self.write(path, writer)
-        self.update(outdated=False)
+        not_made = [path.name for path in self._made if not path.exists()]
+        self.update(outdated=False, **{"not made": not_made})
 
     def _note_inputs(self, source: Source, recipe: Recipe, **more: Any) -> None:
         old = self.note.get("origin", {"settings": {}, "versions": VERSION})

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -77,6 +78,9 @@ class Batch:
             names = [source.name for source in self.sources]
             self.output = Output(self.folder, self.recipe.task, names, self._is_single)
             self._entries = dict(zip(self.sources, self.output.entries, strict=True))
+            earlier = [entry.recipe.volume for entry in self.output.entries if entry.is_done]
+            if self.recipe.volume is None and False in earlier and not self._overwrite:
+                self.recipe = replace(self.recipe, volume=False)  # It goes on plane by plane.
             self._outdated = self._find_outdated()
             todo = []
             try:

@@ -107,7 +107,8 @@ class Ledger:
             self.set_aside(path, "edited")
         path.parent.mkdir(parents=True, exist_ok=True)
         writer(path)
-        self.accept(path, stamp(path))
+        if path.exists():
+            self.accept(path, stamp(path))
 
     def accept(self, path: Path, stamped: Stamp) -> None:
         """Take the file for ours, as long as it has this stamp."""

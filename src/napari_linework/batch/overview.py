@@ -79,7 +79,7 @@ def _describe(part: Result, facts: dict[str, Any], planes: int) -> str:
     elif "kind" in facts and len(part):
         first = first.replace(" ", f" {facts['kind']} ", 1)
     if planes > 1:
-        first += f" in {planes:,} planes"
+        first += f" in {planes:,} {'volumes' if len(part.axes) == 3 else 'planes'}"
     if excluded := (~included(table)).sum():
         first += f", and {excluded:,} filtered out"
     if "channel" in facts:

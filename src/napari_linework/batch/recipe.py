@@ -11,7 +11,7 @@ import numpy as np
 from napari_linework import results
 from napari_linework.batch.sources import Source
 from napari_linework.io.images import ImageFile, open_image
-from napari_linework.results import filters, units
+from napari_linework.results import filters, units, volumes
 from napari_linework.results.columns import UNIT_COLUMNS
 from napari_linework.results.record import Result
 from napari_linework.results.space import Space
@@ -57,6 +57,10 @@ class Recipe:
     mask_suffix: str | None = None
     """What the name of an image's own mask or labels ends in."""
     filters: tuple[Filter, ...] = ()
+    volume: bool | None = None
+    """Whether stacks are volumes. Left out, those are that state a z step."""
+    z_step: str | None = None
+    projection: bool = False
 
     @classmethod
     def from_note(cls, noted: Mapping[str, Any]) -> Self:
@@ -64,6 +68,7 @@ class Recipe:
         values |= {name: Path(noted[name][0]) for name in FILES if noted.get(name)}
         values["filters"] = [Filter(*each) for each in noted.get("filters", ())]
         values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+        values.setdefault("volume", False)  # Version 0.1 knew only planes.
         return cls(**values)
 
     def finds_as(self, earlier: "Recipe") -> bool:
@@ -77,6 +82,10 @@ class Recipe:
         """Raise once, now, for what would make every image fail."""
         if self.pixel_size:
             Space.of().with_pixel_size(*self.pixel_size)
+        if self.z_step:
+            volumes.with_z_step(Space.of(3, units="µm"), self.z_step)
+        if self.volume and self.projection:
+            raise ValueError("A projection is no volume. Give --volume or --projection.")
         if self.mask:
             open_image(self.mask)
         for column, least, greatest, _ in self.filters:
@@ -89,6 +98,10 @@ class Recipe:
         image = open_image(source.path, source.series or None)
         if self.pixel_size:
             image = replace(image, space=image.space.with_pixel_size(*self.pixel_size))
+        if self.z_step and len(image.shape) > 2:
+            image = replace(image, space=volumes.with_z_step(image.space, self.z_step))
+        if self.projection and not set(image.axes) <= set("TCYXS"):
+            image = image.projected()
         if self.channel is None:
             return image
         axis = self.channel_axis(image)
@@ -104,6 +117,20 @@ class Recipe:
         """If a channel is asked for, colours count as channels, or else the last unnamed axis."""
         letters = "" if image.data.is_one_colour else "C" if self.channel is None else "CSQI"
         return next((image.axes.rindex(letter) for letter in letters if letter in image.axes), None)
+
+    def depth_axis(self, image: ImageFile) -> int | None:
+        """The axis of z, if the image is traced as a volume."""
+        if self.volume is False:
+            return None
+        depth = volumes.stated_depth(image.space, image.shape)
+        depth = volumes.depth_axis(image.space) if self.volume else depth
+        channel = self.channel_axis(image)
+        picked = [axis for axis in range(len(image.shape)) if axis != channel][: len(self.plane)]
+        if depth is None or depth not in (channel, *picked):
+            return depth
+        if self.volume:
+            raise ValueError("no axis is left for z. Leave out --volume, --plane or --channel.")
+        return None
 
     def filtered(self, result: Result, earlier: tuple[Filter, ...] = ()) -> Result:
         """With our filters in the place of the ``earlier`` ones. Any others were set by hand."""

@@ -1,10 +1,11 @@
 """The kinds of batch. One more is a `Task` here, and a command that names it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from napari_linework import stacks
@@ -12,8 +13,11 @@ from napari_linework.batch.recipe import Recipe
 from napari_linework.batch.tables import Planes, plane_summary
 from napari_linework.io.images import ImageFile
 from napari_linework.io.models import open_model
-from napari_linework.results.record import Result
+from napari_linework.io.swc import export_volume
+from napari_linework.results.record import Result, in_order
+from napari_linework.results.volumes import voxel_shape
 from napari_linework.stacks import Found, Run
+from napari_linework.stacks.transposing import arranged
 
 
 def as_result(found: Found, run: Run[Any], image: ImageFile, recipe: Recipe) -> Result:
@@ -44,11 +48,31 @@ class Task:
     summary: Callable[[pd.DataFrame, Planes], pd.DataFrame] = plane_summary
     """An image's rows of the summary table, from its own table."""
     exports: Mapping[str, Callable[[Result, Path], None]] = field(default_factory=dict)
-    """By their suffix, further files that are made from the result, and follow corrections."""
+    """By their suffix, further files that are made from the result, and follow corrections.
+    A writer may write nothing, if its format does not suit the result."""
 
 
 def _lines(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
-    return stacks.line_run(image.data, **options)
+    if (order := _volume_order(image, recipe)) is None:
+        return stacks.line_run(image.data, **options)
+    options = options | {"within": [options["within"][axis] for axis in order]}
+    if (mask := options.get("mask")) is not None and len(mask.shape) > 2 and order != sorted(order):
+        options["mask"] = np.broadcast_to(mask, image.shape).transpose(order)
+    spacing = voxel_shape(image.space, order[-3:])
+    return stacks.line_run(arranged(image.data, order), volume=True, spacing=spacing, **options)
+
+
+def _lines_result(found: Found, run: Run[Any], image: ImageFile, recipe: Recipe) -> Result:
+    result = as_result(found, run, image, recipe)
+    if (order := _volume_order(image, recipe)) is None:
+        return result
+    return replace(result, paths=in_order(result.paths, np.argsort(order)), axes=tuple(order[-3:]))
+
+
+def _volume_order(image: ImageFile, recipe: Recipe) -> list[int] | None:
+    """The axes, with z just before the rows; None unless the image is a volume."""
+    depth, (*leading, rows, cols) = recipe.depth_axis(image), range(len(image.shape))
+    return None if depth is None else [*(a for a in leading if a != depth), depth, rows, cols]
 
 
 def _primitives(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
@@ -57,6 +81,6 @@ def _primitives(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Ru
 
 
 TASKS = {
-    "lines": Task("Detect lines", _lines),
+    "lines": Task("Detect lines", _lines, finish=_lines_result, exports={".swc": export_volume}),
     "primitives": Task("Find primitives", _primitives, ".points.lines.json", ".primitives.tif"),
 }

@@ -24,9 +24,12 @@ from napari_linework.cli.options import (
     Overwrite,
     PixelSize,
     Plane,
+    Projection,
     RowSize,
     Saved,
     Show,
+    Volume,
+    ZStep,
     chosen_filters,
     chosen_settings,
     get_ready,
@@ -85,6 +88,9 @@ def detect(
     plane: Plane = None,
     pixel_size: PixelSize = None,
     row_size: RowSize = None,
+    z_step: ZStep = None,
+    volume: Volume = None,
+    projection: Projection = False,
     overwrite: Overwrite = False,
     scheduler: Address = None,
     show: Show = False,
@@ -93,7 +99,7 @@ def detect(
 
     Writes NAME.lines.csv, the overlay NAME.lines.png, and NAME.lines.json, which opens in napari;
     for several images also pooled-lines.csv and summary-lines.csv. A run that was stopped
-    continues when it is given again.
+    continues when it is given again. A volume also gets NAME.swc.
     """
     chosen = chosen_settings(
         LineSettings,
@@ -118,6 +124,9 @@ def detect(
         mask and mask.absolute(),
         mask_suffix=mask_suffix,
         filters=chosen_filters(settings, filters),
+        volume=volume,
+        z_step=z_step,
+        projection=projection,
     )
     run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
 

@@ -48,6 +48,22 @@ PixelSize = Annotated[
 RowSize = Annotated[
     str | None, option("The rows' pixel size, if it differs: '2 s' for a kymograph.", "SIZE")
 ]
+Volume = Annotated[
+    bool | None,
+    option(
+        "Trace fibres through a stack, or take each plane alone. Left out, a stack with a z step "
+        "is a volume.",
+        None,
+        "--volume/--no-volume",
+    ),
+]
+ZStep = Annotated[
+    str | None,
+    option("Between planes, such as '0.5 um'. Left out, it comes from the file.", "SIZE"),
+]
+Projection = Annotated[
+    bool, option("Work on the maximum projection of each stack along z.", None, "--projection")
+]
 Overwrite = Annotated[
     bool,
     option(

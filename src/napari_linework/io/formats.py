@@ -6,6 +6,7 @@ from pathlib import Path
 from napari_linework.io.atomic import PathLike
 from napari_linework.io.lines_json import read_lines_json, write_lines_json
 from napari_linework.io.rois import read_rois, write_rois
+from napari_linework.io.swc import write_swc
 from napari_linework.io.tables import export_table, write_csv
 from napari_linework.results.record import Result
 from napari_linework.results.space import Space
@@ -14,7 +15,7 @@ ROI_SUFFIXES = (".roi", ".zip")
 
 
 def save_result(result: Result, path: PathLike) -> None:
-    """Save as `*.lines.json` (everything), `*.csv` (the table), or `*.zip` or `*.roi` (ImageJ).
+    """Save as `*.lines.json` (everything), `*.csv`, `*.swc`, or `*.zip` or `*.roi` (ImageJ).
 
     A failed save leaves an earlier file whole.
     """
@@ -23,10 +24,14 @@ def save_result(result: Result, path: PathLike) -> None:
         write_lines_json(result, path)
     elif suffix == ".csv":
         write_csv(export_table(result), path)
+    elif suffix == ".swc":
+        write_swc(result, path)
     elif suffix in ROI_SUFFIXES:
         write_rois(result, path)
     else:
-        raise ValueError(f"End the name {Path(path).name!r} in .lines.json, .csv, .zip or .roi.")
+        raise ValueError(
+            f"End the name {Path(path).name!r} in .lines.json, .csv, .swc, .zip or .roi."
+        )
 
 
 def open_results(

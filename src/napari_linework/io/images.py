@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from napari_linework.io import microscopes, zarrs
 from napari_linework.io.pictures import open_picture
 from napari_linework.io.stored import FileArray, Steps, Stored
 from napari_linework.io.tiff import open_tiff
-from napari_linework.results import units
+from napari_linework.results import units, volumes
 from napari_linework.results.space import Space
 
 TIFF_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk")
@@ -80,6 +80,14 @@ class ImageFile:
         if axis < 0 or self.space.units[axis] == units.PIXEL:
             return None
         return self.space.scale[axis], self.space.units[axis]
+
+    def projected(self) -> "ImageFile":
+        """The maximum projection along z, which is made when it is read."""
+        depth = volumes.depth_axis(self.space)
+        pixels = volumes.Projected(self.data, depth)
+        stored = Stored(pixels.__getitem__, pixels.shape, pixels.dtype, self.axes[-pixels.ndim :])
+        space = volumes.flattened(self.space, depth, self.shape[depth])
+        return replace(self, data=FileArray(stored), space=space)
 
     def layer_data(self) -> tuple[Any, dict[str, Any], str]:
         """The image as a calibrated napari layer; multiscale, if it is too large to draw whole."""

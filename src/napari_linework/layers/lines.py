@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
+import napari
 import numpy as np
-from napari.layers import Labels, Layer, Points, Shapes, Vectors
+from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 
 from napari_linework.layers.search import Search
-from napari_linework.layers.source import Channel, Planes
+from napari_linework.layers.sections import show_sections
+from napari_linework.layers.source import Channel, Planes, axis_order
+from napari_linework.layers.volumes import is_volume, stated_space, volume_axes
 from napari_linework.results.record import Result, numbers
-from napari_linework.stacks.lines import LINES
-from napari_linework.stacks.points import POINT_LINES
+from napari_linework.results.volumes import voxel_shape
+from napari_linework.stacks.lines import LINES, fibres
+from napari_linework.stacks.points import POINT_LINES, lines_in_space
 
 NOUNS = {"bright": "bright line", "dark": "dark line", "edge": "edge"}
 
@@ -20,7 +24,8 @@ def detect_lines(
     *,
     plane: Planes = None,
     window: Sequence[slice] | None = None,
-    axes: Sequence[int] = (-2, -1),
+    axes: Sequence[int] | None = None,
+    volume: bool | None = None,
     channel: Channel | None = None,
     region: Layer | None = None,
     outside: bool = False,
@@ -38,6 +43,10 @@ def detect_lines(
         The rows and columns to work on, at full resolution.
     axes : two ints
         The axes that span a plane. ``**in_view(layer, viewer)`` gives these three as on screen.
+    volume : bool
+        Whether to trace fibres through the planes of a stack. Left out, that is done if the layer
+        or its file states a z step in a unit of length, unless ``axes`` or ``plane`` pick planes.
+        ``plane`` then counts the other leading axes, and ``axes`` and ``window`` may have three.
     channel : "red", "green" or "blue"
         One colour of a colour image, in place of its brightness.
     region : Labels or Shapes layer
@@ -52,21 +61,34 @@ def detect_lines(
         straight lines come as Vectors.
     """
     part = {"plane": plane, "window": window, "axes": axes, "channel": channel}
-    return line_search(layer, region=region, outside=outside, **part, **settings).finish()
+    if (viewer := napari.current_viewer()) is not None:
+        show_sections(viewer)
+    return line_search(
+        layer, volume=volume, region=region, outside=outside, **part, **settings
+    ).finish()
 
 
-def line_search(layer: Layer, **options: Any) -> Search:
+def line_search(layer: Layer, *, volume: bool | None = None, **options: Any) -> Search:
     """`detect_lines` in steps."""
-    is_auto = options.get("kind", "auto") == "auto"
+    is_auto, axes = options.get("kind", "auto") == "auto", options.get("axes")
+    if volume is None and isinstance(layer, Image | Labels | Points):
+        volume = is_volume(layer, options.get("plane")) if axes is None else len(axes) == 3
+    finder, point_finder = LINES, POINT_LINES
+    if volume:
+        options["axes"] = axes = axis_order(layer.ndim, axes or volume_axes(layer), 3)[-3:]
+        if len(options.get("window") or ()) == 2:
+            options["window"] = (slice(None), *options["window"])
+        voxel = voxel_shape(stated_space(layer), axes)
+        finder, point_finder = fibres(voxel), lines_in_space(voxel)
     if isinstance(layer, Points):
         if not is_auto:
             raise ValueError("Points are neither bright nor dark. Leave kind out.")
         for name in ("kind", "straight", "colour"):  # Lines among points are always straight.
             options.pop(name, None)
-        return Search(layer, POINT_LINES, **options)
+        return Search(layer, point_finder, **options)
     if isinstance(layer, Labels) and is_auto:
         options["kind"] = "bright"  # the labelled pixels, even where they are the most
-    return Search(layer, LINES, **options)
+    return Search(layer, finder, **options)
 
 
 def describe_found(result: Result) -> str:

@@ -16,6 +16,7 @@ from napari_linework.io.images import open_image
 from napari_linework.layers import convert
 from napari_linework.layers.calibration import is_bare, move_to, recalibrate
 from napari_linework.layers.live import image_of, live, release, unwrapped
+from napari_linework.layers.sections import show_sections
 from napari_linework.layers.source import pixels_of, shape_of, source_image
 from napari_linework.results.source_image import SourceImage, fingerprint
 from napari_linework.results.space import Space
@@ -115,6 +116,7 @@ def watch(viewer: ViewerModel) -> None:
     if not any(isinstance(callback, _Watcher) for callback in events.inserted.callbacks):
         events.inserted.connect(_Watcher(viewer), position="last")
         events.removed.connect(_on_removed)
+    show_sections(viewer)
 
 
 class _Watcher:

@@ -72,6 +72,10 @@ def write_csv(path: str, layers: list[LayerData]) -> list[str]:
     return _write(path, layers, ".lines.csv")
 
 
+def write_swc(path: str, layers: list[LayerData]) -> list[str]:
+    return _write(path, layers, ".swc")
+
+
 def write_rois(path: str, layers: list[LayerData]) -> list[str]:
     return _write(path, layers, ".zip")
 
@@ -104,7 +108,7 @@ def _write(path: str, layers: list[LayerData], suffix: str) -> list[str]:
 
 def _completed(path: str, suffix: str) -> str:
     """The save dialog proposes the layer's name, and on some systems adds no suffix to it."""
-    if path.lower().endswith((".lines.json", ".csv", *ROI_SUFFIXES)):
+    if path.lower().endswith((".lines.json", ".csv", ".swc", *ROI_SUFFIXES)):
         return path
     completed = path.removesuffix(".json").removesuffix(".lines") + suffix
     if Path(completed).exists():  # The dialog has not asked about this name.

@@ -15,11 +15,12 @@ from napari_linework.io.models import open_model
 from napari_linework.layers import convert
 from napari_linework.layers.live import follow, layer_of
 from napari_linework.layers.search import Search
-from napari_linework.layers.source import arranged, axis_order
+from napari_linework.layers.source import axis_order
 from napari_linework.results.colours import class_colours
 from napari_linework.results.record import Result, numbers
 from napari_linework.results.space import Space
 from napari_linework.stacks.primitives import primitive_finder
+from napari_linework.stacks.transposing import arranged
 
 
 def find_primitives(

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 import linework
 from napari_linework import results
-from napari_linework.layers.source import arranged, pixels_of
+from napari_linework.layers.source import pixels_of
 from napari_linework.results.record import Result, in_order, numbers
 from napari_linework.results.space import Space
+from napari_linework.stacks.transposing import arranged
 
 #: Lines are measured block by block, with a margin that holds the flanks of the widest objects.
 BLOCK, MARGIN = 1024, 128

@@ -11,9 +11,10 @@ from scipy import ndimage
 from skimage.measure import points_in_poly
 
 from napari_linework import results
-from napari_linework.layers.source import arranged, pixels_of
+from napari_linework.layers.source import pixels_of
 from napari_linework.results.record import OPEN_SHAPES, Result, ellipse_outline
 from napari_linework.results.space import Space
+from napari_linework.stacks.transposing import arranged
 
 ELLIPSE_CORNERS = 90
 
@@ -61,7 +62,10 @@ class Region:
                 raise ValueError(f"The region {layer.name!r} lies beside the image. Draw it anew.")
 
     def __getitem__(self, index: tuple[Any, ...]) -> NDArray:
-        """One window: an int for each leading axis, then a slice of rows and one of columns."""
+        """One window: an int for each leading axis, then the slices of a plane or of a volume."""
+        if len(index) > 2 and isinstance(depth := index[-3], slice):
+            planes = range(depth.start, depth.stop)
+            return np.stack([self[(*index[:-3], z, *index[-2:])] for z in planes])
         *plane, rows, columns = index
         corner = np.array([*plane, rows.start, columns.start], float)
         size = (rows.stop - rows.start, columns.stop - columns.start)
@@ -69,13 +73,16 @@ class Region:
         return draw(corner, size) != self._outside
 
     def contains(self, points: NDArray) -> NDArray:
-        """Which of the points (n, ndim), all of one plane, are to be looked at."""
+        """Which of the points (n, ndim), all of one plane or volume, are to be looked at."""
         if self._labels is not None:
             found = Result(points, space=self._space)
             return (results.regions(found, self._labels, self._own_space) != 0) != self._outside
         inside = np.zeros(len(points), bool)
-        for outline in self._outlines_in(points[0, :-2]):
-            inside |= points_in_poly(points[:, -2:], outline)
+        planes, plane_of = np.unique(np.rint(points[:, :-2]), axis=0, return_inverse=True)
+        for number, plane in enumerate(planes):
+            here = plane_of == number
+            for outline in self._outlines_in(plane):
+                inside[here] |= points_in_poly(points[here, -2:], outline)
         return inside != self._outside
 
     def _outlines_in(self, plane: NDArray) -> list[NDArray]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from napari_linework.results.source_image import SourceImage, fingerprint
 from napari_linework.results.space import Space
+from napari_linework.stacks.transposing import arranged
 
 Channel = Literal["red", "green", "blue"]
 CHANNELS = ("red", "green", "blue")
@@ -112,15 +112,6 @@ def leading_index(plane: Planes, count: int) -> tuple[int | slice, ...]:
     return (*index, *[slice(None)] * (count - len(index)))
 
 
-def arranged(array: Any, order: Sequence[int]) -> Any:
-    """The array with its first axes in this order. Nothing is read."""
-    if list(order) == sorted(order):
-        return array
-    axes = [*order, *range(len(order), len(array.shape))]
-    is_lazy_or_free = isinstance(array, np.ndarray) or hasattr(array, "dask")
-    return array.transpose(axes) if is_lazy_or_free else _Transposed(array, axes)
-
-
 class _Converted:
     """An array whose pixels are converted as they are read, by ints and slices."""
 
@@ -130,17 +121,3 @@ class _Converted:
 
     def __getitem__(self, index: tuple[int | slice, ...]) -> NDArray:
         return self._convert(np.asarray(self._array[index]))
-
-
-class _Transposed:
-    """An array on disk with its axes in another order, to be read by ints and slices."""
-
-    def __init__(self, array: Any, axes: list[int]) -> None:
-        self.shape, self.dtype = tuple(array.shape[axis] for axis in axes), array.dtype
-        self._array, self._axes = array, axes
-
-    def __getitem__(self, index: tuple[int | slice, ...]) -> NDArray:
-        keys: dict[Any, Any] = dict(zip_longest(self._axes, index, fillvalue=slice(None)))
-        part = np.asarray(self._array[tuple(keys[axis] for axis in range(len(keys)))])
-        kept = [axis for axis in self._axes if isinstance(keys[axis], slice)]
-        return part.transpose([sorted(kept).index(axis) for axis in kept])

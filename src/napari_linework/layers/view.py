@@ -13,19 +13,21 @@ from numpy.typing import ArrayLike, NDArray
 from napari_linework.layers.source import axis_order, pixels_of
 from napari_linework.results import units
 
+Axes = tuple[int, ...] | None
+
 
 def in_view(
-    layer: Layer, viewer: ViewerModel, *, visible_only: bool = False
+    layer: Layer, viewer: ViewerModel, *, visible_only: bool = False, axes: Axes = None
 ) -> dict[str, tuple[Any, ...]]:
     """The ``plane``, ``axes`` and ``window`` on show, to pass on to a layer call with ``**``.
 
     In 3D, where no one plane is on show, ``plane`` takes in all that are. ``window`` is only given
-    for ``visible_only``.
+    for ``visible_only``. Given ``axes``, such as a volume's, take the place of those on screen.
     """
     shown = _shown_axes(layer, viewer)
-    axes = tuple(sorted(shown[-2:]))
-    position = np.rint(_to_data(layer, viewer, viewer.dims.point)).astype(int).tolist()
-    leading = axis_order(layer.ndim, axes)[:-2]
+    axes = axes or tuple(sorted(shown[-2:]))
+    position = np.rint(to_data(layer, viewer, viewer.dims.point)).astype(int).tolist()
+    leading = leading_axes(layer, viewer, axes)
     if not isinstance(layer, Points):
         shape = pixels_of(layer).shape
         if any(not 0 <= position[axis] < shape[axis] for axis in leading if axis not in shown):
@@ -38,9 +40,10 @@ def in_view(
     return {"plane": plane, "axes": axes, "window": _visible_window(layer, viewer, axes)}
 
 
-def leading_axes(layer: Layer, viewer: ViewerModel) -> tuple[int, ...]:
+def leading_axes(layer: Layer, viewer: ViewerModel, axes: Axes = None) -> tuple[int, ...]:
     """The axes of the layer that number its planes, as the viewer has them ordered."""
-    return axis_order(layer.ndim, _shown_axes(layer, viewer)[-2:])[:-2]
+    own = axes or _shown_axes(layer, viewer)[-2:]
+    return axis_order(layer.ndim, own, len(own))[: -len(own)]
 
 
 @contextmanager
@@ -51,10 +54,10 @@ def keeping_view(layer: Layer, viewer: ViewerModel) -> Iterator[None]:
     centre[displayed] = camera.center[-len(displayed) :]
     step = np.zeros_like(centre)
     step[displayed[-1]] = 1 / camera.zoom
-    pixels = [_to_data(layer, viewer, point) for point in (centre, centre + step)]
-    before = layer.data_to_world(pixels[1]) * _world_per_unit(layer, viewer)
+    pixels = [to_data(layer, viewer, point) for point in (centre, centre + step)]
+    before = layer.data_to_world(pixels[1]) * world_per_unit(layer, viewer)
     yield
-    here, beside = (layer.data_to_world(at) * _world_per_unit(layer, viewer) for at in pixels)
+    here, beside = (layer.data_to_world(at) * world_per_unit(layer, viewer) for at in pixels)
     if np.array_equal(beside, before):
         return
     centre[-layer.ndim :] = here
@@ -78,9 +81,11 @@ def _visible_window(layer: Layer, viewer: ViewerModel, axes: tuple[int, ...]) ->
     reach = np.divide(viewer.canvas.viewbox_size(viewer.layers), 2 * camera.zoom)
     corners = np.tile(np.array(viewer.dims.point, float), (4, 1))
     corners[:, viewer.dims.displayed] = camera.center[-2:] + reach * list(product((-1, 1), (-1, 1)))
-    seen = np.array([_to_data(layer, viewer, corner) for corner in corners])[:, axes]
+    seen = np.array([to_data(layer, viewer, corner) for corner in corners])[:, axes]
     shape = np.take(pixels_of(layer).shape, axes)
     first, stop = np.rint([seen.min(axis=0), seen.max(axis=0) + 1]).clip(0, shape).astype(int)
+    hidden = ~np.isin(axes, _shown_axes(layer, viewer))
+    first[hidden], stop[hidden] = 0, shape[hidden]
     if (first >= stop).any():
         raise ValueError(f"No part of {layer.name!r} is in view. Pan to it, or take all of it.")
     return tuple(map(slice, first.tolist(), stop.tolist()))
@@ -88,14 +93,14 @@ def _visible_window(layer: Layer, viewer: ViewerModel, axes: tuple[int, ...]) ->
 
 def data_point(layer: Layer, viewer: ViewerModel) -> NDArray:
     """Where the viewer's sliders stand, in the layer's pixels."""
-    return _to_data(layer, viewer, viewer.dims.point)
+    return to_data(layer, viewer, viewer.dims.point)
 
 
-def _to_data(layer: Layer, viewer: ViewerModel, point: ArrayLike) -> NDArray:
-    return layer.world_to_data(np.asarray(point)[-layer.ndim :] / _world_per_unit(layer, viewer))
+def to_data(layer: Layer, viewer: ViewerModel, point: ArrayLike) -> NDArray:
+    return layer.world_to_data(np.asarray(point)[-layer.ndim :] / world_per_unit(layer, viewer))
 
 
-def _world_per_unit(layer: Layer, viewer: ViewerModel) -> NDArray:
+def world_per_unit(layer: Layer, viewer: ViewerModel) -> NDArray:
     """With layers in both µm and nm, the sliders and the camera count in nm."""
     world = (viewer.layers.units or layer.units)[-layer.ndim :]
     pairs = zip(map(units.unit_name, layer.units), map(units.unit_name, world), strict=True)

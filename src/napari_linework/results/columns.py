@@ -14,6 +14,7 @@ from linework.measure.geometry import BORDER_MARGIN
 from napari_linework.results import units
 from napari_linework.results.edits import ID, identified
 from napari_linework.results.filters import passes
+from napari_linework.results.orientation import tensor_columns
 from napari_linework.results.record import Result, in_order, numbers
 
 Columns = dict[str, Any]
@@ -135,10 +136,18 @@ def _spatial_columns(result: Result) -> tuple[Columns, Columns]:
     shape = measure.describe(paths, paths.ndim)
     first: Columns = {"length": shape.pop("length"), "angle": shape.pop("angle")}
     if "width_px" in result.features:
-        pixels = in_order(result.paths, result.own_axes)
-        first["width"] = measure.widths(pixels, numbers(result.features, "width_px"), stretch)
+        pixels, width = (
+            in_order(result.paths, result.own_axes),
+            numbers(result.features, "width_px"),
+        )
+        # A fibre is round in space, and its width is counted in pixels of the last axis.
+        in_space = width * np.linalg.norm(stretch[:, -1])
+        first["width"] = in_space if paths.ndim == 3 else measure.widths(pixels, width, stretch)
     first["unit"] = repeated(unit, len(result))
-    shape["mean_angle"], shape["order"] = measure.directions(paths)
+    if paths.ndim == 3:
+        shape |= tensor_columns(measure.orientation_tensors(paths, space_axes=3))
+    else:
+        shape["mean_angle"], shape["order"] = measure.directions(paths)
     return first | shape, _ends(paths, "z{}", "y{}", "x{}")
 
 

@@ -9,7 +9,15 @@ from numpy.typing import NDArray
 from napari_linework.results.record import Limits, numbers
 
 #: Limits that still mean the same after a change of pixel size.
-UNITLESS = ("angle", "significance", "straightness", "contrast", "mean_intensity", "touches_border")
+UNITLESS = (
+    "angle",
+    "elevation",
+    "significance",
+    "straightness",
+    "contrast",
+    "mean_intensity",
+    "touches_border",
+)
 
 
 def values_of(features: pd.DataFrame, name: str) -> NDArray:

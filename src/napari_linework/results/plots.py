@@ -7,12 +7,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from linework import measure
 from napari_linework.results.colours import angle_colours
 from napari_linework.results.columns import unit_of
+from napari_linework.results.orientation import tensors_of
 from napari_linework.results.record import included, numbers
 from napari_linework.results.summaries import directions
 
 ROSE_BINS = 18
+SECTORS, RINGS = 24, 5
 MAX_BINS = 40
 BAR_COLOUR = "#4c9be8"
 
@@ -41,6 +44,8 @@ def plot_lines(
     right = figure.add_subplot(122)
     if is_kymograph:
         _histogram(left, lines, "distance")
+    elif "elevation" in table:
+        _hemisphere(left, lines)
     else:
         _rose(left, lines)
     _histogram(right, lines, column)
@@ -69,6 +74,26 @@ def _rose(axes: Axes, lines: pd.DataFrame) -> None:
     rim = np.format_float_positional(totals.max(), 3, fractional=False, trim="-")
     axes.set_xlabel(f"total length by direction\n(outer ring: {rim} {unit_of(lines, 'length')})")
     axes.grid(alpha=0.3)
+
+
+def _hemisphere(axes: Axes, lines: pd.DataFrame) -> None:
+    """Directions seen from above, with z in the middle. Equal areas hold equal solid angles."""
+    unit, length = measure.main_directions(tensors_of(lines))[0], numbers(lines, "length")
+    known = np.isfinite(unit[:, 0]) & np.isfinite(length)
+    # Lines have no head, so each points to greater z.
+    z, y, x = (unit * np.where(unit[:, :1] < 0, -1, 1))[known].T
+    step = 2 * np.pi / SECTORS
+    sectors, rings = (np.arange(SECTORS + 1) - 0.5) * step, np.linspace(0, 1, RINGS + 1)
+    azimuth = (np.arctan2(-y, x) + step / 2) % (2 * np.pi) - step / 2
+    totals = np.histogram2d((1 - z).clip(0, 1), azimuth, [rings, sectors], weights=length[known])[0]
+    axes.pcolormesh(sectors, np.sqrt(rings), totals, cmap="magma", vmin=0, vmax=totals.max() or 1)
+    axes.set_xticks(np.radians([0, 90, 180, 270]), ["0°", "90°", "", "-90°"])
+    axes.set_yticks(np.sqrt(1 - np.sin(np.radians([60, 30]))), ["", ""])
+    peak = np.format_float_positional(totals.max(), 3, fractional=False, trim="-")
+    axes.set_xlabel(
+        f"length by direction, up to {peak} {unit_of(lines, 'length')}\nz in the middle"
+    )
+    axes.grid(alpha=0.4)
 
 
 def _histogram(axes: Axes, lines: pd.DataFrame, column: str) -> None:

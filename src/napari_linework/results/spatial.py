@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from linework import Paths, measure
 from napari_linework.results.record import Result, in_order, included, numbers
 from napari_linework.results.space import Space
+from napari_linework.results.volumes import voxel_shape
 
 
 def intensities(
@@ -70,7 +71,9 @@ def painted(result: Result, shape: tuple[int, ...] | None = None) -> NDArray:
     if len(shape) != len(order):
         raise ValueError(f"The shape {shape} needs one size for each of {len(order)} axes.")
     paths, shape = in_order(result.paths[rows], order), tuple(shape[axis] for axis in order)
-    canvas = measure.paint(paths, shape, width, space_axes=len(result.own_axes))
+    axes = len(result.own_axes)
+    voxel = voxel_shape(result.space, result.own_axes) if axes == 3 else None
+    canvas = measure.paint(paths, shape, width, space_axes=axes, spacing=voxel)
     if len(rows) < len(result):
         canvas = canvas.astype(np.promote_types(canvas.dtype, np.min_scalar_type(len(result))))
         drawn = np.nonzero(canvas)

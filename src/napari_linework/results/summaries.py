@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from linework import measure
+from napari_linework.results import orientation
 from napari_linework.results.columns import PLANE_COLUMN, UNIT_COLUMNS, unit_of
 from napari_linework.results.record import included, numbers
 
@@ -44,6 +45,12 @@ def summary(
     elif "length" in table:
         length, (angle, order) = numbers(lines, "length"), directions(lines)
         columns |= measure.summarize(length, angle, group, count, order=order)
+        if "elevation" in table:
+            in_space = orientation.summary(lines, group, count)
+            is_flat = np.isnan(in_space["order"])  # as in a table pooled from planes and volumes
+            columns |= {
+                n: np.where(is_flat, columns.get(n, np.nan), v) for n, v in in_space.items()
+            }
         if "width" in table:
             columns["median_width"] = median(numbers(lines, "width"))
         if "end_to_end" in table:
@@ -81,7 +88,12 @@ def describe(table: pd.DataFrame) -> str:
             text.append(f"Width: median {amount('median_width')}")
         if np.isfinite(row.get("persistence_length", np.nan)):
             text.append(f"Persistence length {amount('persistence_length')}")
-        if np.isfinite(row["mean_angle"]):
+        if np.isfinite(row.get("mean_elevation", np.nan)):
+            direction = (
+                f"azimuth {row['mean_angle']:z.1f}°, elevation {row['mean_elevation']:z.1f}°"
+            )
+            text.append(f"Direction: {direction}; order {row['order']:.2f}")
+        elif np.isfinite(row["mean_angle"]):
             text.append(f"Direction {row['mean_angle']:z.1f}°, order {row['order']:.2f}")
         else:
             text.append("No main direction")

@@ -1,6 +1,8 @@
-"""The finder of lines in planes."""
+"""The finder of lines, in planes and in volumes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -11,10 +13,12 @@ from linework import Lines, LineSettings, Paths, measure
 from linework.lines.seams import TileLines, join_tiles
 from napari_linework.stacks.finder import Features, Finder, Found, Settings
 from napari_linework.stacks.run import Run
-from napari_linework.stacks.tiles import Part
+from napari_linework.stacks.tiles import VOLUMES, Part
 
 #: What a tile sees of its neighbours: enough of a faint line to find it on both sides of a seam.
 MARGIN = 96
+#: Blocks have six faces, and fibres show better in them than lines do in a plane.
+BLOCK_MARGIN = 32
 #: In widths, so that the filters for wide lines have their flanks.
 MARGIN_WIDTHS = 2
 #: So that every tile halves its pixels on the same grid.
@@ -23,50 +27,77 @@ MARGIN_STEP = 32
 TELLING_LENGTH = 60
 
 
-def line_run(image: Any, **options: Any) -> Run[Lines]:
+def line_run(
+    image: Any, *, volume: bool = False, spacing: Any = None, **options: Any
+) -> Run[Lines]:
     """Prepare `linework.detect_lines` for an array of any size.
 
-    The options are its settings and those of `Run`. The lines also have a ``mean_intensity``.
+    The options are its own and those of `Run`. The lines also have a ``mean_intensity``.
     """
-    return Run(LINES, image, **options)
+    return Run(fibres(spacing) if volume else LINES, image, **options)
+
+
+def fibres(spacing: Any = None) -> Finder[Lines]:
+    """The finder for volumes whose voxels have this size, which is the unit of the widths."""
+    return replace(
+        LINES,
+        settings=_volume_settings,
+        find=partial(_find, volume=True, spacing=spacing),
+        choose=partial(_choose, volume=True, spacing=spacing),
+        margin=partial(_margin, least=BLOCK_MARGIN),
+        join=partial(_join, spacing=spacing),
+        tiling=VOLUMES,
+    )
+
+
+def _volume_settings(**settings: Any) -> LineSettings:
+    linework.choose_settings([], volume=True, **settings)  # Refuses edges before any is read.
+    return LineSettings(**settings)
 
 
 def as_lines(found: Found) -> Lines:
     return Lines(found.paths, found.features, found.settings, found.left_out)
 
 
-def _find(part: Part, settings: Settings) -> Found:
+def _find(part: Part, settings: Settings, **as_volume: Any) -> Found:
     pixels, mask = part.read()
     given = {"min_length": settings["min_length"]}
-    if part.is_tile and (settings["min_length"] or 0) > MARGIN:
-        settings = settings | {"min_length": MARGIN}  # A long line may have a short piece here.
-    lines = linework.detect_lines(pixels, mask=mask, rgb=part.rgb, **settings)
-    intensity = {"mean_intensity": measure.mean_intensity(pixels, lines.paths, rgb=part.rgb)}
+    margin = BLOCK_MARGIN if as_volume else MARGIN
+    if part.is_tile and (settings["min_length"] or 0) > margin:
+        settings = settings | {"min_length": margin}  # A long line may have a short piece here.
+    lines = linework.detect_lines(pixels, mask=mask, rgb=part.rgb, **as_volume, **settings)
+    axes = lines.paths.ndim
+    means = measure.mean_intensity(pixels, lines.paths, rgb=part.rgb, space_axes=axes)
+    intensity = {"mean_intensity": means}
     return Found(lines.paths, lines.features | intensity, lines.settings | given, lines.left_out)
 
 
-def _choose(samples: Callable[[], list[Any]], rgb: bool, settings: Settings) -> Settings:
+def _choose(
+    samples: Callable[[], list[Any]], rgb: bool, settings: Settings, **as_volume: Any
+) -> Settings:
     needs_colour = rgb and settings.get("colour") is None
     if settings["kind"] != "auto" and settings["width"] is not None and not needs_colour:
         return settings
-    return linework.choose_settings(samples(), rgb=rgb, **settings)
+    return linework.choose_settings(samples(), rgb=rgb, **as_volume, **settings)
 
 
 def _evidence(found: Found) -> float:
     return float(found.paths.lengths().sum()) / TELLING_LENGTH
 
 
-def _margin(settings: Settings) -> int:
+def _margin(settings: Settings, least: int = MARGIN) -> int:
     widest = np.max(settings["width"] or 0)
     # The lines on either side of a gap at the seam must meet in one of the tiles.
-    needed = max(MARGIN, MARGIN_WIDTHS * widest, 2 * (settings["max_gap"] or 0))
+    needed = max(least, MARGIN_WIDTHS * widest, 2 * (settings["max_gap"] or 0))
     return ceil(needed / MARGIN_STEP) * MARGIN_STEP
 
 
-def _join(tiles: Sequence[TileLines], settings: Settings) -> tuple[Paths, Features]:
-    paths, features = join_tiles(tiles)
-    features |= measure.describe(paths, paths.ndim)
-    kept = features["length"] >= (settings["min_length"] or 0)
+def _join(
+    tiles: Sequence[TileLines], settings: Settings, spacing: Any = None
+) -> tuple[Paths, Features]:
+    paths, features = join_tiles(tiles, spacing=spacing)
+    features |= measure.describe(paths, paths.ndim, spacing)
+    kept = paths.lengths() >= (settings["min_length"] or 0)
     return paths[kept], {name: values[kept] for name, values in features.items()}
 
 

@@ -1,7 +1,8 @@
 """The finder of lines among points, and the stack that it works on."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import make_dataclass
+from dataclasses import make_dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import linework
 from linework import LineSettings
 from napari_linework.stacks.finder import Finder, Found, Settings
 from napari_linework.stacks.lines import as_lines
-from napari_linework.stacks.tiles import PLANES, Part, Stack, Tile, Tiling, Window
+from napari_linework.stacks.tiles import PLANES, VOLUMES, Part, Stack, Tile, Tiling, Window
 
 #: Those of `linework.fit_lines`, which checks them: they are in the points' unit, not in pixels.
 PointSettings = make_dataclass(
@@ -79,9 +80,14 @@ def _is_picked(planes: NDArray, index: int | slice) -> NDArray:
     return np.isin(planes, range(int(planes.max(initial=0)) + 1)[index])
 
 
-def _find(part: Part, settings: Settings) -> Found:
-    lines = linework.fit_lines(part.read()[0], **settings)
-    return Found(lines.paths, lines.features, lines.settings)
+def _find(part: Part, settings: Settings, spacing: Any = 1.0) -> Found:
+    lines = linework.fit_lines(part.read()[0] * spacing, **settings)
+    return Found(lines.paths.moved(lines.paths.vertices / spacing), lines.features, lines.settings)
 
 
 POINT_LINES = Finder("lines", PointSettings, _find, finish=as_lines, takes_points=True)
+
+
+def lines_in_space(spacing: Sequence[float]) -> Finder[Any]:
+    """For points in three dimensions, whose axes have units of these relative sizes."""
+    return replace(POINT_LINES, find=partial(_find, spacing=spacing), tiling=VOLUMES)

@@ -17,6 +17,7 @@ from superqt.utils import create_worker
 
 from napari_linework.layers import pairing
 from napari_linework.layers.live import unwrapped
+from napari_linework.layers.sections import is_section, show_sections
 from napari_linework.stacks import Progress
 
 T = TypeVar("T")
@@ -69,6 +70,8 @@ class Dock(Container):
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
             self.listen(event, self.reset_choices)
         self.listen(events.removing, self._ready_canvas)
+        tidy = self.timer(0, lambda: show_sections(self.viewer))
+        self.listen(events.removed, lambda: tidy.start())
 
     @property
     def busy(self) -> bool:
@@ -83,7 +86,7 @@ class Dock(Container):
 
         chooser = _LayerChooser(self, accepts, nothing, **options)
         active = self.viewer.layers.selection.active
-        if nothing is None and active is not None and accepts(active):
+        if nothing is None and active is not None and active in chooser.choices:
             chooser.value = active
         return chooser
 
@@ -227,7 +230,11 @@ class _LayerChooser(ComboBox):
         viewer = dock.viewer
 
         def choices(_: Any) -> list[tuple[str, Layer | None]]:
-            layers = [(layer.name, layer) for layer in viewer.layers if accepts(layer)]
+            layers = [
+                (layer.name, layer)
+                for layer in viewer.layers
+                if not is_section(layer) and accepts(layer)
+            ]
             return layers if nothing is None else [(f"({nothing})", None), *layers]
 
         super().__init__(choices=choices, **options)

@@ -4,7 +4,7 @@ from typing import Any
 
 from magicgui.widgets import CheckBox, ComboBox, PushButton
 from napari.components import ViewerModel
-from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
+from napari.layers import Labels, Layer, Points, Shapes, Vectors
 
 from linework import LineSettings
 from napari_linework.layers import convert
@@ -12,7 +12,8 @@ from napari_linework.layers.lines import describe_found, line_search
 from napari_linework.layers.outputs import Outputs, build_in_turns, can_refill
 from napari_linework.results.record import Result
 from napari_linework.widgets.base import USER_ERRORS, Dock, More, column, row
-from napari_linework.widgets.forms import SettingsForm, SourceForm
+from napari_linework.widgets.forms import SettingsForm
+from napari_linework.widgets.volume_form import VolumeForm
 
 #: Long enough to type a second digit or drag a slider on, short enough to feel live.
 DEBOUNCE_MS = 150
@@ -24,11 +25,7 @@ class DetectLines(Dock):
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        self.source = SourceForm(
-            self,
-            lambda layer: isinstance(layer, Image | Labels | Points),
-            "An image, a mask as Labels, or Points that lie along lines.",
-        )
+        self.source = VolumeForm(self)
         self.region = self.layer_chooser(
             _is_region,
             nothing="none",
@@ -52,9 +49,9 @@ class DetectLines(Dock):
         self.measure_button = PushButton(text="Measure…", tooltip="Open Measure lines.")
         first = [self.settings[name] for name in FIRST_SETTINGS if hasattr(LineSettings, name)]
         others = [widget for widget in self.settings.widgets if widget not in first]
-        form = column(
-            self.source.layer, self.source.planes, self.source.channel, *first, labels=True
-        )
+        source = self.source
+        rows = (source.layer, source.stack, source.voxel, source.planes, source.channel)
+        form = column(*rows, *first, labels=True)
         self.more = More(self.source.area, self.region, self.side, *others)
         buttons = row(self.run_button, self.measure_button)
         self.extend([form, self.more, self.preview, buttons, self.footer])
@@ -129,6 +126,8 @@ class DetectLines(Dock):
         if asked is not None and asked == self._asked and self._job is not None:
             return  # Run was pressed twice.
         search = line_search(layer, region=region, outside=self.side.value, **part, **settings)
+        if preview and part["volume"] and search.run.stack.is_tiled:
+            raise ValueError("This volume is too large to preview. Take the visible region.")
         earlier = self._outputs.replaceable(key)
 
         def work() -> tuple[Result, convert.LayerData, Layer | None]:
@@ -163,15 +162,15 @@ def _is_region(layer: Layer) -> bool:
 def _report(
     result: Result, lines: Layer, done: int, total: int, kept: list[Layer], chose_edges: bool
 ) -> str:
-    text = describe_found(result)
+    text, parts = describe_found(result), "volumes" if len(result.axes) == 3 else "planes"
     if done < total:
         text = (
-            f"Cancelled after {done:,} of {total:,} planes: {text}"
+            f"Cancelled after {done:,} of {total:,} {parts}: {text}"
             if done
             else f"Cancelled: {text}"
         )
     elif total > 1:
-        text += f", in {total:,} planes"
+        text += f", in {total:,} {parts}"
     notes = [f"{text}."]
     if result.left_out:
         notes.append(f"Left out: {', '.join(result.left_out)}.")

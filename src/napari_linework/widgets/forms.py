@@ -11,6 +11,8 @@ from napari_linework.layers import view
 from napari_linework.layers.calibration import use_file_pixel_size
 from napari_linework.layers.pairing import lying_on
 from napari_linework.layers.source import CHANNELS
+from napari_linework.results import units
+from napari_linework.results.space import Space
 from napari_linework.results.typed import number_or_range
 from napari_linework.widgets.base import Dock
 
@@ -65,16 +67,15 @@ class SourceForm:
 
         A layer of bare pixels gets the pixel size in its file first.
         """
-        layer = self.layer.value
-        if layer is None:
-            raise ValueError("Open an image first, or try File > Open Sample > Linework.")
-        _calibrate_from_file(layer, self._viewer)
+        layer = self.calibrated_layer()
         visible_only = self.area.value and not isinstance(layer, Points)
         planes = CURRENT if current_plane else self.planes.value
-        part: dict[str, Any] = view.in_view(layer, self._viewer, visible_only=visible_only)
-        if planes == CURRENT and self._viewer.dims.ndisplay == 3 and layer.ndim > 2:
+        part: dict[str, Any] = view.in_view(
+            layer, self._viewer, visible_only=visible_only, axes=self._axes()
+        )
+        if planes == CURRENT and slice(None) in part["plane"]:
             raise ValueError("In 3D there is no current plane. Switch to 2D, or take all planes.")
-        leading = view.leading_axes(layer, self._viewer)
+        leading = view.leading_axes(layer, self._viewer, self._axes())
         part["plane"] = tuple(
             slice(None) if planes in (ALL, axis) else index
             for axis, index in zip(leading, part["plane"], strict=True)
@@ -83,22 +84,30 @@ class SourceForm:
             part["channel"] = self.channel.value
         return layer, part
 
+    def calibrated_layer(self) -> Layer:
+        """The layer, which gets the pixel size in its file with no change to the screen."""
+        layer = self.layer.value
+        if layer is None:
+            raise ValueError("Open an image first, or try File > Open Sample > Linework.")
+        if layer.source.path:
+            with view.keeping_view(layer, self._viewer):
+                use_file_pixel_size(layer, others=lying_on(layer, self._viewer.layers))
+        return layer
+
+    def _axes(self) -> tuple[int, ...] | None:
+        """Those to work along, if not the two on screen."""
+        return None
+
     def _plane_choices(self, _: Any) -> list[tuple[str, Any]]:
         layer = self.layer.value
-        leading = () if layer is None else view.leading_axes(layer, self._viewer)
+        leading = () if layer is None else view.leading_axes(layer, self._viewer, self._axes())
         along = [(f"all along axis {layer.axis_labels[axis]}", axis) for axis in leading]
-        return [("current plane", CURRENT), ("all planes", ALL), *(along if len(along) > 1 else [])]
+        noun = "volume" if self._axes() else "plane"
+        return [(f"current {noun}", CURRENT), (f"all {noun}s", ALL), *along * (len(along) > 1)]
 
     def _on_inserted(self, event: Any) -> None:
         if isinstance(event.value, Image) and event.value in self.layer.choices:
             self.layer.value = event.value
-
-
-def _calibrate_from_file(layer: Layer, viewer: Any) -> None:
-    """Give an image the pixel size in its file, with no change to what the screen shows."""
-    if layer.source.path:
-        with view.keeping_view(layer, viewer):
-            use_file_pixel_size(layer, others=lying_on(layer, viewer.layers))
 
 
 class SettingsForm:
@@ -125,6 +134,11 @@ class SettingsForm:
             name: typed_numbers(widget) if isinstance(widget, LineEdit) else widget.value
             for name, widget in self._widgets.items()
         }
+
+
+def size_text(space: Space, axis: int) -> str:
+    size, unit = space.scale[axis], space.units[axis]
+    return "" if unit == units.PIXEL and size == 1 else f"{abs(size):.7g} {units.symbol(unit)}"
 
 
 def typed_numbers(field: LineEdit) -> float | tuple[float, float] | None:

@@ -8,21 +8,27 @@ from magicgui.widgets import CheckBox, ComboBox, Label, LineEdit, Table
 from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
 from napari_linework import results
-from napari_linework.results import units
 from napari_linework.results.columns import PLANE_COLUMN
 from napari_linework.results.filters import values_of, with_direction
 from napari_linework.results.record import Limits, Result
 from napari_linework.results.space import Space
 from napari_linework.widgets.base import column, row
-from napari_linework.widgets.forms import typed_numbers
+from napari_linework.widgets.forms import size_text, typed_numbers
 
-LINE_FILTERS = ("length", "angle", "width", "straightness", "significance")
+LINE_FILTERS = ("length", "angle", "elevation", "width", "straightness", "significance")
 TRACK_FILTERS = ("velocity", "speed", "duration", "distance", "significance")
 #: Filling in more would stall the viewer; a saved summary has them all.
 MAX_GROUPS_SHOWN = 200
 LABEL_WIDTH = 112
 WHOLE = (False, False)
-FIRST_COLUMNS = ("count", "mean_angle", "order", "median_velocity", "median_duration")
+FIRST_COLUMNS = (
+    "count",
+    "mean_angle",
+    "mean_elevation",
+    "order",
+    "median_velocity",
+    "median_duration",
+)
 HEADINGS = {"mean_angle": "direction", "distance": "run length", "median_distance": "run length"}
 
 
@@ -45,7 +51,7 @@ class PixelSizeForm:
 
     def show(self, space: Space) -> None:
         self.down.native.setPlaceholderText("y, or 2 s" if space.ndim == 2 else "y")
-        down, across = _size_text(space, -2), _size_text(space, -1)
+        down, across = size_text(space, -2), size_text(space, -1)
         texts = (across, "" if down == across else down)
         if texts != self._shown:  # or what is being typed would be wiped
             self.across.value, self.down.value = self._shown = texts
@@ -79,7 +85,7 @@ class IntervalForm:
         self._choices = list(zip(names, axes, strict=True))
         self.axis.reset_choices()
         timed = [axis for axis in axes if result.roles[axis] == "time"]
-        text = _size_text(space, timed[0]) if timed else ""
+        text = size_text(space, timed[0]) if timed else ""
         self.axis.enabled = not text
         if text != self._shown:
             self.interval.value = self._shown = text
@@ -89,11 +95,6 @@ class IntervalForm:
     def _on_typed(self) -> None:
         if (text := self.interval.value.strip()) != self._shown:
             self._apply(text or "1 frame", self.axis.value)
-
-
-def _size_text(space: Space, axis: int) -> str:
-    size, unit = space.scale[axis], space.units[axis]
-    return "" if unit == units.PIXEL and size == 1 else f"{abs(size):.7g} {units.symbol(unit)}"
 
 
 class FilterForm:
@@ -130,6 +131,8 @@ class FilterForm:
     def show(self, table: pd.DataFrame, filters: Mapping[str, Limits]) -> None:
         """Offer the table's measurements, with their ranges as hints."""
         self._offered = TRACK_FILTERS if "time_unit" in table else LINE_FILTERS
+        if "elevation" not in table:
+            self._offered = tuple(name for name in self._offered if name != "elevation")
         for name, fields in self._rows.items():
             fields.visible = name in self._offered
             heading = _heading(table, name)

@@ -1,0 +1,167 @@
+"""Lines that run through a volume, on screen: near the displayed plane, and under a click.
+
+napari draws a shape in 2D only if all of it lies in the plane, and selects none in 3D.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+from weakref import WeakKeyDictionary, ref
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Layer, Shapes, Vectors
+from numpy.typing import NDArray
+
+from linework import measure
+from napari_linework.layers import convert, style
+from napari_linework.layers.calibration import move_to
+from napari_linework.layers.live import live, unwrapped
+from napari_linework.layers.view import data_point, to_data, world_per_unit
+from napari_linework.results.record import Result, numbers
+from napari_linework.results.space import MAX_MAGNITUDE, Space
+from napari_linework.results.volumes import voxel_shape
+
+SECTION_KEY = "linework section"
+#: A line shows this many planes from where it is, or its width from there if that is more.
+DEPTH = 1.5
+#: In screen pixels: how near a click must be to a line, and how far it may slip.
+REACH, SLIP = 8, 3
+
+
+def is_section(layer: Layer) -> bool:
+    """Whether the layer only displays the lines of another."""
+    return SECTION_KEY in layer.metadata
+
+
+def show_sections(viewer: ViewerModel) -> None:
+    """From now on, lines through volumes show in this viewer's planes, and can be clicked.
+
+    Each such layer gets one more, with the parts that lie near the displayed plane.
+    """
+    viewer = unwrapped(viewer)
+    running = [
+        each for each in viewer.layers.events.inserted.callbacks if isinstance(each, _Sections)
+    ]
+    (running[0] if running else _Sections(viewer)).update()
+
+
+class _Sections:
+    def __init__(self, viewer: ViewerModel) -> None:
+        self._viewer: Any = ref(viewer)
+        self._of: WeakKeyDictionary[Layer, Vectors] = WeakKeyDictionary()
+        self._is_busy = False
+        dims, layers = viewer.dims.events, viewer.layers.events
+        for event in (layers.inserted, dims.point, dims.order, dims.ndisplay):
+            event.connect(self, position="last")
+        layers.removing.connect(self._on_removing)
+
+    def __call__(self) -> None:
+        self.update()
+
+    def update(self) -> None:
+        if self._is_busy:
+            return
+        self._is_busy, layers = True, self._viewer().layers
+        try:
+            for layer in list(layers):
+                if _runs_through_volume(layer):
+                    self._draw(layer)
+                elif is_section(layer) and layer not in self._of.values():
+                    layers.remove(layer)
+        finally:
+            self._is_busy = False
+
+    def _on_removing(self, event: Any) -> None:
+        # Removing another layer now would upset the list, so that waits for the next change.
+        if (section := self._of.pop(self._viewer().layers[event.index], None)) is not None:
+            section.visible = False
+
+    def _draw(self, lines: Any) -> None:
+        viewer, record = self._viewer(), live(lines).record
+        section = self._of.get(lines) or self._add(lines, record)
+        if section not in viewer.layers:  # The user has deleted it.
+            return
+        pieces, rows = _near_plane(lines, viewer)
+        selected = np.isin(rows, list(getattr(lines, "selected_data", ())))
+        # In 3D the lines draw themselves, all but their selection.
+        shown = (selected | (viewer.dims.ndisplay == 2)) & lines.visible
+        pieces, colours = pieces[shown], np.asarray(lines.edge_color).reshape(-1, 4)[rows[shown]]
+        colours[selected[shown]] = 1
+        if section.name != (name := f"{lines.name} in view"):
+            section.name = name
+        move_to(section, Space.from_layer(lines))
+        section.edge_width = style.line_width(record) * (1 if viewer.dims.ndisplay == 2 else 3)
+        if len(pieces) or len(section.data):
+            section.data = np.stack([pieces[:, 0], pieces[:, 1] - pieces[:, 0]], axis=1)
+        if len(pieces):
+            section.edge_color = colours
+
+    def _add(self, lines: Any, record: Result) -> Vectors:
+        layers = self._viewer().layers
+        section = self._of[lines] = Vectors(
+            ndim=lines.ndim,
+            metadata={SECTION_KEY: True},
+            vector_style="line",
+            opacity=1,
+            blending="translucent_no_depth",
+            **record.space.layer_kwargs(),
+        )
+        selection = set(layers.selection)
+        layers.insert(layers.index(lines) + 1, section)
+        layers.selection = selection
+        for event in ("features", "edge_color", "visible", "name"):
+            getattr(lines.events, event).connect(self.update, position="last")
+        if isinstance(lines, Shapes):
+            lines.selected_data.events.items_changed.connect(self.update)
+            lines.mouse_drag_callbacks.append(self._on_press)
+        return section
+
+    def _on_press(self, lines: Shapes, event: Any) -> Iterator[None]:
+        """A click selects the nearest line, and with Shift one more. A drag moves the view."""
+        start = np.array(event.pos)
+        yield
+        while event.type == "mouse_move":
+            yield
+        if lines.mode == "pan_zoom" and np.linalg.norm(event.pos - start) <= SLIP:
+            hit = lines_at(lines, self._viewer(), event.position, event.view_direction)
+            lines.selected_data = (
+                hit ^ set(lines.selected_data) if "Shift" in event.modifiers else hit
+            )
+
+
+def lines_at(lines: Layer, viewer: ViewerModel, position: Any, direction: Any = None) -> set[int]:
+    """The row of the line that shows at a place in the world, seen along ``direction``; if any."""
+    pieces, rows = _near_plane(lines, viewer)
+    shown = [axis - viewer.dims.ndim for axis in viewer.dims.displayed]
+    space = Space.from_layer(lines)
+    ends = (space.to_world(pieces) - space.to_world(to_data(lines, viewer, position)))[..., shown]
+    if direction is not None:
+        ray = np.asarray(direction)[shown]
+        ends = ends - (ends @ ray)[..., None] * ray / (ray @ ray)
+    start, step = ends[:, 0], ends[:, 1] - ends[:, 0]
+    share = -(start * step).sum(axis=1) / np.maximum((step * step).sum(axis=1), 1e-300)
+    distance = np.linalg.norm(start + share.clip(0, 1)[:, None] * step, axis=1)
+    near = distance * world_per_unit(lines, viewer)[-1] * viewer.scene.camera.zoom <= REACH
+    return {int(rows[distance.argmin()])} if near.any() else set()
+
+
+def _runs_through_volume(layer: Layer) -> bool:
+    record = convert.record_of(layer)
+    return record is not None and record.holds == "lines" and len(record.own_axes) == 3
+
+
+def _near_plane(lines: Layer, viewer: ViewerModel) -> tuple[NDArray, NDArray]:
+    """The (n, 2, ndim) straight pieces near what the sliders show, laid in it; and their rows."""
+    record, point = live(lines).record, data_point(lines, viewer)
+    hidden = [axis - viewer.dims.ndim for axis in viewer.dims.not_displayed]
+    hidden = [axis for axis in hidden if axis >= -lines.ndim]
+    width = np.nanmedian(np.append(numbers(record.features, "width_px"), 0))
+    depth, reach = np.full(lines.ndim, 0.5), np.full(lines.ndim, MAX_MAGNITUDE)
+    depth[record.own_axes] = np.maximum(
+        width / np.array(voxel_shape(record.space, record.own_axes)), DEPTH
+    )
+    reach[hidden] = depth[hidden]
+    index, parts = measure.clip(record.paths, point - reach, point + reach)
+    pieces, part = parts.pieces()
+    pieces[..., hidden] = point[hidden]
+    return pieces, index[part]

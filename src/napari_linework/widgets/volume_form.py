@@ -1,0 +1,101 @@
+"""The part of "Detect lines" that takes a stack as a volume, as planes or as its projection."""
+
+from typing import Any
+
+from magicgui.widgets import ComboBox, LineEdit, PushButton
+from napari.layers import Image, Labels, Layer, Points
+
+from napari_linework.layers import view
+from napari_linework.layers.pairing import lying_on
+from napari_linework.layers.volumes import (
+    Projection,
+    is_volume,
+    set_voxel_size,
+    stated_space,
+    volume_axes,
+)
+from napari_linework.widgets.base import Dock, row
+from napari_linework.widgets.forms import SourceForm, size_text
+
+
+class VolumeForm(SourceForm):
+    """A `SourceForm` for images and points, with the rows ``stack`` and ``voxel`` besides."""
+
+    def __init__(self, dock: Dock) -> None:
+        self._dock = dock
+        self.volume = ComboBox(
+            choices=[("separate planes", False), ("a volume", True)],
+            tooltip="In a volume, each fibre is traced through all planes. A stack with a z step "
+            "in a unit of length is one, unless you say otherwise.",
+        )
+        self.project_button = PushButton(
+            text="Project", tooltip="Add the maximum projection along z, to work on that."
+        )
+        self.z_step = LineEdit(tooltip="The distance between planes, such as 0.5 µm. Press Enter.")
+        self.pixel_size = LineEdit(tooltip="The size of a pixel, such as 160 nm. Press Enter.")
+        for field, hint in (self.z_step, "z"), (self.pixel_size, "x and y"):
+            field.min_width = 60
+            field.native.setPlaceholderText(hint)
+            field.native.editingFinished.connect(self._on_typed)
+        self.stack = row(self.volume, self.project_button, label="Stack is")
+        self.voxel = row(self.z_step, self.pixel_size, label="Voxel size")
+        self._seen: tuple[Any, bool] | None = None
+        self._shown = ("", "")
+        super().__init__(
+            dock,
+            lambda layer: isinstance(layer, Image | Labels | Points),
+            "An image, a mask as Labels, or Points that lie along lines.",
+        )
+        self.widgets.append(self.volume)
+        self.volume.changed.connect(self.refresh)
+        self.project_button.clicked.connect(self.project)
+        # A new voxel size comes in several steps, so this waits for the last.
+        rescaled = dock.timer(0, self.refresh)
+        dock.listen(self._viewer.dims.events.range, lambda: rescaled.start())
+
+    def refresh(self) -> None:
+        layer = self.layer.value
+        is_stack = layer is not None and layer.ndim > 2
+        seen = (layer.unique_id, is_volume(layer)) if is_stack else None
+        if seen != self._seen:  # The user's own choice stays for as long as the layer does.
+            self._seen = seen
+            self.volume.value = seen is not None and seen[1]
+        super().refresh()
+        self.stack.visible, self.voxel.visible = is_stack, bool(self._axes())
+        self.project_button.visible = not isinstance(layer, Points)
+        if axes := self._axes():
+            self.planes.visible = layer.ndim > 3
+            space = stated_space(layer)
+            if (texts := (size_text(space, axes[0]), size_text(space, -1))) != self._shown:
+                self.z_step.value, self.pixel_size.value = self._shown = texts
+
+    def chosen(self, *, current_plane: bool = False) -> tuple[Layer, dict[str, Any]]:
+        layer, part = super().chosen(current_plane=current_plane)
+        return layer, part | {"volume": bool(self._axes())}
+
+    def project(self) -> None:
+        """Add the layer's maximum projection, which then is the layer to work on."""
+
+        def show(data: Any) -> str:
+            made = self._viewer.add_layer(Layer.create(*data))
+            self.layer.value = made
+            return f"Added {made.name!r}."
+
+        with self._dock.reporting():
+            self._dock.start(Projection(self.calibrated_layer()).layer_data, show)
+
+    def _axes(self) -> tuple[int, ...] | None:
+        layer = self.layer.value
+        is_stack = layer is not None and layer.ndim > 2
+        return volume_axes(layer) if is_stack and self.volume.value else None
+
+    def _on_typed(self) -> None:
+        z_step, pixel_size = self.z_step.value.strip(), self.pixel_size.value.strip()
+        if z_step and pixel_size and (z_step, pixel_size) != self._shown:
+            with self._dock.reporting():
+                layer = self.calibrated_layer()
+                others = lying_on(layer, self._viewer.layers)
+                # Rows and columns of different sizes stay so, unless a new size was typed.
+                typed = None if pixel_size == self._shown[1] else pixel_size
+                with view.keeping_view(layer, self._viewer):
+                    set_voxel_size(layer, z_step, typed, others=others)
