@@ -121,12 +121,12 @@ def test_each_layer_exports_a_table_and_rois(tmp_path, kind):
 
 def test_the_save_dialog_may_give_a_name_without_a_suffix(tmp_path, plugins):
     layers = ViewerModel().layers
-    layers.append(layer_of("shapes"))
+    layers.append(Shapes(ENDS[:1], shape_type="line"))
     writers = [w for w in plugins.iter_compatible_writers(["shapes"]) if PLUGIN in w.command]
     for writer in writers:
         layers.save(str(tmp_path / "0.5 µm"), _writer=writer)
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == {"0.5 µm.lines.json", "0.5 µm.lines.csv", "0.5 µm.zip"}
+    assert names == {"0.5 µm.lines.json", "0.5 µm.lines.csv", "0.5 µm.swc", "0.5 µm.zip"}
     with pytest.raises(FileExistsError, match="type its whole name"):
         layers.save(str(tmp_path / "0.5 µm"), _writer=writers[0])
 

@@ -14,9 +14,10 @@ from scipy import ndimage
 from typer.testing import CliRunner
 
 import napari_linework as nl
-from napari_linework import results, samples, stacks
+from napari_linework import samples, stacks
 from napari_linework.cli import app
 from napari_linework.io import open_result
+from napari_linework.layers.live import layer_of
 from napari_linework.layers.sections import is_section, lines_at
 from napari_linework.results.volumes import Projected
 from napari_linework.widgets.detect import DetectLines
@@ -51,10 +52,8 @@ def save(path, pixels=VOLUME, axes="ZYX", **metadata):
     return path
 
 
-def drawn(*paths, **attrs):
-    layer = Shapes(list(paths), shape_type="path", **CALIBRATED | attrs)
-    nl.measure_lines(layer)
-    return layer
+def drawn(*paths, features=None):
+    return layer_of(nl.Result(list(paths), features, nl.Space.of(3, **CALIBRATED), axes=(0, 1, 2)))
 
 
 def test_a_stack_with_a_z_step_is_measured_in_space():
@@ -150,9 +149,7 @@ def test_the_plot_puts_steep_fibres_in_the_middle():
 
 
 def test_paint_is_round_in_space():
-    space = nl.Space.of(3, **CALIBRATED)
-    painted = results.painted(nl.Result([LEVEL], {"width_px": [8.2]}, space, axes=(0, 1, 2)))
-    section = painted[:, 50] > 0
+    section = nl.paint_lines(drawn(LEVEL, features={"width_px": [8.2]})).data[:, 50] > 0
     assert (section.any(axis=1).sum(), section.any(axis=0).sum()) == (5, 9)
 
 

@@ -1,5 +1,6 @@
 """From a layer to a layer of its lines."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,7 +62,8 @@ def detect_lines(
         straight lines come as Vectors.
     """
     part = {"plane": plane, "window": window, "axes": axes, "channel": channel}
-    if (viewer := napari.current_viewer()) is not None:
+    # Asking for the window would load Qt in a script that has none.
+    if "qtpy.QtWidgets" in sys.modules and (viewer := napari.current_viewer()) is not None:
         show_sections(viewer)
     return line_search(
         layer, volume=volume, region=region, outside=outside, **part, **settings

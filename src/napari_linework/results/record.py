@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 from linework import Paths
 from napari_linework.results.source_image import SourceImage
 from napari_linework.results.space import MAX_MAGNITUDE, Space
-from napari_linework.results.volumes import stated_depth
 
 Limits = tuple[float | None, float | None]
 
@@ -153,8 +152,6 @@ class Result:
         first = paths.vertices[paths.offsets[:-1]].repeat(paths.counts, axis=0)
         extends = (abs(paths.vertices - first) > FLAT).any(axis=0)
         extends[list(self.axes)] = True
-        if not self.axes and extends[:-2].any() and (depth := stated_depth(self.space)) is not None:
-            extends[-2:] |= extends[depth]  # What leaves its plane in a volume lies in space.
         ranked = np.argsort(extends, kind="stable").tolist()
         return sorted(ranked[-np.clip(extends.sum(), 2, 3) :])
 

@@ -17,7 +17,7 @@ from napari_linework.stacks.tiles import VOLUMES, Part
 
 #: What a tile sees of its neighbours: enough of a faint line to find it on both sides of a seam.
 MARGIN = 96
-#: Blocks have six faces, and fibres show better in them than lines do in a plane.
+#: Blocks have six faces, so theirs is less, whatever the width.
 BLOCK_MARGIN = 32
 #: In widths, so that the filters for wide lines have their flanks.
 MARGIN_WIDTHS = 2
@@ -44,7 +44,7 @@ def fibres(spacing: Any = None) -> Finder[Lines]:
         settings=_volume_settings,
         find=partial(_find, volume=True, spacing=spacing),
         choose=partial(_choose, volume=True, spacing=spacing),
-        margin=partial(_margin, least=BLOCK_MARGIN),
+        margin=lambda settings: _margin(settings | {"width": None}, BLOCK_MARGIN),
         join=partial(_join, spacing=spacing),
         tiling=VOLUMES,
     )
