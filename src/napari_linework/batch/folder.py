@@ -161,8 +161,9 @@ class Batch:
                 entry.save(source, self.recipe, outcome)
                 self.written += entry.paths if self._is_single else []
             table, _ = entry.tables()
+            figures = results.describe(table).replace("\n", "\n  ")
             earlier = "done before, and corrected" if entry.is_corrected else "done before"
-            text = outcome.text if outcome else f"{earlier}: {results.describe(table)}"
+            text = outcome.text if outcome else f"{earlier}: {figures}"
             report = Report(source, text)
             self.done.append(entry)
         except (ValueError, OSError) as error:

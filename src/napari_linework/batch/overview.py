@@ -50,7 +50,10 @@ class Panel(NamedTuple):
 
 
 def describe(result: Result, planes: Planes) -> str:
-    return "\n".join(panel.caption for panel in _panels(result, planes))
+    """For each channel a line with its count, and its figures indented below that."""
+    captions = [panel.caption.replace("\n", "\n  ") for panel in _panels(result, planes)]
+    left_out = [f"Left out: {', '.join(result.left_out)}"] if result.left_out else []
+    return "\n".join(captions + left_out)
 
 
 def picture(image: ImageFile, result: Result, planes: Planes, labels: Any, recipe: Recipe) -> bytes:
@@ -87,8 +90,6 @@ def _describe(part: Result, facts: dict[str, Any], planes: int) -> str:
     if "class" in table and len(part):
         counts = table["class"].value_counts()
         details = [", ".join(f"{count:,} {name}" for name, count in counts.items())]
-    if part.left_out:
-        details.append(f"Left out: {', '.join(part.left_out)}")
     return "\n".join([first, *details])
 
 

@@ -1,5 +1,6 @@
 """The command at work: a batch with a progress bar, its messages and its exit status."""
 
+import re
 import sys
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
@@ -97,7 +98,7 @@ def _work(batch: Batch, cluster: Cluster | None) -> None:
                 elif event.failed:
                     say(f"Error: {event.text}", to_errors=True)
                 else:
-                    say(f"{event.source}: {event.text}".replace("\n", "\n  "))
+                    say(re.sub(r"\n *", "\n  ", f"{event.source}: {event.text}"))
     finally:
         if not bar.disable:
             bar.stop()

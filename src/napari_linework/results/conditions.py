@@ -80,7 +80,9 @@ def plot_conditions(
         across = place + CLOUD_WIDTH * 0.7 * ((np.arange(len(medians)) + 0.5) / len(medians) - 0.5)
         axes.scatter(across, medians, font_size * 4, colour, edgecolors=ink, linewidths=0.8)
         axes.hlines(medians.mean(), place - CLOUD_WIDTH / 2, place + CLOUD_WIDTH / 2, ink, lw=1.2)
-        labels.append(f"{fill(str(condition), letters)}\nn = {len(medians)}")
+        labels.append(
+            f"{fill(str(condition), letters)}\n{len(medians)} image{'s' * (len(medians) > 1)}"
+        )
     is_crowded = len(labels) * 8 * font_size > size[0] * 100
     if is_crowded:
         labels = [" ".join(label.split()) for label in labels]

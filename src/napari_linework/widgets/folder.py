@@ -92,6 +92,7 @@ class AnalyseFolder(Dock):
     def on_close(self) -> None:
         with self.reporting():
             self._finish_corrections()
+        self.review.bind_keys(False)
         super().on_close()
 
     def _finish_corrections(self) -> None:
@@ -170,7 +171,8 @@ class _FolderRun:
                     elif event.failed:
                         self.messages.put(f"Failed: {event.text}")
                     else:
-                        self.messages.put(f"{event.source.name}: {event.text}".replace("\n", "; "))
+                        brief = [row for row in event.text.splitlines() if row == row.lstrip()]
+                        self.messages.put(f"{event.source.name}: {'; '.join(brief)}")
             except batch.OtherResultsError as error:
                 raise ValueError(
                     f"{error}. Choose another folder for the results, or tick Replace."

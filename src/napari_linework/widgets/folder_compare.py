@@ -17,7 +17,7 @@ from napari_linework.widgets.base import Dock, column, row
 from napari_linework.widgets.plot_view import PlotView
 from napari_linework.widgets.saving import FIGURES, ask_where, copy_text, menu_button
 
-PLOT_HEIGHT, ROW_HEIGHT, COLUMN_WIDTH = 200, 20, 70
+PLOT_HEIGHT, ROW_HEIGHT, COLUMN_WIDTH = 250, 20, 70
 ROWS = {"n": "n", "mean": "Mean", "sd": "SD", "median": "Median", "q1": "Q1", "q3": "Q3"}
 
 

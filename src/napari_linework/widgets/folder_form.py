@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from magicgui.widgets import CheckBox, ComboBox, Container, LineEdit, PushButton, SpinBox
+from magicgui.widgets import CheckBox, ComboBox, Container, LineEdit, PushButton
 from napari.layers import Image, Labels, Layer, Shapes
 from psygnal import Signal
 from qtpy.QtWidgets import QFileDialog, QPlainTextEdit
@@ -28,7 +28,6 @@ from napari_linework.results.record import Result
 from napari_linework.results.space import Space
 from napari_linework.widgets.base import Dock, More, column
 
-ALL_CHANNELS = -1
 LOG_LINES = 10_000
 
 
@@ -93,10 +92,7 @@ class RunPage:
         self.side = ComboBox(
             label="Look", choices=[("inside the region", False), ("outside the region", True)]
         )
-        self.channel = SpinBox(
-            label="Channel", min=ALL_CHANNELS, value=ALL_CHANNELS, tooltip="Counted from 0."
-        )
-        self.channel.native.setSpecialValueText("all")
+        self.channel = _field("Channel", "all", "One channel or colour, counted from 0.")
         self.overwrite = CheckBox(
             text="Replace earlier results",
             tooltip="Find anew what was corrected or made with other settings. "
@@ -134,8 +130,10 @@ class RunPage:
         size, rows = self.pixel_size.value.strip(), self.row_size.value.strip()
         if rows and not size:
             raise ValueError("A row size needs a pixel size too, for the columns.")
+        if (channel := self.channel.value.strip()) and not channel.isdecimal():
+            raise ValueError("The channel is a number from 0. Leave it empty for all channels.")
         given: dict[str, Any] = {
-            "channel": None if self.channel.value == ALL_CHANNELS else self.channel.value,
+            "channel": int(channel) if channel else None,
             "pixel_size": (rows or size, size) if size else None,
             "mask_suffix": self.mask_suffix.value.strip() or None,
         }
@@ -191,7 +189,7 @@ class RunPage:
             sizes = "", ""
         self.row_size.value, self.pixel_size.value = sizes[0] * (sizes[0] != sizes[1]), sizes[1]
         self.channel.value = _channel(result, stated.axes if stated else "")
-        if self.row_size.value or self.channel.value != ALL_CHANNELS:
+        if self.row_size.value or self.channel.value:
             self.more.toggle.value = True
 
 
@@ -214,15 +212,15 @@ def _sizes(space: Space) -> tuple[str, ...]:
     return tuple(f"{abs(size):.10g} {units.symbol(unit)}" for size, unit in steps)
 
 
-def _channel(result: Result, axes: str) -> int:
+def _channel(result: Result, axes: str) -> str:
     """The one colour or channel that was searched, if it was only one."""
     if result.source and result.source.channel:
-        return CHANNELS.index(result.source.channel)
+        return str(CHANNELS.index(result.source.channel))
     if "C" in axes and len(axes) == result.space.ndim:
         searched = {plane[axes.index("C")] for plane in result.groups.get("plane", ())}
         if len(searched) == 1:
-            return int(searched.pop())
-    return ALL_CHANNELS
+            return str(searched.pop())
+    return ""
 
 
 def _saved(region: Any, folder: Path) -> Path:

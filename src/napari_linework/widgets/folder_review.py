@@ -36,9 +36,8 @@ class ReviewPage:
         self.image.native.setSizeAdjustPolicy(policy)
         self.previous = PushButton(text="Previous", tooltip="Page Up")
         self.next = PushButton(text="Next", tooltip="Page Down")
-        for button, key, step in (self.previous, "PgUp", -1), (self.next, "PgDown", 1):
-            button.native.setShortcut(key)
-            button.clicked.connect(lambda _=None, step=step: self.show(self._shown + step))
+        self.previous.clicked.connect(lambda: self.step(-1))
+        self.next.clicked.connect(lambda: self.step(1))
         self.about = plain_label()
         tools = PushButton(text="Annotate…", tooltip="Open the tools to trace, join and split.")
         tools.clicked.connect(lambda: dock.open_dock("Annotate lines"))
@@ -62,8 +61,19 @@ class ReviewPage:
     def use(self, output: "batch.Output | None") -> None:
         self._close()
         self._entries, self._shown = output.entries if output else [], 0
+        self.bind_keys(output is not None)
         with self.image.changed.blocked():
             self.image.reset_choices()
+
+    def bind_keys(self, wanted: bool) -> None:
+        """To the viewer, so that they also work while another dock covers this one."""
+        for key, step in ("PageUp", -1), ("PageDown", 1):
+            action = (lambda _, step=step: self.step(step)) if wanted else None
+            self._dock.viewer.bind_key(key, action, overwrite=True)
+
+    def step(self, by: int) -> None:
+        if 0 <= self._shown + by < len(self._entries):
+            self.show(self._shown + by)
 
     def show(self, number: int) -> None:
         """Go to another image, unless the corrections to this one cannot be saved."""
