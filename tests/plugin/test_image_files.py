@@ -123,8 +123,10 @@ def test_frames_that_were_appended_one_by_one_are_a_stack(path):
         for frame in MOVIE[:, 0]:
             writer.write(frame)
         writer.write(GRAY[:8, :8])
-    np.testing.assert_array_equal(pixels(path), MOVIE[:, 0])
-    assert "1 smaller" in open_image(path).note
+        writer.write(GRAY[:30])
+    movie, other = open_images(path)  # The thumbnail is no image.
+    np.testing.assert_array_equal(movie.data, MOVIE[:, 0])
+    np.testing.assert_array_equal(other.data, GRAY[:30])
 
 
 def test_a_pyramid_opens_at_full_resolution(path):

@@ -3,6 +3,7 @@ import zipfile
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -11,6 +12,7 @@ from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi, roiread, roiw
 
 from napari_linework.io import open_result, open_results, save_result
 from napari_linework.results import Result
+from napari_linework.results.source_image import SourceImage
 from napari_linework.results.space import Space
 
 quick = settings(derandomize=True, max_examples=100, deadline=None)
@@ -90,7 +92,7 @@ def test_what_cannot_be_shown_is_named(path):
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("notes.txt", "")
         archive.writestr("__MACOSX/._curve.roi", "")
-    with pytest.warns(UserWarning, match=r"caption.*text.*islands.*curve.*spline.*notes.txt[^;]*$"):
+    with pytest.warns(UserWarning, match=r"caption.*text.*islands.*notes.txt[^;]*$"):
         assert len(open_result(path)) == 1
     roiwrite(path, [caption], mode="w")
     with pytest.raises(ValueError, match=r"no ROI that napari can show: caption"):
@@ -237,3 +239,23 @@ def test_widths_grow_with_the_zoom_in_imagej(tmp_path):
     roi = ImagejRoi.fromfile(tmp_path / "a.roi")
     assert roi.float_stroke_width == 3.5
     assert roi.options & ROI_OPTIONS.SCALE_STROKE_WIDTH
+
+
+@pytest.mark.parametrize(("kind", "turns"), [(ROI_TYPE.POLYGON, 1), (ROI_TYPE.POLYLINE, 7 / 8)])
+def test_a_spline_follows_its_curve(tmp_path, kind, turns):
+    angles = np.arange(8) * np.pi / 4
+    roi = ImagejRoi.frompoints(100 + 50 * np.column_stack([np.cos(angles), np.sin(angles)]))
+    roi.roitype, roi.options = kind, roi.options | ROI_OPTIONS.SPLINE_FIT
+    roi.tofile(tmp_path / "a.roi")
+    (length,) = open_result(tmp_path / "a.roi").paths.lengths()
+    assert length == pytest.approx(2 * np.pi * 50 * turns, rel=0.01)  # The chords lack 2.6%.
+
+
+def test_the_images_file_tells_which_axes_are_meant(tmp_path):
+    pixels = np.zeros((3, 3, 20, 30), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, imagej=True, metadata={"axes": "ZCYX"})
+    source = SourceImage("a", tmp_path / "a.tif")
+    lines = Result([[(2, 1, 5, 5), (2, 1, 9, 9)]], image_shape=pixels.shape, source=source)
+    save_result(lines, tmp_path / "a.roi")
+    roi = ImagejRoi.fromfile(tmp_path / "a.roi")
+    assert (roi.t_position, roi.z_position, roi.c_position) == (0, 3, 2)

@@ -121,7 +121,7 @@ class Listed:
             )
         steps, remark = _checked(stored.steps)
         space = _space(data.axes.removesuffix("S"), steps, stored)
-        return ImageFile(path, data, space, f"{stored.note}\n{remark}".strip(), self.series)
+        return ImageFile(path, data, space, remark, self.series)
 
 
 def is_image(path: Path) -> bool:
@@ -182,13 +182,23 @@ def file_space(path: str | Path, shape: Sequence[int] | None = None) -> Space | 
     None if the file states none, cannot be read, or has no image of ``shape`` (without colour).
     Of several such images it is the first's, which is the one that napari's reader opens.
     """
-    path = Path(path)
-    if path.suffix.lower() in PICTURE_SUFFIXES or not is_image(path):
-        return None
-    with suppress(ValueError, OSError):
-        for image in map(Listed.open, list_images(path)):
-            if shape is None or tuple(shape) == image.shape:
-                return image.space if set(image.space.units) != {units.PIXEL} else None
+    space = _stated_space(Path(path), shape)
+    return space if space and set(space.units) != {units.PIXEL} else None
+
+
+def with_file_axes(space: Space, path: str | Path | None, shape: Sequence[int] | None) -> Space:
+    """The space with the names of its file's axes, which napari's reader drops, if it has none."""
+    is_unnamed = space.axis_labels == Space.of(space.ndim).axis_labels
+    stated = _stated_space(Path(path), shape) if path and shape and is_unnamed else None
+    return replace(space, axis_labels=stated.axis_labels) if stated else space
+
+
+def _stated_space(path: Path, shape: Sequence[int] | None) -> Space | None:
+    if path.suffix.lower() not in PICTURE_SUFFIXES and is_image(path):
+        with suppress(ValueError, OSError):
+            for image in map(Listed.open, list_images(path)):
+                if shape is None or tuple(shape) == image.shape:
+                    return image.space
     return None
 
 

@@ -7,12 +7,15 @@ pixels' upper left corners (`Roi.useLineSubpixelConvention`). So only areas move
 import numpy as np
 from numpy.typing import NDArray
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
+from scipy.interpolate import CubicSpline
 
 from napari_linework.results.record import ellipse_outline
 
 AREA_OFFSET = 0.5
 # ImageJ's own ellipse tool makes a polygon of as many.
 ELLIPSE_VERTICES = 72
+# From one node to the next: a half turn there is then short by 0.2%.
+SPLINE_STEPS = 16
 SHAPE_OF_ROI = {
     ROI_TYPE.LINE: "line",
     ROI_TYPE.POLYLINE: "path",
@@ -52,7 +55,18 @@ def from_roi(roi: ImagejRoi) -> tuple[str, NDArray]:
         xy = np.array(roi.coordinates(), float)
     if len(xy) < {"points": 1, "polygon": 3}.get(shape_type, 2):
         raise NotShownError("too few vertices")
+    if roi.options & ROI_OPTIONS.SPLINE_FIT and shape_type in ("path", "polygon"):
+        xy = _spline(xy, is_closed=shape_type == "polygon")
     return shape_type, xy[:, ::-1] - (AREA_OFFSET if shape_type in AREAS else 0)
+
+
+def _spline(nodes: NDArray, is_closed: bool) -> NDArray:
+    """The file has only the nodes. ImageJ spaces them by the square root of their distances."""
+    nodes = np.vstack([nodes, nodes[:1]]) if is_closed else nodes
+    knots = np.r_[0, np.sqrt(np.hypot(*np.diff(nodes, axis=0).T)).clip(0.001).cumsum()]
+    curve = CubicSpline(knots, nodes, bc_type="periodic" if is_closed else "natural")
+    steps = np.arange((len(nodes) - 1) * SPLINE_STEPS + (not is_closed)) / SPLINE_STEPS
+    return curve(np.interp(steps, np.arange(len(nodes)), knots))
 
 
 def _only_outline(roi: ImagejRoi) -> NDArray:
@@ -67,8 +81,6 @@ def _only_outline(roi: ImagejRoi) -> NDArray:
 
 def simplification(roi: ImagejRoi) -> str:
     """What `from_roi` leaves out of the outline, if anything."""
-    if roi.options & ROI_OPTIONS.SPLINE_FIT:
-        return "straight between its nodes, without the spline"
     if roi.roitype == ROI_TYPE.RECT and roi.rounded_rect_arc_size:
         return "without its rounded corners"
     return ""

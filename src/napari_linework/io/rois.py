@@ -16,6 +16,7 @@ from roifile import ROI_OPTIONS, ImagejRoi
 
 from napari_linework.io import roi_planes, roi_shapes
 from napari_linework.io.atomic import PathLike, atomic_write
+from napari_linework.io.images import with_file_axes
 from napari_linework.io.versioned import damaged
 from napari_linework.results.record import Result, in_order, included, numbers
 from napari_linework.results.space import Space
@@ -119,7 +120,10 @@ def _as_rois(result: Result) -> Iterator[ImagejRoi]:
     first = planes[result.paths.offsets[:-1]]
     if (planes != first.repeat(result.paths.counts, axis=0)).any():
         raise ValueError("An ImageJ ROI cannot run through several planes. Save as *.lines.json.")
-    positions = roi_planes.to_positions(first[rows], result.space.take(order)).tolist()
+    space = with_file_axes(
+        result.space, result.source.path if result.source else None, result.image_shape
+    )
+    positions = roi_planes.to_positions(first[rows], space.take(order)).tolist()
     widths = np.clip(np.nan_to_num(numbers(result.features, "width_px")), 0, 2**15 - 1).tolist()
     kinds = ["points"] * len(result) if result.is_points else result.types
     flat, names = in_order(result.paths, order[-2:]), _names(result)

@@ -28,8 +28,6 @@ class Stored:
     steps: Steps = field(default_factory=dict)
     """For each axis, the distance between pixels and its unit, unchecked as the file has them."""
     origin: Mapping[str, float] = field(default_factory=dict)
-    note: str = ""
-    """What the file holds besides, if anything."""
     on_disk: bool = True
     name: str = ""
     """Among the images of its file."""

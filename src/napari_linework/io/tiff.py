@@ -3,6 +3,7 @@
 import os
 import struct
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
@@ -19,6 +20,7 @@ from napari_linework.io.tiff_steps import ome_steps, other_steps
 
 # Up to here a compressed page is decoded in one piece, which is far quicker than strip by strip.
 SMALL_PAGE_PIXELS = 4096 * 4096
+THUMBNAIL_SIDE = 512
 KEPT_PIXELS = 2**28
 
 Read = Callable[[Box], NDArray[Any]]
@@ -29,7 +31,7 @@ _decoding = threading.Lock()
 def open_tiff(path: Path, as_shown: bool = True) -> list[Stored]:
     """Each series of an OME-TIFF and its set of files, at full resolution.
 
-    Any other TIFF is one image: its largest, or a stack if several have that shape.
+    In any other TIFF, images of one shape form a stack, and the largest comes first.
     """
     with TiffFile(path) as tiff:
         if not tiff.series:
@@ -37,13 +39,24 @@ def open_tiff(path: Path, as_shown: bool = True) -> list[Stored]:
         if tiff.series[0].kind == "ome":
             described = enumerate(ome_steps(tiff))
             return [_image(tiff, path, [number], steps, as_shown) for number, steps in described]
-        main = max(tiff.series, key=lambda series: series.size)
-        alike = [
-            number
-            for number, series in enumerate(tiff.series)
-            if (series.shape, series.dtype) == (main.shape, main.dtype)
-        ]
-        return [_image(tiff, path, alike, other_steps(tiff), as_shown)]
+        alike = defaultdict(list)
+        for number, series in sorted(enumerate(tiff.series), key=lambda each: -each[1].size):
+            alike[series.shape, series.dtype].append(number)
+        main, *others = alike.values()
+        # The file's calibration is of its main image.
+        images = [_image(tiff, path, main, other_steps(tiff), as_shown)]
+        for numbers in others:
+            if not _is_preview(tiff.series[numbers[0]].keyframe, tiff.series[main[0]].keyframe):
+                images.append(_image(tiff, path, numbers, {}, as_shown))
+        return images
+
+
+def _is_preview(page: TiffPage, main: TiffPage) -> bool:
+    """Marked as one, or as small as the thumbnails that cameras add unmarked."""
+    side = max(page.imagewidth, page.imagelength)
+    return page.is_reduced or side <= min(
+        THUMBNAIL_SIDE, max(main.imagewidth, main.imagelength) / 2
+    )
 
 
 def _image(tiff: TiffFile, path: Path, numbers: list[int], steps: Steps, as_shown: bool) -> Stored:
@@ -59,7 +72,6 @@ def _image(tiff: TiffFile, path: Path, numbers: list[int], steps: Steps, as_show
         axes, shape = axes + "S", (*shape, 3)
     if len(alike) > 1:
         axes, shape = "I" + axes, (len(alike), *shape)
-    others = 0 if main.kind == "ome" else len(tiff.series) - len(alike)
     readers = [_reader(tiff, path, number) for number in numbers]
     return Stored(
         partial(_read, readers, main.ndim, shades, inverted),
@@ -67,7 +79,6 @@ def _image(tiff: TiffFile, path: Path, numbers: list[int], steps: Steps, as_show
         main.dtype if shades is None else shades.dtype,
         axes,
         steps,
-        note=f"{others} smaller image(s) in the file left out" if others else "",
         name=main.name or "",
         files=_files(tiff, path, main),
         fault=_fault(tiff, alike),

@@ -12,6 +12,7 @@ from napari.layers import Image, Labels, Points, Shapes, Vectors
 
 from napari_linework.io.atomic import PathLike
 from napari_linework.io.formats import ROI_SUFFIXES, open_result, open_results, save_result
+from napari_linework.io.images import with_file_axes
 from napari_linework.io.rois import is_other_zip
 from napari_linework.layers import pairing
 from napari_linework.layers.convert import (
@@ -142,7 +143,8 @@ def _on(image: Any, path: PathLike, result: Result) -> Result:
 def _place_of(image: Any) -> tuple[Space | None, tuple[int, ...] | None]:
     if image is None:
         return None, None
-    return Space.from_layer(image), shape_of(image)
+    shape = shape_of(image)
+    return with_file_axes(Space.from_layer(image), image.source.path, shape), shape
 
 
 def _listed(path: Paths) -> list[str]:
