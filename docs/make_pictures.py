@@ -5,12 +5,15 @@
 It opens a real window; without a display, run it under ``xvfb-run -a -s "-screen 0 1366x768x24"``.
 """
 
+from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import napari
 from PIL import Image
 from qtpy.QtCore import QEventLoop, QTimer
+from scipy import ndimage
 
 from napari_linework import samples
 
@@ -110,7 +113,30 @@ def volume() -> Stage:
     return stage
 
 
+def folders() -> Stage:
+    """Parts of a sample, as they are and shrunk, stand in for two conditions."""
+    stage, pixels = Stage("filaments"), samples.bent_filaments()[0][0]
+    stage.viewer.layers.clear()
+    frame, dock = stage.viewer.window.add_plugin_dock_widget("napari-linework", "Analyse a folder")
+    with TemporaryDirectory() as top:
+        for condition, zoom in ("control", 1.0), ("treated", 0.7):
+            Path(top, "experiment", condition).mkdir(parents=True)
+            for number, (row, col) in enumerate(product((0, 160), repeat=2), 1):
+                part = ndimage.zoom(pixels[row : row + 352, col : col + 352], zoom, order=1)
+                Image.fromarray(part).save(Path(top, "experiment", condition, f"{number}.tif"))
+        dock.form.images.choose(Path(top, "experiment"))
+        dock.form.pixel_size.value = "0.1 µm"
+        dock.run()
+        for tab in 1, 2:
+            while dock.busy:
+                stage.wait()
+            dock.tabs.setCurrentIndex(tab)
+        stage.wait()
+        stage.save("guide-folders", frame)
+    return stage
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for job in (microtubules, kymograph, nanowires, cells, volume):
+    for job in (microtubules, kymograph, nanowires, cells, volume, folders):
         job().viewer.close()

@@ -343,3 +343,12 @@ def test_filters_are_converted_to_each_images_unit():
     assert counts("again/summary-lines.csv") == {"a": 0, "b": 2}
     put("in/c.png", bars(2))
     assert "pixel size" in run("detect in -o out --filter length=1um:", status=1).stderr
+
+
+def test_straight_cuts_a_curve_into_pieces():
+    radius = np.hypot(*np.ogrid[-10:118, -70:70])
+    put("a.png", (bars(0) + 80 * np.exp(-((radius - 55) ** 2) / 3)).astype(np.uint8))
+    run("detect a.png -o whole")
+    run("detect a.png -o pieces --straight")
+    whole, pieces = (open_result(f"{name}/a.lines.json") for name in ("whole", "pieces"))
+    assert (len(whole), len(pieces) > 1, pieces.is_straight) == (1, True, True)

@@ -80,6 +80,9 @@ def detect(
     min_length: Annotated[float | None, setting(LineSettings, "min_length", "PIXELS")] = None,
     max_gap: Annotated[float | None, setting(LineSettings, "max_gap", "PIXELS")] = None,
     sensitivity: Annotated[float | None, setting(LineSettings, "sensitivity", "NUMBER")] = None,
+    straight: Annotated[
+        bool | None, option("Cut curved objects into straight pieces.", None, "--straight/--curved")
+    ] = None,
     settings: Saved = None,
     mask: Mask = None,
     mask_suffix: MaskSuffix = None,
@@ -110,6 +113,8 @@ def detect(
         min_length=min_length,
         max_gap=max_gap,
         sensitivity=sensitivity,
+        straight=straight,
+        colour=None,  # only from saved settings
     )
     size = pixel_sizes(pixel_size, row_size)
     get_ready(images, scheduler)
