@@ -105,6 +105,8 @@ def test_a_typed_region_outlives_measuring_and_an_own_column_is_set_aside(lines)
     type_into(lines, 0, "region", 5)
     assert nl.summarize_lines(lines, by="region")["count"].tolist() == [2, 1]
     assert lines.features["region_original"].tolist() == ["axon", "soma", "soma"]
+    lines.data = [np.array([(5, 5), (5, 30)]), *lines.data[1:]]
+    assert lines.features["region"].tolist() == [1, 1, 1]
 
 
 @pytest.mark.parametrize("own", [{"region": list("abc")}, {"included": [True, False, True]}])

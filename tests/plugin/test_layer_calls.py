@@ -98,6 +98,7 @@ def test_points_in_planes_and_regions():
     lines = nl.detect_lines(flat)
     assert_lines(lines.data, THREE)
     assert lines.features["length"].max() == pytest.approx(1000, abs=40)
+    assert nl.detect_lines(Points(100 * flat.data), max_gap=1000).nshapes == 3
     top = Shapes([TOP], scale=(10, 10), units="nm")
     assert_lines(nl.detect_lines(flat, region=top).data, [LEVEL])
     planes = Points(np.vstack([np.insert(points_on(THREE[[i]]), 0, 2 * i, 1) for i in range(3)]))

@@ -2,8 +2,10 @@
 
 import sys
 import threading
+from dataclasses import dataclass
 from subprocess import PIPE
 
+import cloudpickle
 import dask.array as da
 import numpy as np
 import psutil
@@ -14,7 +16,9 @@ from scipy import ndimage
 from skimage import draw
 
 import linework
-from napari_linework import stacks
+from napari_linework import samples, stacks
+from napari_linework.stacks.text import TEXT_ROWS
+from napari_linework.stacks.tiles import Stack, Tiling
 
 CLEAR = {"kind": "bright", "width": 3}
 
@@ -223,3 +227,39 @@ def test_workers_need_no_main_guard_and_end_with_a_killed_script(tmp_path):
         assert workers
         # The pipe stays open for as long as any of them lives.
         assert parent.communicate(timeout=60)[0] == b""
+
+
+@dataclass
+class PeakSettings:
+    above: float = 0
+
+
+def peaks(part, settings):
+    pixels, _ = part.read()
+    places = np.argwhere(pixels > settings["above"])
+    points = linework.Paths.counted(places.astype(float), np.ones(len(places), int))
+    return stacks.Found(points, {"value": pixels[tuple(places.T)]}, settings, labels=pixels)
+
+
+def test_a_new_finder_gets_blocks_of_volumes_for_a_few_lines():
+    movie = np.random.default_rng(0).integers(0, 200, (2, 20, 30, 40), np.uint8)
+    blocks = Tiling(ndim=3, whole_pixels=1000, tile_size=12, sample_size=12)
+    finder = stacks.Finder("points", PeakSettings, peaks, margin=lambda _: 3, tiling=blocks)
+    found = stacks.Run(finder, movie, above=198).finish()
+    assert sorted(found.paths.vertices.tolist()) == np.argwhere(movie > 198).tolist()
+    np.testing.assert_array_equal(found.labels, movie)
+
+
+def test_rows_of_text_are_whole_and_counted_once_across_tiles():
+    door = samples.container_door()[0][0]
+    whole, tiled = (stacks.Run(TEXT_ROWS, door, tile_size=size).finish() for size in (None, 250))
+    assert len(whole.paths) == 5
+    assert sorted(tiled.paths.vertices.tolist()) == sorted(whole.paths.vertices.tolist())
+
+
+@pytest.mark.parametrize("wrap", [lambda array: array, da.from_zarr])
+def test_a_cluster_is_sent_the_way_to_a_plane_and_not_its_pixels(tmp_path, wrap):
+    stack = Stack(wrap(zarr.array(MOVIE, chunks=(1, 100, 128), store=tmp_path / "movie.zarr")))
+    sent = cloudpickle.dumps(stack.part(list(stack.tiles(0))[4], on_cluster=True))
+    assert len(sent) < MOVIE[4].nbytes / 4
+    np.testing.assert_array_equal(cloudpickle.loads(sent).read()[0], MOVIE[4])

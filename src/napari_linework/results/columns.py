@@ -40,7 +40,7 @@ def measured(result: Result) -> Result:
     own = {name: column for name, column in result.features.items() if name not in result.derived}
     if result.filters or result.ticked:
         counts = passes(pd.DataFrame(own | first | last), result.filters)
-        by_hand = own[ID].map(result.ticked)
+        by_hand = result.features[ID].map(result.ticked)
         last["included"] = np.where(by_hand.isna(), counts, by_hand).astype(bool)
     made = first | last
     for name in [name for name in made if name in own]:

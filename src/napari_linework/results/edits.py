@@ -73,6 +73,10 @@ def revised(known: Result, now: Result) -> tuple[Result, NDArray]:
         for name in features.columns.intersection([*READINGS, *CROSSING_READINGS]):
             if by_hand.get(name) != []:
                 features[name] = np.where(left, np.nan, numbers(features, name))
+        gone = set(ids[left & kept].tolist())
+        for name in [name for name, typed in by_hand.items() if gone.intersection(typed)]:
+            if name in (*READINGS, "region") and (others := set(by_hand.pop(name)) - gone):
+                by_hand[name] = sorted(others)
     origins = pd.Series(features.get("origin"), features.index, object)
     features["origin"] = origins.mask(moved & (origins == "found"), "edited").mask(new, "drawn")
 

@@ -180,8 +180,8 @@ def _report(
         notes.append("For one line along each object instead, set Kind to bright or dark.")
     if isinstance(lines, Vectors):
         notes.append(
-            f"More than {convert.MAX_SHAPES:,} lines are shown as Vectors, which can be measured, "
-            "filtered and saved, but not edited."
+            f"More than {convert.MAX_SHAPES:,} straight lines are shown as Vectors, "
+            "which can be measured, filtered and saved, but not edited."
         )
     if kept:
         notes.append(f"Your changes stay in {kept[-1].name!r}.")
