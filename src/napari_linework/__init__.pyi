@@ -9,6 +9,9 @@ from .layers.calibration import set_frame_interval as set_frame_interval
 from .layers.calibration import set_pixel_size as set_pixel_size
 from .layers.figures import describe_methods as describe_methods
 from .layers.figures import plot_overlay as plot_overlay
+from .layers.kymographs import make_kymograph as make_kymograph
+from .layers.kymographs import make_kymographs as make_kymographs
+from .layers.kymographs import trace_kymograph as trace_kymograph
 from .layers.lines import detect_lines as detect_lines
 from .layers.measure import filter_lines as filter_lines
 from .layers.measure import find_crossings as find_crossings
@@ -22,6 +25,13 @@ from .layers.primitives import find_primitives as find_primitives
 from .layers.primitives_teach import train_primitives as train_primitives
 from .layers.sections import show_sections as show_sections
 from .layers.text import find_text_rows as find_text_rows
+from .layers.tracks import cut_track as cut_track
+from .layers.tracks import join_tracks as join_tracks
+from .layers.tracks import measure_phases as measure_phases
+from .layers.tracks import measure_tracks as measure_tracks
+from .layers.tracks import summarize_tracks as summarize_tracks
+from .layers.tracks import track_lines as track_lines
+from .layers.tracks import tracks_layer as tracks_layer
 from .layers.view import in_view as in_view
 from .layers.volumes import project as project
 from .layers.volumes import set_voxel_size as set_voxel_size
@@ -31,3 +41,5 @@ from .results.plots import plot_lines as plot_lines
 from .results.record import Result as Result
 from .results.space import Space as Space
 from .results.summaries import describe as describe
+from .results.track_plots import plot_track as plot_track
+from .results.track_plots import plot_tracks as plot_tracks

@@ -137,7 +137,7 @@ class Recipe:
         table, replaced = results.table(result), [each.column for each in earlier]
         limits = {name: pair for name, pair in result.filters.items() if name not in replaced}
         for each in self.filters:
-            if each.column not in table and not (each.column == "speed" and "velocity" in table):
+            if each.column not in table:
                 raise ValueError(f"it has no column {each.column!r} to filter by.")
             limits[each.column] = each.limits(results.unit_of(table, each.column))
         return replace(result, filters=limits)

@@ -28,7 +28,7 @@ def set_pixel_size(
     """
     order = axis_order(layer.ndim, axes)
     before = Space.from_layer(layer).take(order)
-    after = _square_on_screen(before.with_pixel_size(rows, columns), before)
+    after = square_on_screen(before.with_pixel_size(rows, columns), before)
     if "time" in after.roles[:-2] and "time" in after.roles[-2:]:
         raise ValueError(f"{layer.name!r} is a movie: its time is a frame interval, no pixel size.")
     recalibrate(layer, after.take(np.argsort(order).tolist()), others)
@@ -67,7 +67,7 @@ def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
         return False
     space = file_space(layer.source.path, shape_of(layer))
     if space is not None:
-        recalibrate(layer, _square_on_screen(space, Space.from_layer(layer)), others)
+        recalibrate(layer, square_on_screen(space, Space.from_layer(layer)), others)
     return space is not None
 
 
@@ -126,7 +126,7 @@ def _carried(space: Space, before: Space, after: Space) -> Space:
     )
 
 
-def _square_on_screen(space: Space, before: Space) -> Space:
+def square_on_screen(space: Space, before: Space) -> Space:
     """napari draws a second as long as a micrometre, so a kymograph's time axis is stretched back.
 
     The affine does that, and velocities are taken without it.

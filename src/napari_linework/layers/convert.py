@@ -12,7 +12,7 @@ from napari_linework.layers import style
 from napari_linework.results.columns import measured
 from napari_linework.results.edits import revised
 from napari_linework.results.filters import UNITLESS
-from napari_linework.results.record import Result
+from napari_linework.results.record import LINE_KINDS, Result
 from napari_linework.results.space import Space
 
 LayerData = tuple[Any, dict[str, Any], str]
@@ -112,7 +112,7 @@ def holds(layer: Any) -> str | None:
 def was_found(layer: Any) -> bool:
     """Whether a finder made this layer of lines, even if it found none."""
     record = record_of(layer)
-    return record is not None and record.holds == "lines" and bool(record.settings)
+    return record is not None and record.holds in LINE_KINDS and bool(record.settings)
 
 
 def type_of(layer: Any) -> str:

@@ -16,8 +16,7 @@ from napari_linework.layers import convert, style
 from napari_linework.layers.calibration import move_to
 from napari_linework.layers.readings import Reader
 from napari_linework.results.edits import with_readings
-from napari_linework.results.filters import with_direction
-from napari_linework.results.record import Result, numbers
+from napari_linework.results.record import LINE_KINDS, Result, numbers
 from napari_linework.results.space import Space
 
 TRANSFORM_EVENTS = ("scale", "translate", "rotate", "shear", "affine", "units", "axis_labels")
@@ -122,7 +121,7 @@ class Live:
         if not isinstance(layer, Shapes | Vectors | Points):
             raise TypeError(f"Lines are a Shapes or Vectors layer, not {type(layer).__name__}.")
         result, moved = convert.changes_of(layer)
-        if moved.any() and not columns and result.holds == "lines":
+        if moved.any() and not columns and result.holds in LINE_KINDS:
             readings = self.reader().read(result.select(moved)).items()
             columns = {
                 name: _patched(result.features, name, moved, read) for name, read in readings
@@ -157,7 +156,7 @@ class Live:
     def summary(self, by: Sequence[str]) -> pd.DataFrame:
         """One row for the layer, or for each plane, region or value of other features."""
         groups = self.record.groups.get(by[0], ()) if len(by) == 1 else ()
-        return results.summary(with_direction(self._layer().features), by, groups=groups)
+        return results.summary(self._layer().features, by, groups=groups)
 
     @contextmanager
     def paused(self) -> Iterator[None]:

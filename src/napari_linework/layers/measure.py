@@ -110,7 +110,7 @@ def filter_lines(lines: Layer, **limits: Limits | bool) -> pd.DataFrame:
     """
     features = measured(lines).features
     for name in limits:
-        if ("velocity" if name == "speed" else name) not in features:
+        if name not in features:
             raise ValueError(f"{lines.name!r} has no feature {name!r} to filter by.")
     pairs = {
         name: (each, each) if isinstance(each, bool) else each for name, each in limits.items()

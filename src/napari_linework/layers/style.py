@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from napari_linework.results.colours import angle_colours, class_colours
+from napari_linework.results.colours import angle_colours, class_colours, hues
 from napari_linework.results.record import Result, included, numbers
 
 #: The opacity of lines that a filter leaves out: still there, but out of the way.
@@ -52,7 +52,7 @@ def recolour(layer: Any, result: Result, before: Result | None) -> None:
     shown, table = np.asarray(layer.edge_color), result.features
     colours = shown.copy()
     if before is not None and result.holds not in ("text rows", "forms"):
-        angles = numbers(layer.features, "angle")[: len(result)]
+        angles = hues(layer.features)[: len(result)]
         ours = (abs(shown[:, :3] - angle_colours(angles)) < 0.01).all(axis=1)
         drawn = np.isnan(angles)
         if ours[~drawn].any() or drawn.all():
@@ -73,7 +73,7 @@ def opacities(features: pd.DataFrame) -> NDArray:
 
 def line_colours(features: pd.DataFrame) -> NDArray:
     """RGBA for each row of a measured table."""
-    return np.column_stack([angle_colours(numbers(features, "angle")), opacities(features)])
+    return np.column_stack([angle_colours(hues(features)), opacities(features)])
 
 
 def line_width(result: Result) -> float:

@@ -3,9 +3,11 @@
 from colorsys import hsv_to_rgb
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from linework import CLASS_NAMES
+from napari_linework.results.record import numbers
 
 #: Cool colours for the lines, which are most of a contour, and warm or light ones for the points.
 BUILT_IN_COLOURS = {
@@ -31,6 +33,18 @@ def angle_colours(degrees: ArrayLike) -> NDArray:
     """RGB hues that go round once in 180 degrees, light enough for black and dark for white."""
     turn = np.radians(2 * np.nan_to_num(np.asarray(degrees, float)))[:, None]
     return np.clip(0.68 + 0.55 * np.cos(turn - np.radians([0, 120, 240])), 0.15, 1)
+
+
+def hues(features: pd.DataFrame) -> NDArray:
+    """For `angle_colours`: each line's angle or, if it is tracked, a turn by its track."""
+    for sign, number in ("head_velocity", "track"), ("run_count", "object_id"):
+        if sign in features:
+            return np.where(
+                np.isnan(numbers(features, "angle")),
+                np.nan,
+                180 * HUE_STEP * numbers(features, number),
+            )
+    return numbers(features, "angle")
 
 
 def class_colours(count: int) -> NDArray:

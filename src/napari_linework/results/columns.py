@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 
 from linework import Paths, measure
 from linework.measure.geometry import BORDER_MARGIN
-from napari_linework.results import units
+from linework.motion.filaments.track import VELOCITIES
+from napari_linework.results import tracks, units
+from napari_linework.results.clock import TIME_AXIS, Clock, clock_of
 from napari_linework.results.edits import ID, identified
 from napari_linework.results.filters import passes
 from napari_linework.results.orientation import tensor_columns
 from napari_linework.results.record import Result, in_order, numbers
+from napari_linework.results.runs import run_columns
 
 Columns = dict[str, Any]
 
@@ -26,7 +29,8 @@ POSITIONS = ("x", "y", "z", "x0", "x1", "y0", "y1", "z0", "z1")
 UNIT_COLUMNS = (
     dict.fromkeys((*LENGTHS, *POSITIONS, "curvature"), "unit")
     | dict.fromkeys(("duration", "t", "t0", "t1"), "time_unit")
-    | dict.fromkeys(("velocity", "speed"), "velocity_unit")
+    | dict.fromkeys(("position", "path_length"), "unit")
+    | dict.fromkeys(("velocity", *VELOCITIES, "growth_rate", "shrinkage_rate"), "velocity_unit")
 )
 
 
@@ -60,6 +64,8 @@ def table(result: Result) -> pd.DataFrame:
 def time_axis(result: Result) -> int | None:
     """In a kymograph, -2 if the rows are time and -1 if the columns are. Otherwise None."""
     is_time = [result.roles[axis] == "time" for axis in result.own_axes]
+    if not any(is_time) and result.holds == tracks.KYMOGRAPH_TRACKS:
+        is_time = [axis == result.notes.get(TIME_AXIS) for axis in result.own_axes]
     return {(True, False): -2, (False, True): -1}.get(tuple(is_time))  # type: ignore[arg-type]
 
 
@@ -106,7 +112,7 @@ def calibrated(result: Result) -> tuple[Paths, NDArray, str]:
 def line_columns(result: Result) -> tuple[Columns, Columns]:
     """The measurements and the positions of lines: in a plane, a volume or a kymograph."""
     time = time_axis(result)
-    first, last = _spatial_columns(result) if time is None else _kymograph_columns(result, time)
+    first, last = _spatial_columns(result) if time is None else _kymograph_columns(result)
     last |= plane_columns(result) | _pixel_columns(result)
     if not result.is_open.all():
         for columns in (first, last):
@@ -151,27 +157,50 @@ def _spatial_columns(result: Result) -> tuple[Columns, Columns]:
     return first | shape, _ends(paths, "z{}", "y{}", "x{}")
 
 
-def _kymograph_columns(result: Result, time: int) -> tuple[Columns, Columns]:
-    """Only scale and offset count: a turn or an affine changes the view, and mixes s with µm."""
-    space, axes, count, paths = result.space, result.own_axes, len(result), result.paths
-    tracks = paths.moved((paths.vertices * space.scale + space.translate)[:, axes])
-    tick, step = space.units[axes[time]], space.units[axes[-1 if time == -2 else -2]]
-    time_unit = "frame" if tick == units.PIXEL else units.symbol(tick)
-    first: Columns = measure.motion(tracks, time)
-    symbol = f"{units.symbol(step)}/{time_unit}"
-    if result.velocity_unit and units.PIXEL not in (tick, step):
-        wanted = units.unit_name(result.velocity_unit)
-        factor = units.factor(f"{step} / {tick}", wanted)
-        if factor is None:
-            raise ValueError(f"{symbol} cannot be given in {result.velocity_unit}. Try 'µm/min'.")
-        first["velocity"], symbol = first["velocity"] * factor, units.symbol(wanted)
-    first |= {
-        "angle": measure.angles(space.to_world(paths.ends)[..., axes]),
-        "velocity_unit": repeated(symbol, count),
-        "time_unit": repeated(time_unit, count),
-        "unit": repeated(units.symbol(step), count),
-    }
-    return first, _ends(tracks, *(("t{}", "x{}") if time == -2 else ("x{}", "t{}")))
+def kymograph_tracks(result: Result) -> tuple[Paths, Clock, tuple[float, float, str]]:
+    """The (frame, place) paths in pixels, the clock, and a place's size, offset and unit.
+
+    Only scale and offset count: a turn or an affine changes the view, and mixes s with µm.
+    """
+    space = result.space
+    time, place = result.own_axes[:: 1 if time_axis(result) == -2 else -1]
+    unit = units.symbol(space.units[place])
+    ruler = space.scale[place], space.translate[place], unit
+    return in_order(result.paths, [time, place]), clock_of(result, time, unit), ruler
+
+
+def unit_columns(clock: Clock, unit: str, count: int) -> Columns:
+    symbols = {"velocity_unit": clock.velocity_unit, "time_unit": clock.unit, "unit": unit}
+    return {name: repeated(symbol, count) for name, symbol in symbols.items()}
+
+
+def _kymograph_columns(result: Result) -> tuple[Columns, Columns]:
+    pixels, clock, (size, offset, unit) = kymograph_tracks(result)
+    scale = np.array([clock.interval, size])
+    world = pixels.moved(pixels.vertices * scale + np.array([clock.start, offset]))
+    first: Columns = measure.motion(world) | run_columns(pixels, np.sign(scale.prod()))
+    first["velocity"] *= clock.factor
+    first["distance"] *= abs(size)
+    first["speed"] *= abs(size / clock.interval) * clock.factor
+    first["angle"] = measure.angles(result.space.to_world(result.paths.ends)[..., result.own_axes])
+    return first | unit_columns(clock, unit, len(result)), _ends(world, "t{}", "x{}")
+
+
+def _track_columns(result: Result) -> tuple[Columns, Columns]:
+    """Those of lines, and their motion."""
+    first, last = line_columns(result)
+    if len(result.own_axes) > 2:
+        return first, last
+    _, stretch, unit = calibrated(result)
+    height, width = np.linalg.norm(stretch, axis=0)
+    clock = clock_of(result, tracks.time_axis_of(result), unit)
+    motion = tracks.motion_of(result, height / width)
+    rate = width / abs(clock.interval) * clock.factor
+    moving: Columns = {"t": tracks.frames_of(result) * clock.interval + clock.start}
+    moving |= {"length": first["length"], "position": motion.position * width}
+    moving |= {name: getattr(motion, name) * rate for name in VELOCITIES} | {"stuck": motion.stuck}
+    last |= dict(zip(("drift_y", "drift_x"), stretch @ motion.drift.T, strict=True))
+    return moving | unit_columns(clock, unit, len(result)) | first, last
 
 
 def _pixel_columns(result: Result) -> Columns:
@@ -235,6 +264,8 @@ def _ends(paths: Paths, *names: str) -> Columns:
 #: By what a result holds: the columns to put before its own features, and those to put after.
 MEASURES: dict[str, Callable[[Result], tuple[Columns, Columns]]] = {
     "lines": line_columns,
+    tracks.KYMOGRAPH_TRACKS: line_columns,
+    tracks.TRACKS: _track_columns,
     "text rows": _text_row_columns,
     "points": _point_columns,
     "crossings": _crossing_columns,

@@ -20,25 +20,11 @@ UNITLESS = (
 )
 
 
-def values_of(features: pd.DataFrame, name: str) -> NDArray:
-    """A column, or ``speed``, which is the velocity without its sign."""
-    return abs(numbers(features, "velocity")) if name == "speed" else numbers(features, name)
-
-
-def with_direction(features: pd.DataFrame) -> pd.DataFrame:
-    """A kymograph's table with a column ``direction``, to sum up by."""
-    if "time_unit" not in features or "direction" in features:
-        return features
-    velocity = numbers(features, "velocity")
-    names = np.select([velocity > 0, velocity < 0], ["forward", "backward"], "none")
-    return features.assign(direction=names)
-
-
 def passes(features: pd.DataFrame, filters: Mapping[str, Limits]) -> NDArray:
     """Which rows are within all limits. What was not measured, as on a drawn line, passes."""
     kept = np.ones(len(features), bool)
     for name, (least, greatest) in filters.items():
-        values = values_of(features, name)
+        values = numbers(features, name)
         below = values < (-np.inf if least is None else least)
         above = values > (np.inf if greatest is None else greatest)
         if least is None or greatest is None or least <= greatest:

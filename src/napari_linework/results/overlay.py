@@ -13,9 +13,9 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from numpy.typing import NDArray
 
 from napari_linework.results import units
-from napari_linework.results.colours import angle_colours
+from napari_linework.results.colours import angle_colours, hues
 from napari_linework.results.columns import table
-from napari_linework.results.record import Result, in_order, included, numbers
+from napari_linework.results.record import Result, in_order, included
 
 Plane = tuple[int, ...]
 
@@ -87,7 +87,7 @@ def draw_lines(axes: Any, result: Result, width: float, *, dots: bool) -> None:
     """Coloured by angle. A dot at each end shows where a line is broken."""
     features = table(result)
     kept = included(features)
-    xy, angles = in_order(result.paths[kept], [-1, -2]), numbers(features, "angle")[kept]
+    xy, angles = in_order(result.paths[kept], [-1, -2]), hues(features)[kept]
     crowded = len(xy) > CROWDED
     # Lines of nearly one angle share a path, since matplotlib's cost is in the number of paths.
     groups = np.array_split(np.argsort(angles), min(max(len(xy), 1), CROWDED // 4))

@@ -17,6 +17,7 @@ from napari_linework.results.summaries import directions
 ROSE_BINS = 18
 SECTORS, RINGS = 24, 5
 MAX_BINS = 40
+SIZE = (6.4, 2.8)
 BAR_COLOUR = "#4c9be8"
 
 
@@ -24,7 +25,7 @@ def plot_lines(
     table: pd.DataFrame,
     column: str | None = None,
     *,
-    size: tuple[float, float] = (6.4, 2.8),
+    size: tuple[float, float] = SIZE,
     ink: str = "black",
     paper: str = "white",
     font_size: float = 9,
@@ -34,7 +35,7 @@ def plot_lines(
     ``column`` is the length by default. On a kymograph it is the velocity, and the run length
     takes the place of the directions. ``size`` is in inches.
     """
-    is_kymograph = "time_unit" in table
+    is_kymograph = "velocity" in table
     column = column or ("velocity" if is_kymograph else "length")
     if column not in table:
         raise ValueError(f"The table has no column {column!r} to plot.")
@@ -43,13 +44,17 @@ def plot_lines(
     left = figure.add_subplot(121, polar=not is_kymograph)
     right = figure.add_subplot(122)
     if is_kymograph:
-        _histogram(left, lines, "distance")
+        histogram(left, lines, "distance")
     elif "elevation" in table:
         _hemisphere(left, lines)
     else:
         _rose(left, lines)
-    _histogram(right, lines, column)
-    for axes in (left, right):
+    histogram(right, lines, column)
+    return styled(figure, ink, paper, font_size)
+
+
+def styled(figure: Figure, ink: str, paper: str, font_size: float) -> Figure:
+    for axes in figure.axes:
         axes.set_facecolor(paper)
         axes.spines[:].set_color(ink)
         axes.tick_params(colors=ink, labelsize=font_size, pad=-2 if axes.name == "polar" else 2)
@@ -96,12 +101,15 @@ def _hemisphere(axes: Axes, lines: pd.DataFrame) -> None:
     axes.grid(alpha=0.4)
 
 
-def _histogram(axes: Axes, lines: pd.DataFrame, column: str) -> None:
+def histogram(axes: Axes, lines: pd.DataFrame, column: str) -> None:
     values = numbers(lines, column)
     values = values[np.isfinite(values)]
     counts, edges = np.histogram(values, _bin_edges(values))
     axes.stairs(counts, edges, fill=True, color=BAR_COLOUR)
-    name, unit = "run length" if column == "distance" else column, unit_of(lines, column)
+    name, unit = (
+        "run length" if column == "distance" else column.replace("_", " "),
+        unit_of(lines, column),
+    )
     axes.set(xlabel=f"{name} ({unit})" if unit else name, ylabel="count")
     axes.set_ylim(0, 1.05 * max(counts.max(), 1))
     axes.xaxis.set_major_locator(MaxNLocator(4))

@@ -17,6 +17,8 @@ Limits = tuple[float | None, float | None]
 
 #: What a result can hold, of which each is a single position.
 POINT_KINDS = ("points", "crossings")
+#: Those of which each is the centre line of an object.
+LINE_KINDS = ("lines", "tracks", "kymograph tracks")
 #: Shapes that have two ends and a length. Any other is carried along, but not measured.
 OPEN_SHAPES = ("line", "path")
 #: Hand-drawn lines differ from their plane by rounding at most; in pixels.

@@ -11,6 +11,7 @@ from linework import measure
 from napari_linework.results import orientation
 from napari_linework.results.columns import PLANE_COLUMN, UNIT_COLUMNS, unit_of
 from napari_linework.results.record import included, numbers
+from napari_linework.results.track_tables import describe_tracks, has_tracks
 
 
 def summary(
@@ -32,13 +33,13 @@ def summary(
         return measure.group_medians(values, group, count)
 
     columns: dict[str, Any] = {"count": np.bincount(group, minlength=count)}
-    if "time_unit" in table:
-        velocity = numbers(lines, "velocity")
+    if "direction" in table and "velocity" in table:
+        velocity, way = numbers(lines, "velocity"), lines["direction"].to_numpy()
+        for name in ("forward", "backward", "both", "still"):
+            columns[f"{name}_count"] = np.bincount(group[way == name], minlength=count)
         columns |= {
-            "forward_count": np.bincount(group[velocity > 0], minlength=count),
-            "backward_count": np.bincount(group[velocity < 0], minlength=count),
             "median_velocity": median(velocity),
-            "median_speed": median(abs(velocity)),
+            "median_speed": median(np.where(way == "still", np.nan, numbers(lines, "speed"))),
             "median_duration": median(numbers(lines, "duration")),
             "median_distance": median(numbers(lines, "distance")),
         }
@@ -66,6 +67,8 @@ def summary(
 
 def describe(table: pd.DataFrame) -> str:
     """The summary of all lines of a `table` in a few lines of text, with units."""
+    if has_tracks(table):
+        return describe_tracks(table)
     totals = summary(table)
     row = totals.iloc[0]
 
@@ -77,6 +80,8 @@ def describe(table: pd.DataFrame) -> str:
     text = [f"{int(row['count']):,} {noun}{'' if row['count'] == 1 else 's'}"]
     if noun == "track" and row["count"]:
         text[0] += f": {row['forward_count']:,} forward, {row['backward_count']:,} backward"
+        for name, word in ("both_count", "both ways"), ("still_count", "still"):
+            text[0] += f", {row[name]:,} {word}" if row[name] else ""
         if np.isfinite(row["median_speed"]):
             text.append(f"Median speed {amount('median_speed')}")
         text.append(

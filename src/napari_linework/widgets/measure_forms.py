@@ -9,8 +9,7 @@ from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
 from napari_linework import results
 from napari_linework.results.columns import PLANE_COLUMN
-from napari_linework.results.filters import values_of, with_direction
-from napari_linework.results.record import Limits, Result
+from napari_linework.results.record import Limits, Result, numbers
 from napari_linework.results.space import Space
 from napari_linework.widgets.base import column, row
 from napari_linework.widgets.forms import size_text, typed_numbers
@@ -130,14 +129,14 @@ class FilterForm:
 
     def show(self, table: pd.DataFrame, filters: Mapping[str, Limits]) -> None:
         """Offer the table's measurements, with their ranges as hints."""
-        self._offered = TRACK_FILTERS if "time_unit" in table else LINE_FILTERS
+        self._offered = TRACK_FILTERS if "velocity" in table else LINE_FILTERS
         if "elevation" not in table:
             self._offered = tuple(name for name in self._offered if name != "elevation")
         for name, fields in self._rows.items():
             fields.visible = name in self._offered
             heading = _heading(table, name)
             self._labels[name].value = heading[0].upper() + heading[1:]
-            values = values_of(table, name)
+            values = numbers(table, name)
             values = values[np.isfinite(values)]
             hints = (
                 [f"≥ {_short(values.min())}", f"≤ {_short(values.max())}"] if len(values) else []
@@ -196,7 +195,7 @@ class GroupForm:
         planes = [name for name in table if PLANE_COLUMN.fullmatch(str(name))]
         groups = ["plane"] * bool(planes) + ["region"] * ("region" in table)
         choices = ["layer", *groups, *["plane and region"] * (len(groups) == 2)]
-        choices += ["direction"] * ("time_unit" in table)
+        choices += ["direction"] * ("velocity" in table)
         if choices != self._choices:
             self._choices = choices
             with self.by.changed.blocked():
@@ -226,7 +225,7 @@ class GroupForm:
         rows = [each.column() for each in self.table.native.selectionModel().selectedColumns()]
         if not rows or not self._keys or not set(self._keys) <= set(self.summary):
             return table
-        return with_direction(table).merge(self.summary.iloc[rows][self._keys], on=self._keys)
+        return table.merge(self.summary.iloc[rows][self._keys], on=self._keys)
 
 
 def _cell(value: object) -> str:

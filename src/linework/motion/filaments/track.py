@@ -61,7 +61,7 @@ def track_lines(
     movie = movie if hasattr(movie, "shape") else np.asarray(movie)
     shape = gray_shape(movie, settings.get("rgb"))
     check_time_axis(shape, time_axis)
-    _check_min_frames(min_frames)
+    check_min_frames(min_frames)
     lines = _lines_by_frame(movie, shape, time_axis, **settings)
     return link_lines(lines, shape, time_axis=time_axis, min_frames=min_frames)
 
@@ -80,7 +80,7 @@ def link_lines(
         ``head_velocity`` in pixels a frame, as ``measure_motion`` gives them.
     """
     check_time_axis(tuple(shape), time_axis)
-    _check_min_frames(min_frames)
+    check_min_frames(min_frames)
     if len(lines) > MAX_LINES:
         raise ValueError(
             f"{len(lines):,} lines are past the limit of {MAX_LINES:,} for tracking; raise "
@@ -156,6 +156,6 @@ def _lines_by_frame(
     return Lines(Paths.joined(each.paths for each in found), features, settings, left_out)
 
 
-def _check_min_frames(min_frames: int) -> None:
+def check_min_frames(min_frames: int) -> None:
     if not isinstance(min_frames, Integral) or min_frames < 1:
         raise ValueError(f"min_frames must be a whole number from 1, not {min_frames!r}.")

@@ -1,0 +1,42 @@
+"""The table of a kymograph's runs and pauses."""
+
+import numpy as np
+import pandas as pd
+
+from napari_linework.results.columns import kymograph_tracks, measured, time_axis, unit_columns
+from napari_linework.results.edits import ID
+from napari_linework.results.record import Result, included
+from napari_linework.results.runs import DIRECTIONS, runs_of
+
+_COLUMNS = (ID, "way", "t0", "x0", "t1", "x1", "velocity", "duration", "distance")
+
+
+def run_table(result: Result) -> pd.DataFrame:
+    """A row for each run and each pause of the tracks that pass the filters."""
+    if time_axis(result) is None:
+        raise ValueError(f"{result.name!r} is no kymograph. Give one of its axes a unit of time.")
+    result = measured(result)
+    tracks, clock, (size, offset, unit) = kymograph_tracks(result)
+    parts = [np.empty((0, len(_COLUMNS)))]
+    for row in np.flatnonzero(included(result.features) & result.is_open):
+        course, runs = runs_of(tracks[row])
+        number = np.full(len(runs.first), result.features[ID].iloc[row])
+        ends = course[runs.first], course[runs.last]
+        amounts = runs.velocity, runs.duration, runs.distance
+        parts.append(np.column_stack([number, runs.direction, *ends, *amounts]))
+    step = size / clock.interval
+    ends_scale, ends_offset = [clock.interval, size] * 2, [clock.start, offset] * 2
+    scale = [1, np.sign(step), *ends_scale, step * clock.factor, abs(clock.interval), abs(size)]
+    values = np.vstack(parts) * scale + np.array([0, 1, *ends_offset, 0, 0, 0])
+    table = pd.DataFrame(values, columns=_COLUMNS).astype({ID: int})
+    codes = table.pop("way").astype(int)
+    table.insert(1, "direction", pd.Categorical.from_codes(codes, dtype=DIRECTIONS))
+    return table.assign(**unit_columns(clock, unit, len(table)))
+
+
+def course_table(result: Result, row: int) -> pd.DataFrame:
+    """One track's ``position`` at each time ``t``."""
+    tracks, clock, (size, offset, unit) = kymograph_tracks(result)
+    frames, places = runs_of(tracks[row])[0].T
+    columns = {"t": frames * clock.interval + clock.start, "position": places * size + offset}
+    return pd.DataFrame(columns | unit_columns(clock, unit, len(frames)))

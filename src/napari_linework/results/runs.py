@@ -1,0 +1,59 @@
+"""The runs and pauses of the tracks in a kymograph."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from linework import Paths, Runs, find_runs
+
+DIRECTIONS = pd.CategoricalDtype(["backward", "still", "forward", "both", "none"])
+#: A straight track that covers fewer pixels than this stands still.
+STILL = 2
+#: A path that was drawn over more frames than this is looked at in as many places.
+MAX_SAMPLES = 20_000
+
+
+def run_columns(tracks: Paths, sign: int) -> dict[str, NDArray | pd.Categorical]:
+    """For (frame, place) paths in pixels: the direction, and the way and the speed in runs.
+
+    ``sign`` is -1 if the place's or the time's scale is negative.
+    """
+    frames, moved = np.diff(tracks.ends, axis=1)[:, 0].T
+    code = np.where(
+        frames == 0, 4, 1 + sign * np.sign(moved * frames) * (abs(moved) >= STILL)
+    ).astype(int)
+    distance, running = abs(moved), abs(frames)
+    runs, pauses = (code != 1).astype(int), (code == 1).astype(int)
+    for row in np.flatnonzero(tracks.counts > 2):
+        found = runs_of(tracks[row])[1]
+        if len(found.direction):
+            moves = found.direction != 0
+            ways = set(found.direction[moves])
+            code[row] = 3 if len(ways) == 2 else 1 + sign * sum(ways)
+            runs[row], pauses[row] = moves.sum(), (~moves).sum()
+            distance[row], running[row] = found.distance @ moves, found.duration @ moves
+    speed = np.divide(distance, running, out=np.where(code == 1, 0, np.nan), where=running > 0)
+    direction = pd.Categorical.from_codes(code, dtype=DIRECTIONS)
+    return {
+        "distance": distance,
+        "speed": speed,
+        "direction": direction,
+        "run_count": runs,
+        "pause_count": pauses,
+    }
+
+
+def runs_of(track: NDArray) -> tuple[NDArray, Runs]:
+    """A (frame, place) path, drawn either way, with a vertex in each frame; and its runs."""
+    return _runs_of(np.asarray(track, float).tobytes())
+
+
+@lru_cache(maxsize=8192)  # so that an edit measures only the track that was moved
+def _runs_of(track: bytes) -> tuple[NDArray, Runs]:
+    frames, places = np.frombuffer(track).reshape(-1, 2).T
+    order, span = frames.argsort(kind="stable"), np.ptp(frames)
+    every = np.linspace(frames.min(), frames.max(), min(round(span), MAX_SAMPLES) + 1)
+    places = np.interp(every, frames[order], places[order])
+    return np.column_stack([every, places]), find_runs(every, places)

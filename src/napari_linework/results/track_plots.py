@@ -1,0 +1,62 @@
+"""One track against time, and the distributions over all tracks."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from napari_linework.results.columns import unit_of
+from napari_linework.results.plots import BAR_COLOUR, SIZE, histogram, styled
+from napari_linework.results.track_tables import phase_table, track_table
+
+#: Of a phase in which the value falls, stays and rises.
+PHASE_COLOURS = "#e8604c", "#999999", "#4cc26a"
+
+
+def plot_course(
+    course: pd.DataFrame,
+    column: str,
+    phases: pd.DataFrame | None = None,
+    *,
+    size: tuple[float, float] = SIZE,
+    ink: str = "black",
+    paper: str = "white",
+    font_size: float = 9,
+) -> Figure:
+    """A column against the time ``t``, on bands for the ``phases``, whose ``way`` is 0 to 2."""
+    figure = Figure(size, facecolor=paper, layout="constrained")
+    axes, course = figure.add_subplot(), course.sort_values("t")
+    for start, stop, way in [] if phases is None else phases[["t0", "t1", "way"]].to_numpy():
+        axes.axvspan(start, stop, color=PHASE_COLOURS[int(way)], alpha=0.25, linewidth=0)
+    axes.plot(course["t"], course[column], ".-", color=BAR_COLOUR, markersize=3, linewidth=1)
+    label = f"{column.replace('_', ' ')} ({unit_of(course, column)})"
+    axes.set(xlabel=f"time ({unit_of(course, 't')})", ylabel=label)
+    axes.spines[["top", "right"]].set_visible(False)
+    return styled(figure, ink, paper, font_size)
+
+
+def plot_track(table: pd.DataFrame, track: int, column: str = "length", **look: object) -> Figure:
+    """One track of a movie's table: its ``length`` with its phases, its ``position``, or another."""
+    lines = table[table["track"] == track]
+    if lines.empty or column not in table:
+        raise ValueError(f"The table has no track {track} with a column {column!r}.")
+    phases = phase_table(lines)
+    phases = phases.assign(way=phases["phase"].cat.codes) if column == "length" else None
+    return plot_course(lines, column, phases, **look)  # type: ignore[arg-type]
+
+
+def plot_tracks(
+    table: pd.DataFrame,
+    *,
+    size: tuple[float, float] = SIZE,
+    ink: str = "black",
+    paper: str = "white",
+    font_size: float = 9,
+) -> Figure:
+    """Histograms over a movie's tracks: of speed and length, or of the rates if most are stuck."""
+    tracks = track_table(table)
+    is_dynamic = tracks["stuck"].mean() > 0.5 and np.isfinite(tracks["growth_rate"]).any()
+    columns = ("growth_rate", "shrinkage_rate") if is_dynamic else ("speed", "median_length")
+    figure = Figure(size, facecolor=paper, layout="constrained")
+    for axes, column in zip(figure.subplots(1, 2), columns, strict=True):
+        histogram(axes, tracks, column)
+    return styled(figure, ink, paper, font_size)
