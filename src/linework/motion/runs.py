@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from linework.arrays import Floats, Ints
 
@@ -55,8 +54,10 @@ def find_runs(times: ArrayLike, values: ArrayLike, pixel: float = 1) -> Runs:
     if len(time) < 2:
         return _measured(time, value, np.empty(0, np.intp), np.empty(0, np.intp))
     noise = max(_noise(value), _LEAST_NOISE * pixel)
-    median = ndimage.median_filter(value, 3, mode="nearest")
-    value = np.where(np.abs(value - median) > _TURN * noise, median, value)
+    # A value far from two neighbours that agree is a mistake of one frame.
+    middle, apart = (value[2:] + value[:-2]) / 2, np.abs(value[2:] - value[:-2])
+    is_spike = np.abs(value[1:-1] - middle) > _TURN * noise + apart
+    value = np.r_[value[0], np.where(is_spike, middle, value[1:-1]), value[-1]]
     turns = _turns(time, value, _TURN * noise)
 
     parts = _measured(time, value, turns, np.zeros(len(turns) - 1, np.intp))

@@ -63,6 +63,8 @@ def analyse(
             labels = found.labels if labels is None else labels + found.labels
         if channel is not None:
             parts[-1].features["channel"] = channel
+        if "track" in parts[-1].features:  # Each channel has counted its tracks from 1.
+            parts[-1].features["track"] += sum(p.features["track"].nunique() for p in parts[:-1])
         facts = {"channel": channel, "kind": found.settings.get("kind")}
         facts = {name: value for name, value in facts.items() if value not in (None, "auto")}
         planes += [{"index": plane, **facts} for plane in run.stack.planes]

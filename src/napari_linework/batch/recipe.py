@@ -12,6 +12,7 @@ from napari_linework import results
 from napari_linework.batch.sources import Source
 from napari_linework.io.images import ImageFile, open_image
 from napari_linework.results import filters, units, volumes
+from napari_linework.results.clock import frame_axis
 from napari_linework.results.columns import UNIT_COLUMNS
 from napari_linework.results.record import Result
 from napari_linework.results.space import Space
@@ -61,6 +62,9 @@ class Recipe:
     """Whether stacks are volumes. Left out, those are that state a z step."""
     z_step: str | None = None
     projection: bool = False
+    time_axis: int | None = None
+    frame_interval: str | None = None
+    min_frames: int | None = None
 
     @classmethod
     def from_note(cls, noted: Mapping[str, Any]) -> Self:
@@ -86,6 +90,8 @@ class Recipe:
             volumes.with_z_step(Space.of(3, units="µm"), self.z_step)
         if self.volume and self.projection:
             raise ValueError("A projection is no volume. Give --volume or --projection.")
+        if self.frame_interval:
+            Space.of(3).with_frame_interval(self.frame_interval, 0)
         if self.mask:
             open_image(self.mask)
         for column, least, greatest, _ in self.filters:
@@ -102,6 +108,9 @@ class Recipe:
             image = replace(image, space=volumes.with_z_step(image.space, self.z_step))
         if self.projection and not set(image.axes) <= set("TCYXS"):
             image = image.projected()
+        if self.frame_interval:
+            timed = image.space.with_frame_interval(self.frame_interval, self.frame_axis(image))
+            image = replace(image, space=timed)
         if self.channel is None:
             return image
         axis = self.channel_axis(image)
@@ -112,6 +121,9 @@ class Recipe:
         if axis == len(image.shape):
             image = replace(image, data=image.data.one_colour(self.channel))
         return image
+
+    def frame_axis(self, image: ImageFile) -> int:
+        return frame_axis(image.space.roles, list(range(len(image.shape) - 2)), self.time_axis)
 
     def channel_axis(self, image: ImageFile) -> int | None:
         """If a channel is asked for, colours count as channels, or else the last unnamed axis."""

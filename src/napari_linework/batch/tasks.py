@@ -8,15 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linework.motion.filaments.track import MIN_FRAMES
+from linework.motion.kymographs.make import check_time_axis
 from napari_linework import stacks
 from napari_linework.batch.recipe import Recipe
 from napari_linework.batch.tables import Planes, plane_summary
 from napari_linework.io.images import ImageFile
 from napari_linework.io.models import open_model
 from napari_linework.io.swc import export_volume
+from napari_linework.io.tables import write_csv
+from napari_linework.results.clock import time_direction, with_kymograph_time
+from napari_linework.results.columns import table
 from napari_linework.results.record import Result, in_order
+from napari_linework.results.run_table import run_table
+from napari_linework.results.track_tables import movie_summary, phase_table, track_table
+from napari_linework.results.tracks import tracked
 from napari_linework.results.volumes import voxel_shape
 from napari_linework.stacks import Found, Run
+from napari_linework.stacks.kymographs import TRACES
 from napari_linework.stacks.transposing import arranged
 
 
@@ -80,7 +89,54 @@ def _primitives(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Ru
     return stacks.primitive_run(image.data, model=model, **options)
 
 
+def _movie(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
+    check_time_axis(image.shape, recipe.frame_axis(image))
+    if recipe.frame_axis(image) == recipe.channel_axis(image):
+        raise ValueError("its time axis holds channels. Name another with --time-axis.")
+    return _lines(image, recipe, options)
+
+
+def _tracks(found: Found, run: Run[Any], image: ImageFile, recipe: Recipe) -> Result:
+    lines = as_result(found, run, image, recipe)
+    return tracked(lines, recipe.frame_axis(image), recipe.min_frames or MIN_FRAMES)
+
+
+def _movie_summary(lines: pd.DataFrame, planes: Planes) -> pd.DataFrame:
+    """A row for each channel."""
+    channels = dict.fromkeys(plane["channel"] for plane in planes if "channel" in plane)
+    rows = [movie_summary(lines[lines["channel"] == c]).assign(channel=c) for c in channels]
+    return pd.concat(rows) if rows else movie_summary(lines)
+
+
+def _kymograph(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
+    options["time"] = time_direction(image.space, options["time"])
+    return Run(TRACES, image.data, **options)
+
+
+def _traces(found: Found, run: Run[Any], image: ImageFile, recipe: Recipe) -> Result:
+    return with_kymograph_time(as_result(found, run, image, recipe))
+
+
+def _csv(make: Callable[[pd.DataFrame], pd.DataFrame]) -> Callable[[Result, Path], None]:
+    return lambda result, path: write_csv(make(table(result)), path)
+
+
 TASKS = {
     "lines": Task("Detect lines", _lines, finish=_lines_result, exports={".swc": export_volume}),
+    "tracks": Task(
+        "Track filaments",
+        _movie,
+        ".tracks.lines.json",
+        finish=_tracks,
+        summary=_movie_summary,
+        exports={".per-track.csv": _csv(track_table), ".phases.csv": _csv(phase_table)},
+    ),
+    "kymograph": Task(
+        "Kymographs",
+        _kymograph,
+        ".kymograph.lines.json",
+        finish=_traces,
+        exports={".runs.csv": lambda result, path: write_csv(run_table(result), path)},
+    ),
     "primitives": Task("Find primitives", _primitives, ".points.lines.json", ".primitives.tif"),
 }

@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from linework.lines.settings import KINDS, LineSettings
 from linework.primitives.settings import CONTOUR_KINDS, PrimitiveSettings
-from napari_linework.cli import reports
+from napari_linework.cli import motion, reports
 from napari_linework.cli.options import (
     Address,
     Channel,
@@ -185,6 +185,9 @@ def primitives(
     run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
 
 
+app.command()(motion.track)
+app.command()(motion.make_kymographs)
+app.command()(motion.trace_kymograph)
 app.command()(reports.compare)
 app.command()(reports.figure)
 

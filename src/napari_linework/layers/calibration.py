@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
-from typing import Any
 
 import numpy as np
 from napari.layers import Image, Labels, Layer
@@ -41,21 +40,9 @@ def set_frame_interval(
 
     Results and ``others`` follow, as for `set_pixel_size`.
     """
-    size, unit = units.parse_size(interval)
-    if not (units.is_time(unit) or (size, unit) == (1, units.PIXEL)):
-        raise ValueError(f"{interval!r} is no frame interval. Type a time, such as '2 s'.")
     if layer.ndim < 3 or not -layer.ndim <= axis < layer.ndim:
         raise ValueError(f"{layer.name!r} is no movie with an axis {axis}.")
-    space = Space.from_layer(layer)
-    parts = {
-        name: list(getattr(space, name)) for name in ("scale", "translate", "units", "axis_labels")
-    }
-    parts["translate"][axis] *= size / space.scale[axis]
-    parts["scale"][axis], parts["units"][axis] = size, unit
-    if "time" not in space.axis_labels and space.axis_labels[axis] != "t":
-        parts["axis_labels"][axis] = "time"
-    changes: dict[str, Any] = {name: tuple(values) for name, values in parts.items()}
-    recalibrate(layer, replace(space, **changes), others)
+    recalibrate(layer, Space.from_layer(layer).with_frame_interval(interval, axis), others)
 
 
 def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:

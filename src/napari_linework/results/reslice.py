@@ -61,6 +61,7 @@ class Reslicing:
         self._drift = None
         if is_tracked:
             paths, self._drift = _courses(lines, chosen, self.total)
+        self.names = list(paths)
         own, plane = lines.space.take([-2, -1]), space.take([-2, -1])
         # Even steps in the specimen, as long as a pixel is wide, also if pixels are not square.
         stretch = calibrated(Result([], space=plane))[1]
@@ -105,7 +106,7 @@ class Reslicing:
         )
         return [
             Kymograph(name, np.stack(rows, axis=len(others)), space)
-            for name, *rows in zip(self._places, *self._rows, strict=True)
+            for name, *rows in zip(self.names, *self._rows, strict=True)
             if rows
         ]
 
@@ -118,7 +119,7 @@ def _courses(lines: Result, rows: NDArray, frames: int) -> tuple[dict[str, NDArr
         name = f"track {track[row]}" if track[row] else f"line {row}"
         if name not in courses:
             own = np.flatnonzero(track == track[row]) if track[row] else np.array([row])
-            courses[name] = course_of(lines.paths[own], Motion(*(part[own] for part in motion)))
+            courses[name] = course_of(lines.paths[own], Motion._make(part[own] for part in motion))
     seen, firsts = np.unique(tracks.frames_of(lines), return_index=True)
     drift = [np.interp(np.arange(frames), seen, axis) for axis in motion.drift[firsts].T]
     return courses, np.transpose(drift)

@@ -18,7 +18,7 @@ def run_table(result: Result) -> pd.DataFrame:
     result = measured(result)
     tracks, clock, (size, offset, unit) = kymograph_tracks(result)
     parts = [np.empty((0, len(_COLUMNS)))]
-    for row in np.flatnonzero(included(result.features) & result.is_open):
+    for row in np.flatnonzero(included(result.features) & result.is_open).tolist():
         course, runs = runs_of(tracks[row])
         number = np.full(len(runs.first), result.features[ID].iloc[row])
         ends = course[runs.first], course[runs.last]
@@ -35,8 +35,11 @@ def run_table(result: Result) -> pd.DataFrame:
 
 
 def course_table(result: Result, row: int) -> pd.DataFrame:
-    """One track's ``position`` at each time ``t``."""
+    """One track's ``position`` at each time ``t``, and the ``way`` it goes on: -1, 0 or 1."""
     tracks, clock, (size, offset, unit) = kymograph_tracks(result)
-    frames, places = runs_of(tracks[row])[0].T
+    course, runs = runs_of(tracks[row])
+    frames, places = course.T
+    way = np.append(runs.direction.repeat(runs.last - runs.first), 0)
     columns = {"t": frames * clock.interval + clock.start, "position": places * size + offset}
+    columns["way"] = way * np.sign(size / clock.interval)
     return pd.DataFrame(columns | unit_columns(clock, unit, len(frames)))

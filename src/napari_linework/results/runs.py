@@ -26,7 +26,7 @@ def run_columns(tracks: Paths, sign: int) -> dict[str, NDArray | pd.Categorical]
     ).astype(int)
     distance, running = abs(moved), abs(frames)
     runs, pauses = (code != 1).astype(int), (code == 1).astype(int)
-    for row in np.flatnonzero(tracks.counts > 2):
+    for row in np.flatnonzero(tracks.counts > 2).tolist():
         found = runs_of(tracks[row])[1]
         if len(found.direction):
             moves = found.direction != 0

@@ -160,6 +160,20 @@ class Space:
             units=(*self.units[:-2], row_unit, column_unit),
         )
 
+    def with_frame_interval(self, interval: str, axis: int) -> Self:
+        """This space with time along an axis, and frames this far apart: "2 s", or "1 frame"."""
+        size, unit = parse_size(interval)
+        if not (is_time(unit) or (size, unit) == (1, PIXEL)):
+            raise ValueError(f"{interval!r} is no frame interval. Type a time, such as '2 s'.")
+        names = "scale", "translate", "units", "axis_labels"
+        parts = {name: list(getattr(self, name)) for name in names}
+        parts["translate"][axis] *= size / self.scale[axis]
+        parts["scale"][axis], parts["units"][axis] = size, unit
+        if "time" not in self.axis_labels and self.axis_labels[axis] != "t":
+            parts["axis_labels"][axis] = "time"
+        changes: dict[str, Any] = {name: tuple(values) for name, values in parts.items()}
+        return replace(self, **changes)
+
 
 def _apply(matrix: NDArray, points: ArrayLike) -> NDArray:
     points = np.asarray(points, float)

@@ -1,12 +1,16 @@
 """One track against time, and the distributions over all tracks."""
 
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from napari_linework.results.columns import unit_of
 from napari_linework.results.plots import BAR_COLOUR, SIZE, histogram, styled
-from napari_linework.results.track_tables import phase_table, track_table
+from napari_linework.results.record import numbers
+from napari_linework.results.track_tables import PHASES, phase_table, track_table
 
 #: Of a phase in which the value falls, stays and rises.
 PHASE_COLOURS = "#e8604c", "#999999", "#4cc26a"
@@ -15,18 +19,20 @@ PHASE_COLOURS = "#e8604c", "#999999", "#4cc26a"
 def plot_course(
     course: pd.DataFrame,
     column: str,
-    phases: pd.DataFrame | None = None,
     *,
     size: tuple[float, float] = SIZE,
     ink: str = "black",
     paper: str = "white",
     font_size: float = 9,
 ) -> Figure:
-    """A column against the time ``t``, on bands for the ``phases``, whose ``way`` is 0 to 2."""
+    """A column against the time ``t``, on bands where any column ``way`` is -1, 0 and 1."""
     figure = Figure(size, facecolor=paper, layout="constrained")
     axes, course = figure.add_subplot(), course.sort_values("t")
-    for start, stop, way in [] if phases is None else phases[["t0", "t1", "way"]].to_numpy():
-        axes.axvspan(start, stop, color=PHASE_COLOURS[int(way)], alpha=0.25, linewidth=0)
+    way = numbers(course, "way")
+    for first, last in pairwise([*np.flatnonzero(np.diff(way[:-1], prepend=np.nan) != 0), -1]):
+        if np.isfinite(way[first]):
+            span = course["t"].iloc[[first, last]]
+            axes.axvspan(*span, color=PHASE_COLOURS[int(way[first]) + 1], alpha=0.25, linewidth=0)
     axes.plot(course["t"], course[column], ".-", color=BAR_COLOUR, markersize=3, linewidth=1)
     label = f"{column.replace('_', ' ')} ({unit_of(course, column)})"
     axes.set(xlabel=f"time ({unit_of(course, 't')})", ylabel=label)
@@ -34,14 +40,16 @@ def plot_course(
     return styled(figure, ink, paper, font_size)
 
 
-def plot_track(table: pd.DataFrame, track: int, column: str = "length", **look: object) -> Figure:
-    """One track of a movie's table: its ``length`` with its phases, its ``position``, or another."""
+def plot_track(table: pd.DataFrame, track: int, column: str = "length", **look: Any) -> Figure:
+    """One track of a movie's table against time: its ``length`` with its phases, or any column."""
     lines = table[table["track"] == track]
     if lines.empty or column not in table:
         raise ValueError(f"The table has no track {track} with a column {column!r}.")
-    phases = phase_table(lines)
-    phases = phases.assign(way=phases["phase"].cat.codes) if column == "length" else None
-    return plot_course(lines, column, phases, **look)  # type: ignore[arg-type]
+    way = np.full(len(lines), np.nan)
+    for phase in phase_table(lines).itertuples() if column == "length" else ():
+        during = lines["t"].between(phase.t0, phase.t1, "left")
+        way[during] = PHASES.categories.get_loc(phase.phase) - 1
+    return plot_course(lines.assign(way=way), column, **look)
 
 
 def plot_tracks(

@@ -116,7 +116,7 @@ def _phases(lines: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, Runs]
     return time, length, find_runs(time, length, lines["pixel"][0])
 
 
-def _ratio(amount: float, time: float) -> float:
+def _ratio(amount: Any, time: Any) -> float:
     return amount / time if time else np.nan
 
 

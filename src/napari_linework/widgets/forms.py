@@ -58,18 +58,23 @@ class SourceForm:
         """Show what the chosen layer has use for. Call it once the widgets are laid out."""
         layer = self.layer.value
         self.planes.reset_choices()
-        self.planes.visible = layer is not None and layer.ndim > 2
+        # A widget that is in no form would show as a window of its own.
+        is_laid_out = self.planes.native.parent() is not None
+        self.planes.visible = is_laid_out and layer is not None and layer.ndim > 2
         self.channel.visible = getattr(layer, "rgb", False)
         self.area.visible = not isinstance(layer, Points)
 
-    def chosen(self, *, current_plane: bool = False) -> tuple[Layer, dict[str, Any]]:
+    def chosen(
+        self, *, current_plane: bool = False, along: int | None = None
+    ) -> tuple[Layer, dict[str, Any]]:
         """The layer, and the ``plane``, ``axes``, ``window`` and ``channel`` for `Source.of`.
 
-        A layer of bare pixels gets the pixel size in its file first.
+        A layer of bare pixels gets the pixel size in its file first. ``along`` is an axis to take
+        all planes of, whatever the form says.
         """
         layer = self.calibrated_layer()
         visible_only = self.area.value and not isinstance(layer, Points)
-        planes = CURRENT if current_plane else self.planes.value
+        planes = CURRENT if current_plane else self.planes.value if along is None else along
         part: dict[str, Any] = view.in_view(
             layer, self._viewer, visible_only=visible_only, axes=self._axes()
         )
