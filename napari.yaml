@@ -12,6 +12,12 @@ contributions:
     - id: napari-linework.analyse_folder
       title: Analyse a folder
       python_name: napari_linework.widgets.folder:AnalyseFolder
+    - id: napari-linework.track_filaments
+      title: Track filaments
+      python_name: napari_linework.widgets.track:TrackFilaments
+    - id: napari-linework.kymographs
+      title: Kymographs
+      python_name: napari_linework.widgets.kymographs:Kymographs
     - id: napari-linework.find_text_rows
       title: Find text rows
       python_name: napari_linework.widgets.text:FindTextRows
@@ -34,6 +40,12 @@ contributions:
     - id: napari-linework.kymograph
       title: Kymograph
       python_name: napari_linework.samples:kymograph
+    - id: napari-linework.gliding
+      title: Gliding filaments
+      python_name: napari_linework.sample_movies:gliding
+    - id: napari-linework.growing
+      title: Growing microtubules
+      python_name: napari_linework.sample_movies:growing
     - id: napari-linework.nanowires
       title: Nanowires
       python_name: napari_linework.samples:nanowires
@@ -73,6 +85,12 @@ contributions:
     - command: napari-linework.analyse_folder
       display_name: Analyse a folder
       tabify: true
+    - command: napari-linework.track_filaments
+      display_name: Track filaments
+      tabify: true
+    - command: napari-linework.kymographs
+      display_name: Kymographs
+      tabify: true
     - command: napari-linework.find_text_rows
       display_name: Find text rows
       tabify: true
@@ -90,6 +108,8 @@ contributions:
     napari/layers/measure:
       - command: napari-linework.detect_lines
       - command: napari-linework.measure_lines
+      - command: napari-linework.track_filaments
+      - command: napari-linework.kymographs
       - command: napari-linework.analyse_folder
     napari/layers/classify:
       - command: napari-linework.find_primitives
@@ -108,6 +128,12 @@ contributions:
     - key: kymograph
       display_name: Kymograph
       command: napari-linework.kymograph
+    - key: gliding
+      display_name: Gliding filaments (movie)
+      command: napari-linework.gliding
+    - key: growing
+      display_name: Growing microtubules (movie)
+      command: napari-linework.growing
     - key: nanowires
       display_name: Nanowires
       command: napari-linework.nanowires

@@ -27,7 +27,17 @@ PARTS = {
         ),
         *("text", "primitives", "forms", "motion"),
     ],
-    "napari_linework": ["results", "io", "stacks", "samples", "layers", "batch", "widgets", "cli"],
+    "napari_linework": [
+        "results",
+        "io",
+        "stacks",
+        "samples",
+        "sample_movies",
+        "layers",
+        "batch",
+        "widgets",
+        "cli",
+    ],
 }
 
 
