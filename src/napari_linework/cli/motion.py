@@ -93,6 +93,7 @@ def track(
         time_axis=time_axis,
         frame_interval=frame_interval,
         min_frames=min_frames,
+        volume=False,
     )
     run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
 
@@ -136,6 +137,7 @@ def trace_kymograph(
         "kymograph",
         chosen,
         channel,
+        volume=False,
         pixel_size=size,
         mask=mask and mask.absolute(),
         filters=chosen_filters(settings, filters),

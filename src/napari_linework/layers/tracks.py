@@ -40,7 +40,7 @@ class Tracking:
         **options: Any,
     ) -> None:
         check_min_frames(min_frames)
-        self.search = search = line_search(layer, **options)
+        self.search = search = line_search(layer, volume=False, **options)
         leading = list(search.order[:-2])
         self._time_axis = frame_axis(search.space.roles, leading, time_axis)
         self._min_frames = min_frames

@@ -94,9 +94,7 @@ class SourceForm:
         layer = self.layer.value
         if layer is None:
             raise ValueError("Open an image first, or try File > Open Sample > Linework.")
-        if layer.source.path:
-            with view.keeping_view(layer, self._viewer):
-                use_file_pixel_size(layer, others=lying_on(layer, self._viewer.layers))
+        calibrate_from_file(layer, self._viewer)
         return layer
 
     def _axes(self) -> tuple[int, ...] | None:
@@ -113,6 +111,12 @@ class SourceForm:
     def _on_inserted(self, event: Any) -> None:
         if isinstance(event.value, Image) and event.value in self.layer.choices:
             self.layer.value = event.value
+
+
+def calibrate_from_file(layer: Layer, viewer: Any) -> None:
+    if layer.source.path:
+        with view.keeping_view(layer, viewer):
+            use_file_pixel_size(layer, others=lying_on(layer, viewer.layers))
 
 
 class SettingsForm:
