@@ -69,8 +69,10 @@ class VolumeForm(SourceForm):
             if (texts := (size_text(space, axes[0]), size_text(space, -1))) != self._shown:
                 self.z_step.value, self.pixel_size.value = self._shown = texts
 
-    def chosen(self, *, current_plane: bool = False) -> tuple[Layer, dict[str, Any]]:
-        layer, part = super().chosen(current_plane=current_plane)
+    def chosen(
+        self, *, current_plane: bool = False, along: int | None = None
+    ) -> tuple[Layer, dict[str, Any]]:
+        layer, part = super().chosen(current_plane=current_plane, along=along)
         return layer, part | {"volume": bool(self._axes())}
 
     def project(self) -> None:
