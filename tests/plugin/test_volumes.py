@@ -297,6 +297,21 @@ def test_planes_show_what_is_near_and_a_click_finds_it(viewer, qtbot):
     assert list(viewer.layers) == [image]
 
 
+def test_a_real_window_takes_fibres_and_lets_them_go(window, qtbot):
+    image = window.add_image(VOLUME)
+    nl.set_voxel_size(image, "0.4 µm", "0.2 µm")
+    # This one reaches past the image, so the sliders change while it is being added.
+    beyond = drawn(RISING * 2 - 30)
+    for lines in nl.detect_lines(image), beyond:
+        window.add_layer(lines)
+        qtbot.wait(50)
+    assert [is_section(layer) for layer in window.layers] == [False, False, True, False, True]
+    window.layers.selection = set(window.layers[1:])
+    window.layers.remove_selected()
+    qtbot.wait(50)
+    assert list(window.layers) == [image]
+
+
 def test_the_sample_gives_its_fibres(viewer):
     (image,) = viewer.open_sample("napari-linework", "fibre_volume")
     truth = samples.fibre_volume()[0][1]["metadata"]["true_paths"]

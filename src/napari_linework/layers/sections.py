@@ -49,17 +49,29 @@ class _Sections:
     def __init__(self, viewer: ViewerModel) -> None:
         self._viewer: Any = ref(viewer)
         self._of: WeakKeyDictionary[Layer, Vectors] = WeakKeyDictionary()
-        self._is_busy = False
+        self._is_busy = self._is_list_changing = False
         dims, layers = viewer.dims.events, viewer.layers.events
-        for event in (layers.inserted, dims.point, dims.order, dims.ndisplay):
-            event.connect(self, position="last")
-        layers.removing.connect(self._on_removing)
+        for event in (dims.point, dims.order, dims.ndisplay):
+            event.connect(self.update, position="last")
+        # The sliders also move while the list changes, when one more change would crash its view.
+        for event in (layers.inserting, layers.removing):
+            event.connect(self._on_list_change, position="first")
+        for event in (layers.inserted, layers.removed):
+            event.connect(self, position="last")  # napari keeps this alive, but no bound method.
 
-    def __call__(self) -> None:
-        self.update()
+    def __call__(self, event: Any) -> None:
+        self._is_list_changing = False
+        if event.type == "inserted":
+            self.update()
+        elif (section := self._of.pop(event.value, None)) is not None:
+            # It goes at the next update, since the caller may be about to remove it too.
+            section.visible = False
+
+    def _on_list_change(self) -> None:
+        self._is_list_changing = True
 
     def update(self) -> None:
-        if self._is_busy:
+        if self._is_busy or self._is_list_changing:
             return
         self._is_busy, layers = True, self._viewer().layers
         try:
@@ -70,11 +82,6 @@ class _Sections:
                     layers.remove(layer)
         finally:
             self._is_busy = False
-
-    def _on_removing(self, event: Any) -> None:
-        # Removing another layer now would upset the list, so that waits for the next change.
-        if (section := self._of.pop(self._viewer().layers[event.index], None)) is not None:
-            section.visible = False
 
     def _draw(self, lines: Any) -> None:
         viewer, record = self._viewer(), live(lines).record

@@ -34,8 +34,8 @@ class Tiling(NamedTuple):
 
 #: A whole plane takes about 0.5 GB.
 PLANES = Tiling(2, 4096 * 4096, 2048, 1024)
-#: A whole volume, or a block with its margins, takes about 1 GB.
-VOLUMES = Tiling(3, 2**24, 192, 128)
+#: A whole volume, or a block with its margins, takes about 0.6 GB.
+VOLUMES = Tiling(3, 2**25, 256, 128)
 
 
 class Tile(NamedTuple):

@@ -24,7 +24,7 @@ class VolumeForm(SourceForm):
     def __init__(self, dock: Dock) -> None:
         self._dock = dock
         self.volume = ComboBox(
-            choices=[("separate planes", False), ("a volume", True)],
+            choices=[("planes", False), ("a volume", True)],
             tooltip="In a volume, each fibre is traced through all planes. A stack with a z step "
             "in a unit of length is one, unless you say otherwise.",
         )
