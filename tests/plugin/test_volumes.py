@@ -297,6 +297,13 @@ def test_planes_show_what_is_near_and_a_click_finds_it(viewer, qtbot):
     assert list(viewer.layers) == [image]
 
 
+def test_a_fibre_that_leaves_the_stack_does_not_shift_the_slider(viewer):
+    image = viewer.add_image(VOLUME[10:22], **CALIBRATED)
+    before = viewer.dims.range[0]
+    assert viewer.add_layer(nl.detect_lines(image)).nshapes == 2
+    assert viewer.dims.range[0] == pytest.approx(before)
+
+
 def test_a_real_window_takes_fibres_and_lets_them_go(window, qtbot):
     image = window.add_image(VOLUME)
     nl.set_voxel_size(image, "0.4 µm", "0.2 µm")

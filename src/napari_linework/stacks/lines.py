@@ -66,10 +66,21 @@ def _find(part: Part, settings: Settings, **as_volume: Any) -> Found:
     if part.is_tile and (settings["min_length"] or 0) > margin:
         settings = settings | {"min_length": margin}  # A long line may have a short piece here.
     lines = linework.detect_lines(pixels, mask=mask, rgb=part.rgb, **as_volume, **settings)
+    lines = _between_planes(lines, len(pixels), as_volume["spacing"]) if as_volume else lines
     axes = lines.paths.ndim
     means = measure.mean_intensity(pixels, lines.paths, rgb=part.rgb, space_axes=axes)
     intensity = {"mean_intensity": means}
     return Found(lines.paths, lines.features | intensity, lines.settings | given, lines.left_out)
+
+
+def _between_planes(lines: Lines, planes: int, spacing: Any) -> Lines:
+    """An end before the first plane would shift napari's slider, which then skips planes."""
+    vertices = lines.paths.vertices.copy()
+    vertices[:, 0] = vertices[:, 0].clip(0, planes - 1)
+    paths = lines.paths.moved(vertices)
+    return replace(
+        lines, paths=paths, features=lines.features | measure.describe(paths, 3, spacing)
+    )
 
 
 def _choose(
