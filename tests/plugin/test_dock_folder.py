@@ -86,9 +86,11 @@ def test_the_command_and_the_dock_continue_each_others_folder(dock, finish):
     assert run("detect in -o", "in results").stdout.count("and corrected") == 1
 
     dock.form.pixel_size.value = "1 um"
-    assert "tick Replace" in run_folder(dock, finish)
+    dock.run()
+    assert "tick Replace" in finish(dock)
     dock.form.overwrite.value = True
-    run_folder(dock, finish)
+    dock.run()
+    finish(dock)
     assert "a (corrected 1).lines.json" in dock.form.log.toPlainText()
     assert not dock.form.overwrite.value
 
@@ -135,3 +137,19 @@ def test_a_stopped_run_frees_the_folder_and_is_continued(dock, finish, stop):
     QThreadPool.globalInstance().waitForDone()
     run("detect in -o", "in results")
     assert sum(counts("in results/summary-lines.csv").values()) == 6
+
+
+def test_images_that_are_added_later_are_done_like_the_others(dock, finish):
+    run("detect in --kind bright --pixel-size 2um --filter length=150: -o", "in results")
+    put("in/short/b.png", bars(2)[:, :70])
+    assert run_folder(dock, finish) == "4 of 4 images done."
+    assert list(counts("in results/summary-lines.csv").values()) == [2, 3, 0, 0]
+
+
+def test_the_channel_that_was_tuned_on_is_taken_over(dock, viewer, finish):
+    put("two/a.tif", np.array([bars(1), bars(3)]), imagej=True, metadata={"axes": "CYX"})
+    viewer.add_layer(nl.detect_lines(viewer.open("two/a.tif")[0], plane=1))
+    dock.form.images.choose("two")
+    dock.run()
+    finish(dock)
+    assert pd.read_csv("two results/pooled-lines.csv")["channel"].tolist() == [1, 1, 1]

@@ -163,3 +163,12 @@ def test_the_folder_of_version_0_1_is_resumed_with_its_correction(tmp_path):
     np.testing.assert_allclose(pooled.get_group("a")["length_px"], corrected.paths.lengths())
     run("detect old/images -o old/out --overwrite")
     assert [path.name for path in tmp_path.rglob("*(*")] == ["a (corrected 1).lines.json"]
+
+
+def test_corrections_are_compared_without_the_images():
+    put("in/a.png", bars(3))
+    run("detect in -o out")
+    keep_first_line("out/a.lines.json")
+    shutil.rmtree("in")
+    run("compare out")
+    assert (counts(), Path("out/a.lines.png").exists()) == ({"a": 1}, False)

@@ -12,14 +12,14 @@ import pandas as pd
 from linework import Paths
 from linework.evidence.planes import check_mask_shape
 from napari_linework import results
-from napari_linework.batch.overview import describe, picture
+from napari_linework.batch.overview import describe, panels_of, picture
 from napari_linework.batch.recipe import Recipe, open_mask
 from napari_linework.batch.sources import Source
 from napari_linework.batch.tables import Planes
 from napari_linework.batch.tasks import TASKS
 from napari_linework.io.images import ImageFile
 from napari_linework.results.record import Result
-from napari_linework.results.source_image import SourceImage, fingerprint
+from napari_linework.results.source_image import CHANNELS, SourceImage, fingerprint
 from napari_linework.stacks import Progress
 from napari_linework.stacks.workers import Scheduler
 
@@ -77,8 +77,9 @@ def analyse(
     unmasked = (
         "It has no mask, so all of it counts" if recipe.mask_suffix and not source.labels else ""
     )
-    text = "\n".join(filter(None, [describe(result, planes), image.note, unmasked]))
-    return Analysis(result, labels, picture(image, result, planes, labels, recipe), planes, text)
+    panels = panels_of(result, planes)
+    text = "\n".join(filter(None, [describe(panels), image.note, unmasked]))
+    return Analysis(result, labels, picture(image, panels, labels, recipe), planes, text)
 
 
 def analyse_if_small(source: Source, recipe: Recipe, pixels: int) -> Analysis | Exception | None:
@@ -129,7 +130,7 @@ def _together(parts: list[Result], planes: Planes, recipe: Recipe, image: ImageF
     colour = None
     if image.data.is_one_colour:
         seen = fingerprint(replace(recipe, channel=None).open(image).data, len(image.shape))
-        colour = dict(enumerate(("red", "green", "blue"))).get(recipe.channel or 0)
+        colour = dict(enumerate(CHANNELS)).get(recipe.channel or 0)
     return replace(
         parts[0],
         paths=Paths.joined(part.paths for part in parts),

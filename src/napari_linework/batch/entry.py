@@ -15,7 +15,7 @@ import pandas as pd
 from napari_linework import results
 from napari_linework.batch.analysis import Analysis
 from napari_linework.batch.ledger import Ledger, Stamp, has_identity, identity, stamp
-from napari_linework.batch.overview import picture
+from napari_linework.batch.overview import panels_of, picture
 from napari_linework.batch.recipe import FILES, Recipe, open_mask
 from napari_linework.batch.sources import Source
 from napari_linework.batch.tables import Planes, image_table
@@ -40,7 +40,8 @@ class Entry(Ledger):
         super().__init__(folder, [(name, suffix) for suffix in (self.task.suffix, *labels, *made)])
         self.result_path, self.labels_path = self.paths[0], self.paths[1] if labels else None
         self._made = self.paths[-len(made) :]
-        self._tables: tuple[Stamp, pd.DataFrame, pd.DataFrame] | None = None
+        self._measured: Stamp = []
+        self._tables = pd.DataFrame(), pd.DataFrame()
 
     @property
     def is_done(self) -> bool:
@@ -119,7 +120,8 @@ class Entry(Ledger):
             self.note = {"stamps": self.note.get("stamps", {})}
             self._note_inputs(source, recipe, facts=analysis.planes)
             self.write(self.result_path, partial(save_result, analysis.result))
-            self._write_made(analysis.result, analysis.picture)
+            self.update(outdated=True)
+            self._measure(analysis.result, stamp(self.result_path, hashed=False), analysis.picture)
         if self.labels_path and not self.labels_path.exists():
             self.write(self.labels_path, partial(write_labels, analysis.labels))
 
@@ -151,40 +153,46 @@ class Entry(Ledger):
         """The image's table and its summary. Its other files are brought up to date."""
         self._notice_corrections()
         seen = stamp(self.result_path, hashed=False)
-        due = [path for path in self._made if path.name not in self.note.get("not made", ())]
-        is_outdated = self.note.get("outdated") or not all(path.exists() for path in due)
-        if is_outdated or self._tables is None or self._tables[0] != seen:
-            result = self.result()
-            if is_outdated:
-                self._write_made(result, None)
-            table = image_table(result, self.planes)
-            self._tables = seen, table, self.task.summary(table, self.planes)
-        return self._tables[1:]
+        if self._measured != seen or self._due():
+            self._measure(self.result(), seen, None)
+        return self._tables
 
     def _notice_corrections(self) -> None:
         if self.is_edited(self.result_path):
             self.update(corrected=True, outdated=True)
             self.accept(self.result_path, stamp(self.result_path))
 
-    def _write_made(self, result: Result, png: bytes | None) -> None:
-        """Those that are missing, or all if they are outdated."""
+    def _due(self) -> list[Path]:
+        """The files that are to be made from the result: those missing, or all if it changed."""
+        if self.note.get("outdated"):
+            return self._made
+        wanted = [path for path in self._made if path.name not in self.note.get("not made", ())]
+        return [path for path in wanted if not path.exists()]
 
-        def write_picture(path: Path) -> None:
-            labels = open_image(self.labels_path).data if self.labels_path and not png else None
-            drawn = png or picture(self.open_image(), result, self.planes, labels, self.recipe)
-            with atomic_write(path) as file:
-                file.write(drawn)
-
+    def _measure(self, result: Result, seen: Stamp, png: bytes | None) -> None:
+        table = image_table(result, self.planes)
         writers: list[Callable[[Path], Any]] = [
-            lambda path: write_csv(image_table(result, self.planes), path),
-            write_picture,
+            partial(write_csv, table),
+            partial(self._write_picture, result, png),
             *(partial(export, result) for export in self.task.exports.values()),
         ]
-        for path, writer in zip(self._made, writers, strict=True):
-            if png or self.note.get("outdated") or not path.exists():
-                self.write(path, writer)
-        not_made = [path.name for path in self._made if not path.exists()]
-        self.update(outdated=False, **{"not made": not_made})
+        if due := self._due():
+            for path, writer in zip(self._made, writers, strict=True):
+                if path in due:
+                    self.write(path, writer)
+            not_made = [path.name for path in self._made[2:] if not path.exists()]
+            self.update(outdated=False, **{"not made": not_made})
+        self._measured, self._tables = seen, (table, self.task.summary(table, self.planes))
+
+    def _write_picture(self, result: Result, png: bytes | None, path: Path) -> None:
+        if png is None and not self.source.path.exists():
+            path.unlink(missing_ok=True)  # It shows the earlier lines. The tables need no image.
+            return
+        if png is None:
+            labels = open_image(self.labels_path).data if self.labels_path else None
+            png = picture(self.open_image(), panels_of(result, self.planes), labels, self.recipe)
+        with atomic_write(path) as file:
+            file.write(png)
 
     def _note_inputs(self, source: Source, recipe: Recipe, **more: Any) -> None:
         old = self.note.get("origin", {"settings": {}, "versions": VERSION})

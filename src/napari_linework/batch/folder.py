@@ -8,6 +8,8 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+import pandas as pd
+
 from napari_linework import results
 from napari_linework.batch import analysis
 from napari_linework.batch.analysis import Analysis
@@ -161,10 +163,7 @@ class Batch:
                 entry.save(source, self.recipe, outcome)
                 self.written += entry.paths if self._is_single else []
             table, _ = entry.tables()
-            figures = results.describe(table).replace("\n", "\n  ")
-            earlier = "done before, and corrected" if entry.is_corrected else "done before"
-            text = outcome.text if outcome else f"{earlier}: {figures}"
-            report = Report(source, text)
+            report = Report(source, outcome.text if outcome else _done_before(entry, table))
             self.done.append(entry)
         except (ValueError, OSError) as error:
             text = " ".join(str(error).split())
@@ -184,3 +183,8 @@ class Batch:
                 f"Found by version {older[0].version}: {listed([e.name for e in older])}. "
                 "Overwriting finds them anew."
             )
+
+
+def _done_before(entry: Entry, table: pd.DataFrame) -> str:
+    figures = results.describe(table).replace("\n", "\n  ")
+    return f"done before{', and corrected' * entry.is_corrected}: {figures}"

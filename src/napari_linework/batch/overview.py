@@ -49,20 +49,22 @@ class Panel(NamedTuple):
     caption: str
 
 
-def describe(result: Result, planes: Planes) -> str:
+def describe(panels: Sequence[Panel]) -> str:
     """For each channel a line with its count, and its figures indented below that."""
-    captions = [panel.caption.replace("\n", "\n  ") for panel in _panels(result, planes)]
-    left_out = [f"Left out: {', '.join(result.left_out)}"] if result.left_out else []
-    return "\n".join(captions + left_out)
+    captions = [panel.caption.replace("\n", "\n  ") for panel in panels]
+    left_out = ", ".join(panels[0].result.left_out)
+    return "\n".join(captions + [f"Left out: {left_out}"] * bool(left_out))
 
 
-def picture(image: ImageFile, result: Result, planes: Planes, labels: Any, recipe: Recipe) -> bytes:
+def picture(image: ImageFile, panels: Sequence[Panel], labels: Any, recipe: Recipe) -> bytes:
     """A PNG with the first few channels side by side. ``labels`` are those of primitives."""
     names = open_model(recipe.model).names if recipe.model and labels is not None else CLASS_NAMES
-    return _draw(image.data, _panels(result, planes), labels, names)
+    return _draw(image.data, panels, labels, names)
 
 
-def _panels(result: Result, planes: Planes) -> list[Panel]:
+def panels_of(result: Result, planes: Planes) -> list[Panel]:
+    """One for each channel."""
+    result = results.measured(result)
     panels, places = [], planes_of(result)
     for channel in dict.fromkeys(plane.get("channel") for plane in planes):
         own = [plane for plane in planes if plane.get("channel") == channel]
@@ -75,7 +77,7 @@ def _panels(result: Result, planes: Planes) -> list[Panel]:
 
 
 def _describe(part: Result, facts: dict[str, Any], planes: int) -> str:
-    table = results.table(part)
+    table = part.features
     first, *details = results.describe(table).splitlines()
     if facts.get("kind") == "edge":
         first = first.replace("line", "edge")

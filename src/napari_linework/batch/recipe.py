@@ -146,6 +146,8 @@ class Recipe:
 
     def filtered(self, result: Result, earlier: tuple[Filter, ...] = ()) -> Result:
         """With our filters in the place of the ``earlier`` ones. Any others were set by hand."""
+        if not self.filters and not earlier:
+            return result
         table, replaced = results.table(result), [each.column for each in earlier]
         limits = {name: pair for name, pair in result.filters.items() if name not in replaced}
         for each in self.filters:

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from linework import measure
+from linework import LineSettings, measure
+from napari_linework.batch.recipe import Filter, Recipe
 from napari_linework.batch.sources import find_sources
-from napari_linework.io.images import ImageFile, list_images
+from napari_linework.io.images import ImageFile, list_images, open_image
+from napari_linework.results import units
+from napari_linework.results.columns import filters_of
 from napari_linework.results.record import Result, numbers
-from napari_linework.results.source_image import fingerprint
+from napari_linework.results.source_image import CHANNELS, fingerprint
+from napari_linework.results.space import Space
 
 OPPOSITE = {"bright": "dark", "dark": "bright"}
 LINES_COMPARED = 10
@@ -47,3 +52,42 @@ def _mismatch(saved: Result, image: ImageFile) -> float:
         return saved.source.fingerprint != fingerprint(image.data, len(image.shape))
     seen = measure.mean_intensity(image.data, saved.paths[:LINES_COMPARED], rgb=False)
     return float(np.nansum(abs(seen - numbers(saved.features, "mean_intensity")[:LINES_COMPARED])))
+
+
+def recipe_of(tuned: Result) -> Recipe:
+    """What repeats these lines on other images, with all that their own file did not state."""
+    source, stated = tuned.source, None
+    if source and source.path:
+        with suppress(ValueError):
+            stated = open_image(source.path, source.series or 0)
+    is_volume = len(tuned.own_axes) == 3
+    sizes, in_file = (_sizes(each.space) if each else [] for each in (tuned, stated))
+    is_typed = sizes[-2:] != in_file[-2:] and set(tuned.space.units[-2:]) != {units.PIXEL}
+    depth = tuned.own_axes[0]
+    has_z_step = is_volume and units.is_length(tuned.space.units[depth])
+    return Recipe(
+        "lines",
+        {part.name: tuned.settings.get(part.name, part.default) for part in fields(LineSettings)},
+        _channel(tuned, stated.axes if stated else ""),
+        pixel_size=(sizes[-2], sizes[-1]) if is_typed else None,
+        filters=tuple(Filter(*each) for each in filters_of(tuned)),
+        volume=is_volume if tuned.space.ndim > 2 else None,
+        z_step=sizes[depth] if has_z_step and sizes[depth] not in in_file[depth:][:1] else None,
+    )
+
+
+def _sizes(space: Space) -> list[str]:
+    """Of each axis, as they are typed."""
+    steps = zip(space.scale, space.units, strict=True)
+    return [f"{abs(size):.10g} {units.symbol(unit)}" for size, unit in steps]
+
+
+def _channel(result: Result, axes: str) -> int | None:
+    """The one colour or channel that was searched, if it was only one."""
+    if result.source and result.source.channel in CHANNELS:
+        return CHANNELS.index(result.source.channel)
+    if "C" not in axes or len(axes) != result.space.ndim or axes.index("C") in result.own_axes:
+        return None
+    place = result.axis_order.index(axes.index("C"))
+    searched = {plane[place] for plane in result.groups.get("plane", ())}
+    return int(searched.pop()) if len(searched) == 1 else None

@@ -9,12 +9,11 @@ import numpy as np
 from napari.layers import Image, Labels, Layer
 from numpy.typing import NDArray
 
-from napari_linework.results.source_image import SourceImage, fingerprint
+from napari_linework.results.source_image import CHANNELS, SourceImage, fingerprint
 from napari_linework.results.space import Space
 from napari_linework.stacks.transposing import arranged
 
 Channel = Literal["red", "green", "blue"]
-CHANNELS = ("red", "green", "blue")
 Planes = int | slice | Sequence[int | slice] | None
 
 

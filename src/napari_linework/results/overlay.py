@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from napari_linework.results import units
 from napari_linework.results.colours import angle_colours, hues
-from napari_linework.results.columns import table
+from napari_linework.results.columns import measured
 from napari_linework.results.record import Result, in_order, included
 
 Plane = tuple[int, ...]
@@ -49,7 +49,7 @@ def overlay_figure(result: Result, image: Any, plane: Plane | None = None) -> Fi
         "interpolation": "none",
     }
     axes.imshow(background(result, image, plane, step), "gray", vmin=0, vmax=255, **shown)
-    draw_lines(axes, on_plane(result, plane), 0.9, dots=False)
+    draw_lines(axes, on_plane(measured(result), plane), 0.9, dots=False)
     axes.set(xlim=(-0.5, cols - 0.5), ylim=(rows - 0.5, -0.5))
     axes.set_axis_off()
     axes.add_artist(_scale_bar(axes, cols * across, across, units.symbol(unit)))
@@ -84,8 +84,8 @@ def background(result: Result, image: Any, plane: Plane, step: int) -> NDArray[n
 
 
 def draw_lines(axes: Any, result: Result, width: float, *, dots: bool) -> None:
-    """Coloured by angle. A dot at each end shows where a line is broken."""
-    features = table(result)
+    """Those of a measured result, coloured by angle. Dots at the ends show breaks."""
+    features = result.features
     kept = included(features)
     xy, angles = in_order(result.paths[kept], [-1, -2]), hues(features)[kept]
     crowded = len(xy) > CROWDED

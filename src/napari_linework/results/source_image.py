@@ -10,6 +10,7 @@ import numpy as np
 
 #: The side of the window that a fingerprint is taken from.
 WINDOW = 512
+CHANNELS = ("red", "green", "blue")
 
 
 @dataclass(frozen=True)

@@ -57,8 +57,9 @@ class AnalyseFolder(Dock):
         with self.reporting():
             if self._job is not None:
                 return
-            work = _FolderRun(self.form.plan(), self._writing)
+            work, earlier = _FolderRun(self.form.plan(), self._writing), self.form.earlier
             self._use(None)
+            self.form.earlier = earlier  # in case this run is refused
             self.form.log.clear()
             self.status.value = "Looking for images…"
             self._messages = work.messages
@@ -104,13 +105,17 @@ class AnalyseFolder(Dock):
         self._finish_corrections()
         self.output = output
         self.review.use(output)
+        self.form.continue_from(output.entries[0].recipe if output else None)
         self.compare.show(None, None)
         for tab in REVIEW, COMPARE:
             self.tabs.setTabEnabled(tab, output is not None)
 
     def _open_if_done(self, folder: Path) -> None:
-        if self._job is None and batch.Output.is_in(folder):
-            self.open(folder)
+        if self._job is None:
+            with self.reporting():
+                self._use(None)
+                if batch.Output.is_in(folder):
+                    self.open(folder)
 
     def _on_tab(self, tab: int) -> None:
         with self.reporting():
@@ -133,7 +138,8 @@ class AnalyseFolder(Dock):
         if done is None or not done.done:
             return "Cancelled." if work.cancelled.is_set() else "No image could be analysed."
         self.form.overwrite.value = False
-        self._use(batch.Output.open(done.folder))
+        done.output.entries = done.done
+        self._use(done.output)
         self.pool()
         text = f"{len(done.done):,} of {len(done.sources):,} images done."
         if done.failures:

@@ -2,8 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +15,23 @@ from qtpy.QtWidgets import QFileDialog, QPlainTextEdit
 from linework import LineSettings
 from napari_linework import batch
 from napari_linework.batch.ledger import NOTES_FOLDER
-from napari_linework.io.images import open_image
+from napari_linework.batch.recipe import Recipe
+from napari_linework.batch.tuning import recipe_of, settings_for
 from napari_linework.io.labels import write_labels
 from napari_linework.layers import convert
 from napari_linework.layers.live import image_of, live
 from napari_linework.layers.regions import Region
-from napari_linework.layers.source import CHANNELS, shape_of
-from napari_linework.results import units
-from napari_linework.results.columns import filters_of
-from napari_linework.results.record import Result
+from napari_linework.layers.source import shape_of
 from napari_linework.results.space import Space
 from napari_linework.widgets.base import Dock, More, column
 
+#: For each choice, whether a recipe takes stacks as volumes, and whether as projections.
+STACKS = {
+    "as each file says": (None, False),
+    "planes": (False, False),
+    "volumes": (True, False),
+    "projections": (None, True),
+}
 LOG_LINES = 10_000
 
 
@@ -68,11 +72,12 @@ class FolderField(Container):
 class RunPage:
     def __init__(self, dock: Dock) -> None:
         self._viewer, self._suggested = dock.viewer, ""
+        self.earlier: Recipe | None = None
         self.images = FolderField("Images", "A folder of images. Each subfolder is a condition.")
         self.results = FolderField("Results", "Where the results go, or those of an earlier run.")
         self.lines = dock.layer_chooser(
             _has_settings,
-            nothing="automatic for each image",
+            nothing="as before, or automatic",
             label="Settings",
             tooltip="Lines whose settings and filters to use, to treat all images alike.",
         )
@@ -93,6 +98,10 @@ class RunPage:
             label="Look", choices=[("inside the region", False), ("outside the region", True)]
         )
         self.channel = _field("Channel", "all", "One channel or colour, counted from 0.")
+        self.stacks = ComboBox(
+            label="Stacks", choices=list(STACKS), tooltip="How to take z-stacks."
+        )
+        self.z_step = _field("Z step", "from each file", "Between the planes of a volume.")
         self.overwrite = CheckBox(
             text="Replace earlier results",
             tooltip="Find anew what was corrected or made with other settings. "
@@ -104,7 +113,9 @@ class RunPage:
         self.log.setMaximumBlockCount(LOG_LINES)
         self.log.setMinimumHeight(40)
         first = self.images, self.results, self.lines, self.pixel_size, self.mask_suffix
-        self.more = More(self.region, self.side, self.channel, self.row_size)
+        self.more = More(
+            self.region, self.side, self.channel, self.row_size, self.stacks, self.z_step
+        )
         self.widget = column(
             column(*first, labels=True), self.more, self.overwrite, self.run_button
         )
@@ -127,36 +138,51 @@ class RunPage:
         if images is None or folder is None or not images.is_dir():
             raise ValueError("Choose a folder of images, and one for the results.")
         tuned = None if self.lines.value is None else live(self.lines.value).update()
+        typed, earlier = self._typed(), self.earlier
+        region, overwrite = self._region(), self.overwrite.value
+
+        def make() -> batch.Batch:
+            recipe = earlier or Recipe("lines", asdict(LineSettings()))
+            if tuned is not None:
+                recipe = recipe_of(replace(tuned, settings=settings_for(tuned, [images])))
+            if region is not None:
+                recipe = replace(recipe, mask=_saved(region, folder))
+            return batch.Batch([images], folder, replace(recipe, **typed), overwrite=overwrite)
+
+        return make
+
+    def continue_from(self, earlier: Recipe | None) -> None:
+        """Unless lines are chosen, further images are to be done like those in the results."""
+        self.earlier = earlier
+        if earlier is not None and self.lines.value is None:
+            self._fill(earlier)
+            self.mask_suffix.value = earlier.mask_suffix or ""
+
+    def _typed(self) -> dict[str, Any]:
         size, rows = self.pixel_size.value.strip(), self.row_size.value.strip()
         if rows and not size:
             raise ValueError("A row size needs a pixel size too, for the columns.")
         if (channel := self.channel.value.strip()) and not channel.isdecimal():
             raise ValueError("The channel is a number from 0. Leave it empty for all channels.")
-        given: dict[str, Any] = {
+        volume, projection = STACKS[self.stacks.value]
+        return {
             "channel": int(channel) if channel else None,
             "pixel_size": (rows or size, size) if size else None,
             "mask_suffix": self.mask_suffix.value.strip() or None,
+            "z_step": self.z_step.value.strip() or None,
+            "volume": volume,
+            "projection": projection,
         }
-        region, overwrite = self._region(), self.overwrite.value
 
-        def make() -> batch.Batch:
-            from napari_linework.batch.tuning import settings_for
-
-            recipe = batch.Recipe("lines", asdict(LineSettings()), **given)
-            if tuned is not None:
-                stored = settings_for(tuned, [images])
-                own = {
-                    part.name: stored[part.name]
-                    for part in fields(LineSettings)
-                    if part.name in stored
-                }
-                filters = tuple(batch.Filter(*each) for each in filters_of(tuned))
-                recipe = replace(recipe, settings=asdict(LineSettings(**own)), filters=filters)
-            if region is not None:
-                recipe = replace(recipe, mask=_saved(region, folder))
-            return batch.Batch([images], folder, recipe, overwrite=overwrite)
-
-        return make
+    def _fill(self, recipe: Recipe) -> None:
+        rows, self.pixel_size.value = recipe.pixel_size or ("", "")
+        self.row_size.value = "" if rows == self.pixel_size.value else rows
+        self.channel.value = "" if recipe.channel is None else str(recipe.channel)
+        self.z_step.value = recipe.z_step or ""
+        names = {choice: name for name, choice in STACKS.items()}
+        self.stacks.value = names.get((recipe.volume, recipe.projection), "projections")
+        if self.row_size.value or self.channel.value or recipe.volume is not None:
+            self.more.toggle.value = True
 
     def _region(self) -> Region | None:
         if self.region.value is None:
@@ -175,22 +201,11 @@ class RunPage:
             self.results.choose(self._suggested)
 
     def _take_over(self) -> None:
-        """Fill in what was chosen for the lines, and is not in their image's file."""
-        if self.lines.value is None:
-            return
-        for event in self.lines.value.events.scale, self.lines.value.events.units:
-            event.connect(self._take_over)
-        result, stated = live(self.lines.value).record, None
-        if result.source and result.source.path:
-            with suppress(ValueError):
-                stated = open_image(result.source.path, result.source.series or 0)
-        sizes = _sizes(result.space)
-        if stated is not None and _sizes(stated.space) == sizes:
-            sizes = "", ""
-        self.row_size.value, self.pixel_size.value = sizes[0] * (sizes[0] != sizes[1]), sizes[1]
-        self.channel.value = _channel(result, stated.axes if stated else "")
-        if self.row_size.value or self.channel.value:
-            self.more.toggle.value = True
+        """Fill in what was chosen for the lines, now and whenever their pixel size is typed."""
+        if (lines := self.lines.value) is not None:
+            lines.events.scale.connect(self._take_over)
+            lines.events.units.connect(self._take_over)
+            self._fill(recipe_of(live(lines).update()))
 
 
 def _field(label: str, empty: str, tooltip: str) -> LineEdit:
@@ -202,25 +217,6 @@ def _field(label: str, empty: str, tooltip: str) -> LineEdit:
 def _has_settings(layer: Layer) -> bool:
     record = convert.record_of(layer)
     return record is not None and record.holds == "lines" and "kind" in record.settings
-
-
-def _sizes(space: Space) -> tuple[str, ...]:
-    """Of rows and columns, as they are typed."""
-    steps = zip(space.scale[-2:], space.units[-2:], strict=True)
-    if space.units[-2:] == (units.PIXEL, units.PIXEL):
-        return "", ""
-    return tuple(f"{abs(size):.10g} {units.symbol(unit)}" for size, unit in steps)
-
-
-def _channel(result: Result, axes: str) -> str:
-    """The one colour or channel that was searched, if it was only one."""
-    if result.source and result.source.channel:
-        return str(CHANNELS.index(result.source.channel))
-    if "C" in axes and len(axes) == result.space.ndim:
-        searched = {plane[axes.index("C")] for plane in result.groups.get("plane", ())}
-        if len(searched) == 1:
-            return str(searched.pop())
-    return ""
 
 
 def _saved(region: Any, folder: Path) -> Path:
