@@ -29,7 +29,7 @@ _GRAYS = 10_000
 #: Next neighbours would not do: compression makes them alike.
 _NOISE_FACTOR, _LAG = 6, 3
 SMALLEST_LEVEL = 7
-_BAND_PIXELS = 2**17
+_BAND_PIXELS, _BATCH_RUNS = 2**17, 2**16
 
 
 class Runs(NamedTuple):
@@ -85,18 +85,19 @@ class Views:
     def in_image(self, view: Ints, places: Places) -> Places:
         return (places + (0.5 + 0.5j)) * self.size[view] - (0.5 + 0.5j)
 
-    def runs(self) -> Runs:
-        parts, views = [], 0
-        for level in self._levels:
-            inked = _ink(level, self._signs)
-            flat, (rows, stride) = inked.ravel(), inked.shape[-2:]
-            start, stop = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2).T
-            line = start // stride
-            view, left = line // rows, line * stride
-            columns = views + view, line - view * rows, start - left, stop - left
-            parts.append(Runs(*np.array(columns, np.int32)))
-            views += len(self._signs) * len(level.divisors)
-        return ragged.joined(parts)
+    def runs(self) -> Iterator[Runs]:
+        """In batches of whole views, so that a dithered scan does not fill the memory."""
+        waiting: list[Runs] = []
+        planes = (each for level in self._levels for of in _ink(level, self._signs) for each in of)
+        for view, inked in enumerate(planes):
+            flat = inked.ravel()
+            start, stop = np.flatnonzero(flat[1:] != flat[:-1]).astype(np.int32).reshape(-1, 2).T
+            row = start // inked.shape[1]
+            left = row * inked.shape[1]
+            waiting.append(Runs(np.full_like(row, view), row, start - left, stop - left))
+            if view == len(self.sign) - 1 or sum(len(each.row) for each in waiting) > _BATCH_RUNS:
+                yield ragged.joined(waiting)
+                waiting = []
 
 
 def _levels(plane: Plane) -> Iterator[_Level]:

@@ -92,7 +92,10 @@ class Boxes(NamedTuple):
 
 def find_marks(views: Views) -> Marks:
     """The connected runs of every view, but for single pixels and vast areas."""
-    runs = views.runs()
+    return ragged.joined([_connected(runs) for runs in views.runs()])
+
+
+def _connected(runs: Runs) -> Marks:
     upper, lower = _touching(runs)
     root = first_linked(upper, lower, len(runs.row))
     length = runs.stop - runs.start

@@ -6,12 +6,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from linework import ragged
 from linework.arrays import Bools, Floats
 from linework.evidence.planes import Plane, planes
+from linework.evidence.sampling import interpolate
 from linework.measure import angles, lengths
 from linework.text.fitting import Rows, sightings
 from linework.text.ink import SMALLEST_LEVEL, Places, Views
@@ -224,11 +224,10 @@ def _crop(pixels: NDArray[Any], row: Rows) -> NDArray[Any]:
     places = np.array([grid.imag, grid.real])
     top, left = np.clip(places.min(axis=(1, 2)), 0, None).astype(int)
     bottom, right = places.max(axis=(1, 2)).astype(int) + 2
-    window = np.atleast_3d(pixels[top:bottom, left:right]).astype(float)
+    window = np.atleast_3d(pixels[top:bottom, left:right])
     places -= np.reshape([top, left], (2, 1, 1))
-    channels = [
-        ndimage.map_coordinates(channel, places, order=1, mode="nearest")
-        for channel in np.moveaxis(window, -1, 0)
-    ]
+    exact = np.promote_types(pixels.dtype, np.float32)
+    with np.errstate(invalid="ignore"):  # Infinite pixels give NaN around them.
+        channels = [interpolate(each.astype(exact), places) for each in np.moveaxis(window, -1, 0)]
     crop = np.stack(channels, axis=-1).reshape(places.shape[1:] + pixels.shape[2:])
     return (crop if pixels.dtype.kind == "f" else np.rint(crop)).astype(pixels.dtype)
