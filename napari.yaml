@@ -6,6 +6,9 @@ contributions:
     - id: napari-linework.detect_lines
       title: Detect lines
       python_name: napari_linework.widgets.detect:DetectLines
+    - id: napari-linework.annotate_lines
+      title: Annotate lines
+      python_name: napari_linework.widgets.annotate:AnnotateLines
     - id: napari-linework.measure_lines
       title: Measure lines
       python_name: napari_linework.widgets.measure:MeasureLines
@@ -79,6 +82,9 @@ contributions:
     - command: napari-linework.detect_lines
       display_name: Detect lines
       tabify: true
+    - command: napari-linework.annotate_lines
+      display_name: Annotate lines
+      tabify: true
     - command: napari-linework.measure_lines
       display_name: Measure lines
       tabify: true
@@ -111,6 +117,8 @@ contributions:
       - command: napari-linework.track_filaments
       - command: napari-linework.kymographs
       - command: napari-linework.analyse_folder
+    napari/layers/annotate:
+      - command: napari-linework.annotate_lines
     napari/layers/classify:
       - command: napari-linework.find_primitives
       - command: napari-linework.teach_primitives

@@ -25,7 +25,7 @@ PARTS = {
             "lines",
             "points",
         ),
-        *("text", "primitives", "forms", "motion"),
+        *("text", "primitives", "forms", "motion", "tracing"),
     ],
     "napari_linework": [
         "results",

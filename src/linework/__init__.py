@@ -23,6 +23,7 @@ from linework.primitives.result import Primitives
 from linework.primitives.settings import PrimitiveSettings
 from linework.primitives.train import train_primitives
 from linework.text.rows import TextRows, TextSettings, find_text_rows
+from linework.tracing.trace import trace_line
 
 __all__ = [
     "CLASS_NAMES",
@@ -58,6 +59,7 @@ __all__ = [
     "measure_profiles",
     "synthetic_model",
     "trace_kymograph",
+    "trace_line",
     "track_lines",
     "train_primitives",
 ]

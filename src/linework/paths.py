@@ -99,7 +99,7 @@ class Paths(Sequence[Floats]):
     def pieces(self) -> tuple[Floats, Ints]:
         """The (m, 2, ndim) ends of every straight piece, and the path of each."""
         first = np.flatnonzero(self.owner[1:] == self.owner[:-1])
-        return self.vertices[first[:, None] + np.arange(2)], self.owner[first]
+        return self.vertices.take(first[:, None] + np.arange(2), axis=0), self.owner[first]
 
     def moved(self, vertices: Floats) -> Self:
         """The same paths with other vertices, of any number of axes."""

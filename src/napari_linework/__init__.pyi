@@ -5,8 +5,16 @@ from .io.images import open_image as open_image
 from .io.images import open_images as open_images
 from .io.models import open_model as open_model
 from .io.models import save_model as save_model
+from .layers.annotate import colour_lines as colour_lines
+from .layers.annotate import extend_line as extend_line
+from .layers.annotate import join_lines as join_lines
+from .layers.annotate import redo as redo
+from .layers.annotate import split_line as split_line
+from .layers.annotate import trace_line as trace_line
+from .layers.annotate import undo as undo
 from .layers.calibration import set_frame_interval as set_frame_interval
 from .layers.calibration import set_pixel_size as set_pixel_size
+from .layers.calibration import set_scale_bar as set_scale_bar
 from .layers.figures import describe_methods as describe_methods
 from .layers.figures import plot_overlay as plot_overlay
 from .layers.kymographs import make_kymograph as make_kymograph

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 from napari.layers import Image, Labels, Layer
+from numpy.typing import ArrayLike
 
 from napari_linework.io.images import file_space
 from napari_linework.layers.source import axis_order, shape_of
@@ -31,6 +32,19 @@ def set_pixel_size(
     if "time" in after.roles[:-2] and "time" in after.roles[-2:]:
         raise ValueError(f"{layer.name!r} is a movie: its time is a frame interval, no pixel size.")
     recalibrate(layer, after.take(np.argsort(order).tolist()), others)
+
+
+def set_scale_bar(
+    layer: Layer, ends: ArrayLike, length: str, *, others: Iterable[Layer] = ()
+) -> None:
+    """Set the pixel size from a scale bar's two ends, in pixels, and its length: ``"5 µm"``."""
+    size, unit = units.parse_size(length)
+    step = np.diff(np.asarray(ends, float), axis=0)[0]
+    if not np.linalg.norm(step) >= 1:
+        raise ValueError("The ends of the scale bar must be a pixel or more apart.")
+    if not units.is_length(unit):
+        raise ValueError(f"{length!r} is no length. Type the scale bar's, such as '5 µm'.")
+    set_pixel_size(layer, f"{size / np.linalg.norm(step):.6g} {unit}", others=others)
 
 
 def set_frame_interval(

@@ -115,6 +115,11 @@ def was_found(layer: Any) -> bool:
     return record is not None and record.holds in LINE_KINDS and bool(record.settings)
 
 
+def stroke_of(layer: Any) -> float:
+    """The width that the lines of a new Shapes or Vectors layer were given."""
+    return float(np.append(layer.edge_width, getattr(layer, "current_edge_width", 1))[0])
+
+
 def type_of(layer: Any) -> str:
     return "shapes" if hasattr(layer, "shape_type") else ("points", "vectors")[layer.data.ndim - 2]
 

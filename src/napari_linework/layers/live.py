@@ -12,10 +12,13 @@ from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 from numpy.typing import NDArray
 
 from napari_linework import results
-from napari_linework.layers import convert, style
+from napari_linework.layers import convert, shape_rows
 from napari_linework.layers.calibration import move_to
 from napari_linework.layers.readings import Reader
-from napari_linework.results.edits import with_readings
+from napari_linework.layers.strokes import Strokes
+from napari_linework.results.corrections import Correction
+from napari_linework.results.edits import ID, with_readings
+from napari_linework.results.history import History, Step
 from napari_linework.results.record import LINE_KINDS, Result, numbers
 from napari_linework.results.space import Space
 
@@ -79,6 +82,16 @@ class Live:
         self._image_space = Space.from_layer(layer)
         self._table: pd.DataFrame | None = None
         self._paused = False
+        self.history = History()
+        record = convert.record_of(layer)
+        is_ours = record is not None and not record.is_points
+        self.strokes = Strokes(convert.stroke_of(layer) if is_ours else None)
+        layer.events.scale_factor.connect(self._on_zoom)
+        if isinstance(layer, Shapes):
+            layer.bind_key("Control-Z", lambda layer: live(layer).travel(back=True), overwrite=True)
+            layer.bind_key(
+                "Control-Shift-Z", lambda layer: live(layer).travel(back=False), overwrite=True
+            )
         if isinstance(layer, Shapes | Vectors | Points):
             self._table = layer.features
             layer.events.data.connect(self._on_data)
@@ -121,23 +134,54 @@ class Live:
         if not isinstance(layer, Shapes | Vectors | Points):
             raise TypeError(f"Lines are a Shapes or Vectors layer, not {type(layer).__name__}.")
         result, moved = convert.changes_of(layer)
-        if moved.any() and not columns and result.holds in LINE_KINDS:
-            readings = self.reader().read(result.select(moved)).items()
-            columns = {
-                name: _patched(result.features, name, moved, read) for name, read in readings
-            }
-        result = results.measured(replace(with_readings(result, columns or {}), **changes))
+        known = convert.record_of(layer)
+        is_edit = known is not None and (moved.any() or not result.features.equals(known.features))
+        result = with_readings(result, columns) if columns else self._read(result, moved)
+        result = results.measured(replace(result, **changes), known, moved)
+        if known is not None and is_edit and isinstance(layer, Shapes):
+            self.history.note(Step(known, result, result.features[ID].to_numpy()[moved]))
         with self.paused():
             if not isinstance(layer, Points):
-                style.recolour(layer, result, convert.record_of(layer))
+                self.strokes.recolour(layer, result, known)
             self.show_table(result)
         return result
+
+    def correct(self, correction: Correction) -> None:
+        """Make an edit of a Shapes layer, as one step to undo. Its new lines are then selected."""
+        known, moved = self.record, correction.moved
+        result = results.measured(self._read(correction.result, moved), known, moved)
+        self.history.note(Step(known, result, result.features[ID].to_numpy()[moved]))
+        self._show_edit(result, moved)
+
+    def travel(self, *, back: bool) -> bool:
+        """Undo or redo an edit of a Shapes layer, if there is one."""
+        if getattr(self._layer(), "_is_creating", False):  # A shape is half drawn.
+            return False
+        known = self.record
+        if (state := self.history.travel(known, back=back)) is None:
+            return False
+        result, moved, lacks_readings = state
+        result = self._read(result, moved) if lacks_readings else result
+        self._show_edit(results.measured(result, known, moved), moved)
+        return True
+
+    def withdraw(self) -> None:
+        """Undo an edit that was only a draft: it cannot be redone, and its ids are free again."""
+        if self.travel(back=True):
+            last_id = self.history.undone.pop().before.last_id
+            self._layer().metadata[convert.METADATA_KEY] = replace(self.record, last_id=last_id)
+
+    def colour_by(self, colouring: str) -> None:
+        self.strokes.colour_by(self._layer(), self.record, colouring)
 
     def refill(self, result: Result) -> None:
         """Put another result in the place of all that a Shapes layer holds. Its stroke stays."""
         layer = self._layer()
         paths, attrs, _ = convert.to_layer_data(result)
-        stroke = layer.edge_width[0] if layer.nshapes else attrs["edge_width"]
+        record = attrs["metadata"][convert.METADATA_KEY]
+        self.history = History()
+        self.strokes.forget()
+        stroke = self.strokes.width or attrs["edge_width"]
         look = {name: attrs[name] for name in ("shape_type", "edge_color", "face_color")}
         with self.paused():
             move_to(layer, result.space)
@@ -145,13 +189,10 @@ class Live:
             with layer.events.blocker_all(), layer.block_thumbnail_update():
                 layer.data = []
                 layer.add(paths, edge_width=stroke, **look)
-                self.show_table(attrs["metadata"][convert.METADATA_KEY])
-            layer.refresh()
-            everything = tuple(range(layer.nshapes))
-            layer.events.data(
-                value=layer.data, action="changed", data_indices=everything, vertex_indices=((),)
-            )
-            layer.events.features()
+                self.show_table(record)
+                if self.strokes.colouring and len(record):
+                    self.colour_by(self.strokes.colouring)
+            self._announce(np.arange(len(record)), thumbnail=True)
 
     def summary(self, by: Sequence[str]) -> pd.DataFrame:
         """One row for the layer, or for each plane, region or value of other features."""
@@ -177,8 +218,48 @@ class Live:
         layer.feature_defaults = convert.blank_row(result.features)
         layer.events.features()
 
+    def _read(self, result: Result, moved: NDArray) -> Result:
+        """With what the moved lines read from the image and the regions."""
+        if not moved.any() or result.holds not in LINE_KINDS:
+            return result
+        readings = self.reader().read(result.select(moved)).items()
+        patched = {name: _patched(result.features, name, moved, read) for name, read in readings}
+        return with_readings(result, patched)
+
+    def _show_edit(self, result: Result, moved: NDArray) -> None:
+        layer, known, ids = self._layer(), self.record, result.features[ID].to_numpy()
+        rows = np.where(moved, -1, pd.Index(known.features[ID]).get_indexer(ids))
+        leaving = np.setdiff1d(np.arange(len(known)), rows)
+        self.strokes.remember(layer, known, leaving.tolist())
+        new = np.flatnonzero(moved)
+        lines = result.select(new)
+        looks = [self.strokes.look(layer, number) for number in ids[new]]
+        with self.paused():
+            shapes = list(zip(lines.paths, lines.types, looks, strict=True))
+            with layer.events.blocker_all(), shape_rows.rearranged(layer, rows, shapes):
+                self.strokes.recolour(layer, result, known)
+                self.show_table(result)
+            self._announce(new, thumbnail=False)
+            layer.selected_data = set(new.tolist())
+
+    def _announce(self, rows: NDArray, *, thumbnail: bool) -> None:
+        layer, changed = self._layer(), tuple(rows.tolist())
+        layer.refresh(thumbnail=thumbnail)
+        layer.events.data(
+            value=layer.data, action="changed", data_indices=changed, vertex_indices=((),)
+        )
+        layer.events.features()
+
+    def _on_zoom(self) -> None:
+        if (record := convert.record_of(self._layer())) is not None:
+            self.strokes.fit_zoom(self._layer(), record)
+
     def _on_data(self, event: Any) -> None:
-        if str(getattr(event, "action", "changed")) in ("added", "changed", "removed"):
+        layer, action = self._layer(), str(getattr(event, "action", "changed"))
+        record = convert.record_of(layer)
+        if action == "removing" and isinstance(layer, Shapes) and record and not self._paused:
+            self.strokes.remember(layer, record, event.data_indices)
+        if action in ("added", "changed", "removed"):
             self._on_change()
 
     def _on_features(self) -> None:

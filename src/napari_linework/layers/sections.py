@@ -10,22 +10,15 @@ from weakref import WeakKeyDictionary, ref
 import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Layer, Shapes, Vectors
-from numpy.typing import NDArray
 
-from linework import measure
 from napari_linework.layers import convert, style
 from napari_linework.layers.calibration import move_to
 from napari_linework.layers.live import live, unwrapped
-from napari_linework.layers.view import data_point, to_data, world_per_unit
-from napari_linework.results.record import Result, numbers
-from napari_linework.results.space import MAX_MAGNITUDE, Space
-from napari_linework.results.volumes import voxel_shape
+from napari_linework.layers.picking import SLIP, near_plane, pick
+from napari_linework.results.record import Result
+from napari_linework.results.space import Space
 
 SECTION_KEY = "linework section"
-#: A line shows this many planes from where it is, or its width from there if that is more.
-DEPTH = 1.5
-#: In screen pixels: how near a click must be to a line, and how far it may slip.
-REACH, SLIP = 8, 3
 
 
 def is_section(layer: Layer) -> bool:
@@ -88,7 +81,7 @@ class _Sections:
         section = self._of.get(lines) or self._add(lines, record)
         if section not in viewer.layers:  # The user has deleted it.
             return
-        pieces, rows = _near_plane(lines, viewer)
+        pieces, rows = near_plane(lines, viewer)
         selected = np.isin(rows, list(getattr(lines, "selected_data", ())))
         # In 3D the lines draw themselves, all but their selection.
         shown = (selected | (viewer.dims.ndisplay == 2)) & lines.visible
@@ -138,37 +131,10 @@ class _Sections:
 
 def lines_at(lines: Layer, viewer: ViewerModel, position: Any, direction: Any = None) -> set[int]:
     """The row of the line that shows at a place in the world, seen along ``direction``; if any."""
-    pieces, rows = _near_plane(lines, viewer)
-    shown = [axis - viewer.dims.ndim for axis in viewer.dims.displayed]
-    space = Space.from_layer(lines)
-    ends = (space.to_world(pieces) - space.to_world(to_data(lines, viewer, position)))[..., shown]
-    if direction is not None:
-        ray = np.asarray(direction)[shown]
-        ends = ends - (ends @ ray)[..., None] * ray / (ray @ ray)
-    start, step = ends[:, 0], ends[:, 1] - ends[:, 0]
-    share = -(start * step).sum(axis=1) / np.maximum((step * step).sum(axis=1), 1e-300)
-    distance = np.linalg.norm(start + share.clip(0, 1)[:, None] * step, axis=1)
-    near = distance * world_per_unit(lines, viewer)[-1] * viewer.scene.camera.zoom <= REACH
-    return {int(rows[distance.argmin()])} if near.any() else set()
+    hit = pick(lines, viewer, position, direction)
+    return set() if hit is None else {hit.row}
 
 
 def _runs_through_volume(layer: Layer) -> bool:
     record = convert.record_of(layer)
     return record is not None and record.holds == "lines" and len(record.own_axes) == 3
-
-
-def _near_plane(lines: Layer, viewer: ViewerModel) -> tuple[NDArray, NDArray]:
-    """The (n, 2, ndim) straight pieces near what the sliders show, laid in it; and their rows."""
-    record, point = live(lines).record, data_point(lines, viewer)
-    hidden = [axis - viewer.dims.ndim for axis in viewer.dims.not_displayed]
-    hidden = [axis for axis in hidden if axis >= -lines.ndim]
-    width = np.nanmedian(np.append(numbers(record.features, "width_px"), 0))
-    depth, reach = np.full(lines.ndim, 0.5), np.full(lines.ndim, MAX_MAGNITUDE)
-    depth[record.own_axes] = np.maximum(
-        width / np.array(voxel_shape(record.space, record.own_axes)), DEPTH
-    )
-    reach[hidden] = depth[hidden]
-    index, parts = measure.clip(record.paths, point - reach, point + reach)
-    pieces, part = parts.pieces()
-    pieces[..., hidden] = point[hidden]
-    return pieces, index[part]

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from napari_linework.results.colours import angle_colours, class_colours, hues
+from napari_linework.results.colours import class_colours, line_colours
 from napari_linework.results.record import Result, included, numbers
 
 #: The opacity of lines that a filter leaves out: still there, but out of the way.
 FADED = 0.2
-#: Lines are about two screen pixels wide when the whole image is in view.
+#: Until a layer is drawn and its zoom is known, the whole image is taken to be in view.
 WIDTHS_ACROSS_IMAGE = 350
 #: A point's ring, in line widths.
 POINT_SIZE = 6
@@ -19,7 +19,7 @@ FORM_COLOUR = "#ffd54f"
 
 
 def line_look(result: Result) -> dict[str, Any]:
-    colours = line_colours(result.features) if len(result) else "yellow"
+    colours = line_rgba(result) if len(result) else "yellow"
     return {"edge_color": colours, "edge_width": line_width(result)}
 
 
@@ -45,35 +45,13 @@ def point_look(result: Result) -> dict[str, Any]:
     }
 
 
-def recolour(layer: Any, result: Result, before: Result | None) -> None:
-    """Colours follow the angle, unless the user chose them. Opacity follows the filters."""
-    if not len(result):
-        return
-    shown, table = np.asarray(layer.edge_color), result.features
-    colours = shown.copy()
-    if before is not None and result.holds not in ("text rows", "forms"):
-        angles = hues(layer.features)[: len(result)]
-        ours = (abs(shown[:, :3] - angle_colours(angles)) < 0.01).all(axis=1)
-        drawn = np.isnan(angles)
-        if ours[~drawn].any() or drawn.all():
-            colours[ours | drawn, :3] = line_colours(table)[ours | drawn, :3]
-    if "included" in table or "included" in layer.features:
-        colours[:, 3] = opacities(table)
-    changed = np.flatnonzero((abs(colours - shown) > 0.005).any(axis=1)).tolist()
-    if len(changed) == 1 and {*getattr(layer, "selected_data", ())} == {*changed}:
-        # The usual edit. napari has no other way to colour one shape without all the rest.
-        layer.current_edge_color = colours[changed[0]]
-    elif changed:
-        layer.edge_color = colours
-
-
 def opacities(features: pd.DataFrame) -> NDArray:
     return np.where(included(features), 1.0, FADED)
 
 
-def line_colours(features: pd.DataFrame) -> NDArray:
-    """RGBA for each row of a measured table."""
-    return np.column_stack([angle_colours(hues(features)), opacities(features)])
+def line_rgba(result: Result, colouring: str | None = None) -> NDArray:
+    """For each row of a measured result."""
+    return np.column_stack([line_colours(result, colouring), opacities(result.features)])
 
 
 def line_width(result: Result) -> float:

@@ -66,6 +66,20 @@ def keeping_view(layer: Layer, viewer: ViewerModel) -> Iterator[None]:
     camera.zoom = 1 / (np.linalg.norm(beside - here) or 1 / camera.zoom)
 
 
+def centre_on(layer: Layer, viewer: ViewerModel, point: NDArray, extent: float) -> None:
+    """Go to a point of the layer, and zoom so that so many of its pixels around are in view."""
+    beside = point + np.eye(layer.ndim)[-1] * extent
+    here, there = (
+        layer.data_to_world(at) * world_per_unit(layer, viewer) for at in (point, beside)
+    )
+    centre = np.array(viewer.dims.point, float)
+    centre[-layer.ndim :] = here
+    viewer.dims.point = tuple(centre)
+    camera = viewer.scene.camera
+    camera.center = tuple(centre[list(viewer.dims.displayed)])
+    camera.zoom = min(viewer.canvas.viewbox_size(viewer.layers)) / np.linalg.norm(there - here)
+
+
 def _shown_axes(layer: Layer, viewer: ViewerModel) -> list[int]:
     """A layer that lacks one of the axes on screen is taken in its last two."""
     offset = viewer.dims.ndim - layer.ndim

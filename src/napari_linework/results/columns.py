@@ -34,13 +34,17 @@ UNIT_COLUMNS = (
 )
 
 
-def measured(result: Result) -> Result:
+def measured(result: Result, known: Result | None = None, moved: NDArray | None = None) -> Result:
     """The result with ids, and with each column that follows from geometry and space made anew.
 
-    A user's column that has the name of one of these is renamed rather than replaced.
+    A user's column that has the name of one of these is renamed rather than replaced. Given
+    the `known` state before an edit and the rows that it `moved`, only those are measured.
     """
     result = identified(result)
-    first, last = MEASURES.get(result.holds, _no_columns)(result)
+    if known is not None and moved is not None and _measures_alike(result, known):
+        first, last = _renewed(result, known, moved)
+    else:
+        first, last = MEASURES.get(result.holds, _no_columns)(result)
     own = {name: column for name, column in result.features.items() if name not in result.derived}
     if result.filters or result.ticked:
         counts = passes(pd.DataFrame(own | first | last), result.filters)
@@ -54,6 +58,29 @@ def measured(result: Result) -> Result:
             own[f"{name}_original"] = theirs
     features = pd.DataFrame(first | own | last, index=result.features.index)
     return replace(result, features=features, derived=tuple(made))
+
+
+def _measures_alike(result: Result, known: Result) -> bool:
+    """Whether a line has the same columns in both, as long as its vertices and width stay."""
+    facts = [
+        (r.holds, r.space, r.own_axes, r.image_shape, r.velocity_unit, "width_px" in r.features)
+        for r in (result, known)
+    ]
+    return result.holds == "lines" and len(known) > 0 and facts[0] == facts[1]
+
+
+def _renewed(result: Result, known: Result, moved: NDArray) -> tuple[Columns, Columns]:
+    rows = pd.Index(known.features[ID]).get_indexer(result.features[ID])
+    widths = numbers(result.features, "width_px"), numbers(known.features, "width_px")[rows]
+    stale = moved | (rows < 0) | ~np.isclose(*widths, rtol=0, atol=0, equal_nan=True)
+    first, last = line_columns(replace(result.select(stale), axes=tuple(result.own_axes)))
+    if not {*first, *last} <= {*known.derived}:
+        return line_columns(result)
+    for columns in first, last:
+        for name, values in columns.items():
+            columns[name] = known.features[name].array.take(rows)
+            columns[name][stale] = values
+    return first, last
 
 
 def table(result: Result) -> pd.DataFrame:

@@ -84,12 +84,12 @@ def background(result: Result, image: Any, plane: Plane, step: int) -> NDArray[n
 
 
 def draw_lines(axes: Any, result: Result, width: float, *, dots: bool) -> None:
-    """Those of a measured result, coloured by angle. Dots at the ends show breaks."""
+    """Those of a measured result, coloured as in a layer. Dots at the ends show breaks."""
     features = result.features
     kept = included(features)
-    xy, angles = in_order(result.paths[kept], [-1, -2]), hues(features)[kept]
+    xy, angles = in_order(result.paths[kept], [-1, -2]), hues(result)[kept]
     crowded = len(xy) > CROWDED
-    # Lines of nearly one angle share a path, since matplotlib's cost is in the number of paths.
+    # Lines of nearly one hue share a path, since matplotlib's cost is in the number of paths.
     groups = np.array_split(np.argsort(angles), min(max(len(xy), 1), CROWDED // 4))
     paths, colours = [xy[group] for group in groups], angle_colours(angles)
     axes.add_collection(

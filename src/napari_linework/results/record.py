@@ -170,6 +170,11 @@ class Result:
             for axis, role in enumerate(self.space.roles)
         )
 
+    def in_plane(self, point: NDArray) -> NDArray:
+        """Which rows lie in the plane or volume of this point."""
+        apart = abs(self.paths.ends[:, 0] - point)
+        return (np.delete(apart, self.own_axes, axis=1) < 0.5).all(axis=1)
+
     def select(self, rows: ArrayLike) -> Self:
         """Only these rows, given as indices or as a boolean mask."""
         kept = np.arange(len(self))[np.asarray(rows)] if np.size(rows) else np.empty(0, int)

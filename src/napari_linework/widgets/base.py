@@ -17,6 +17,7 @@ from superqt.utils import create_worker
 
 from napari_linework.layers import pairing
 from napari_linework.layers.live import unwrapped
+from napari_linework.layers.marks import is_marks
 from napari_linework.layers.sections import is_section, show_sections
 from napari_linework.stacks import Progress
 
@@ -233,7 +234,7 @@ class _LayerChooser(ComboBox):
             layers = [
                 (layer.name, layer)
                 for layer in viewer.layers
-                if not is_section(layer) and accepts(layer)
+                if not (is_section(layer) or is_marks(layer)) and accepts(layer)
             ]
             return layers if nothing is None else [(f"({nothing})", None), *layers]
 

@@ -1,0 +1,1 @@
+"""One object, from the places that a user points at."""

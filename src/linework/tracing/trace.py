@@ -1,0 +1,208 @@
+"""``trace_line``: the one object under a click, or through several."""
+
+from dataclasses import asdict, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linework import measure
+from linework.arrays import Floats
+from linework.evidence.planes import gray_shape
+from linework.lines.detect import detect_lines
+from linework.lines.drawn import measure_profiles
+from linework.lines.result import Lines
+from linework.lines.settings import Kind, LineSettings, Width
+from linework.measure.profiles import as_indexable
+from linework.paths import Paths
+from linework.tracing import routes, snapping
+from linework.tracing.edits import nearest, straightened
+from linework.tracing.snapping import SIGNS, Fit
+from linework.tracing.strips import Stations
+from linework.tracing.window import Source, Window
+
+MAX_CLICKS = 100
+# Unless a width is given, these are tried, up to a third of the length.
+THINNEST, WIDEST = 3.0, 100.0
+# A course that is free to wind finds less of a bar than this in pure noise: see `snapping.clarity`.
+LEAST_CLARITY = 1.0
+# A course may leave the clicks' box by half the longest leg, and this many pixels.
+MARGIN = 24
+# The vertices that are kept stay this near to the course.
+STRAY_PIXELS, STRAY_WIDTHS = 0.15, 0.01
+# A long course is refined in stretches of so many pixels.
+STRETCH = 400
+# The window about one click starts with this margin, and grows at most so many times.
+FIRST_MARGIN, MAX_GROWTHS = 96, 6
+# One click may lie this many pixels outside its object.
+CLICK_REACH = 5
+# A click is evidence in itself, so a fainter object will do.
+EAGER = 0.9
+
+
+def trace_line(
+    image: Any,
+    points: ArrayLike,
+    *,
+    kind: Kind = "auto",
+    width: Width | None = None,
+    rgb: bool | None = None,
+) -> Lines:
+    """The one object that these points are on, with its measurements.
+
+    Parameters
+    ----------
+    image : array
+        Gray or colour, and lazy or not. Only the part about the points is read.
+    points : (k, ndim) array
+        One point anywhere on the object traces all of it. With more, the first and last are its
+        ends, and those between say which way it goes. A last point on the first closes a ring.
+        In a stack, the leading coordinates give the plane.
+    kind, width, rgb
+        As for ``detect_lines``. Edges are traced only if asked for.
+
+    Returns
+    -------
+    Lines
+        One line, with two vertices if it is straight; or none if a single point is on no object.
+        Several points with no object between them give a smooth line without a width.
+    """
+    settings = LineSettings(kind=kind, width=width)
+    source, clicks = _checked(as_indexable(image), points, rgb)
+    found = (_under if len(clicks) == 1 else _through)(source, clicks, settings)
+    vertices = found.paths.vertices
+    plane = np.broadcast_to(source.plane, (len(vertices), len(source.plane)))
+    return replace(found, paths=found.paths.moved(np.hstack([plane, vertices])))
+
+
+def _checked(image: Any, points: ArrayLike, rgb: bool | None) -> tuple[Source, Floats]:
+    points = np.atleast_2d(np.asarray(points, float))
+    shape = gray_shape(image, rgb)
+    if points.shape[1:] != (len(shape),) or not 1 <= len(points) <= MAX_CLICKS:
+        raise ValueError(
+            f"Give 1 to {MAX_CLICKS} points with {len(shape)} coordinates each, row before column, "
+            f"not an array of shape {points.shape}."
+        )
+    if not ((points >= -0.5) & (points < np.subtract(shape, 0.5))).all():
+        raise ValueError(f"Some points lie outside the image of shape {shape}. Put them on it.")
+    planes = np.unique(np.rint(points[:, :-2]).astype(int), axis=0)
+    if len(planes) > 1:
+        raise ValueError("The points lie in different planes. Trace in one plane at a time.")
+    source = Source(image, tuple(planes[0].tolist()), np.array(shape[-2:]), shape != image.shape)
+    clicks = points[:, -2:]
+    return source, clicks[np.r_[True, np.hypot(*np.diff(clicks, axis=0).T) >= 1]]
+
+
+def _through(source: Source, clicks: Floats, settings: LineSettings) -> Lines:
+    legs = np.hypot(*np.diff(clicks, axis=0).T)
+    window = Window(source, clicks, MARGIN + legs.max() / 2)
+    least, greatest = THINNEST, np.clip(legs.sum() / 3, 2 * THINNEST, WIDEST)
+    if settings.width is not None:
+        least, greatest = settings.width_range
+    least, greatest = np.maximum(np.divide([least, greatest], window.stride), THINNEST)
+    widths = least * 2 ** np.arange(0, np.log2(greatest / least) + 0.01, 0.5)
+    signs = [1, -1] if settings.kind == "auto" else [SIGNS[settings.kind]]
+    fit = snapping.centre_line(window.pyramid, window.inward(clicks), widths, signs)
+    clarity = snapping.clarity(window.pyramid, fit)
+    fit = Fit(window.outward(fit.course), fit.sign, fit.width * window.stride)
+    if clarity < LEAST_CLARITY:
+        nothing = np.full(1, np.nan)
+        path = _simplified(routes.spline(clicks), clicks, 0, source)
+        return Lines.measured([path], nothing, nothing, nothing, asdict(settings))
+
+    if window.stride > 1 and fit.width < 4 * THINNEST * window.stride:
+        fit = _in_full(source, fit)
+    path = _simplified(fit.course, clicks, fit.width, source)
+    settings = replace(settings, kind=next(k for k, sign in SIGNS.items() if sign == fit.sign))
+    width, contrast = _profile(source, path, fit.width, settings)
+    significance = clarity * np.sqrt(measure.lengths([path]) / fit.width)
+    return Lines.measured([path], width, contrast, significance, asdict(settings))
+
+
+def _in_full(source: Source, fit: Fit) -> Fit:
+    """A thin line that was found among every few pixels, centred on all, a stretch at a time."""
+    course = Paths.of([fit.course]).resampled(2).vertices
+    cuts = np.linspace(0, len(course) - 1, 2 * len(course) // STRETCH + 2).astype(int)
+    widths = np.geomspace(THINNEST, 1.5 * fit.width, 4)
+    parts = []
+    for first, last in pairwise(cuts):
+        window = Window(source, course[first : last + 1], 4 * fit.width)
+        guide = Stations.along(window.inward(course[first : last + 1]), STRETCH // 8)
+        parts.append(
+            snapping.snap(window.pyramid, guide, guide.places[[0, -1]], widths, [fit.sign])
+        )
+        parts[-1] = parts[-1]._replace(course=window.outward(parts[-1].course))
+    inner = [part.course[1:-1] for part in parts]
+    course = np.vstack([parts[0].course[0], *inner, parts[-1].course[-1]])
+    return Fit(course, fit.sign, float(np.median([part.width for part in parts])))
+
+
+def _simplified(course: Floats, clicks: Floats, width: float, source: Source) -> Floats:
+    course = np.clip(course, -0.5, source.shape - 0.5)
+    if len(clicks) > 3 and np.hypot(*(clicks[0] - clicks[-1])) < CLICK_REACH:
+        course[[0, -1]] = course[[0, -1]].mean(axis=0)
+    course = straightened(course, width)
+    return course[Paths.of([course]).corners(STRAY_PIXELS + STRAY_WIDTHS * width)]
+
+
+def _profile(
+    source: Source, path: Floats, width: float, settings: LineSettings
+) -> tuple[Floats, Floats]:
+    """The width and contrast; of a long path, those of its middle stretch."""
+    middle = Stations.along(path, 3).places[1]
+    parts = measure.clip([path], middle - STRETCH / 2 - width, middle + STRETCH / 2 + width)[1]
+    part = parts[int(parts.lengths().argmax())]
+    window = Window(source, part, 3 * width + MARGIN)
+    found = measure_profiles(
+        window.pixels,
+        [window.inward(part)],
+        kind=settings.kind,
+        width=(1.5, max(4 * width, 4 * THINNEST) / window.stride),
+        rgb=source.rgb,
+        colour=window.colour,
+    )
+    return found["width"] * window.stride, found["contrast"]
+
+
+def _under(source: Source, click: Floats, settings: LineSettings) -> Lines:
+    """Detect in a window that grows until it holds the whole of the object under the click."""
+    nothing = np.empty(0)
+    found = Lines.measured([], nothing, nothing, nothing, asdict(settings))
+    margin, places = FIRST_MARGIN, click
+    for _ in range(MAX_GROWTHS):
+        window = Window(source, places, margin)
+        seen = _detected(window, click[0], settings)
+        if seen is not None:
+            found, places = seen, np.vstack([seen.paths.vertices, click])
+            settings = replace(settings, kind=seen.settings["kind"])
+            if not window.cuts(seen.segments[0], MARGIN + seen.features["width"][0]):
+                break
+        elif len(found) or margin > FIRST_MARGIN:
+            break
+        margin *= 2
+    return found
+
+
+def _detected(window: Window, click: Floats, settings: LineSettings) -> Lines | None:
+    """The line under the click: of those that the detector would choose, or else of any."""
+    tries = [settings] + [
+        replace(settings, kind=kind, sensitivity=EAGER)
+        for kind in (("bright", "dark") if settings.kind == "auto" else (settings.kind,))
+    ]
+    for one in tries:
+        width = one.width and tuple(np.divide(one.width_range, window.stride))
+        lines = detect_lines(
+            window.pixels, rgb=window.source.rgb, **asdict(replace(one, width=width))
+        )
+        if not len(lines) or (lines.settings["kind"] == "edge") != (settings.kind == "edge"):
+            continue
+        paths = lines.paths.moved(window.outward(lines.paths.vertices))
+        widths = lines.features["width"] * window.stride
+        off = nearest(paths, click)[0] / (widths / 2 + CLICK_REACH)
+        if off.min() <= 1:
+            best = off.argmin(keepdims=True)
+            contrast, significance = (lines.features[n][best] for n in ("contrast", "significance"))
+            used = asdict(replace(settings, kind=lines.settings["kind"]))
+            return Lines.measured(paths[best], widths[best], contrast, significance, used)
+    return None

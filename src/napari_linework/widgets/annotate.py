@@ -1,0 +1,327 @@
+"""The "Annotate lines" dock."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from magicgui.widgets import CheckBox, ComboBox, LineEdit, PushButton
+from napari.components import ViewerModel
+from napari.layers import Image, Layer, Shapes
+from napari.utils.key_bindings import coerce_keybinding
+from numpy.typing import NDArray
+
+from linework.lines.settings import KINDS
+from napari_linework.layers import annotate, convert, pairing, view
+from napari_linework.layers.calibration import set_scale_bar
+from napari_linework.layers.live import image_of, live
+from napari_linework.layers.marks import Marks, is_marks
+from napari_linework.results import review
+from napari_linework.results.colours import COLOURINGS, default_colouring
+from napari_linework.results.edits import ID
+from napari_linework.results.record import LINE_KINDS
+from napari_linework.widgets.annotate_tools import TOOLS, Mouse
+from napari_linework.widgets.base import Dock, More, column, plain_label, row
+
+#: A doubtful place is shown with at least so many pixels around it.
+VIEW_PIXELS = 200
+MARKS_DELAY_MS = 30
+
+
+class AnnotateLines(Dock):
+    """Trace objects, and correct the lines that were found."""
+
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(napari_viewer)
+        self.image = self.layer_chooser(
+            lambda layer: isinstance(layer, Image), label="Image", tooltip="What lines follow."
+        )
+        self.lines = self.layer_chooser(
+            _holds_lines, nothing="new layer", label="Lines", tooltip="The lines to correct."
+        )
+        self.mouse, self.marks = Mouse(self), Marks(self.viewer)
+        self._keys: dict[str, Callable[[], Any]] = {"Enter": self.mouse.finish}
+        self._keys |= {"Escape": self._escape, "Shift-N": partial(self.next_doubt, -1)}
+        self.buttons: dict[str, PushButton] = {}
+        for name, tool in TOOLS.items():
+            self._button(name, tool.key, tool.hint, partial(self.use, name))
+            self.buttons[name].native.setCheckable(True)
+        self._button("Join", "J", "Make one line of the selected ones.", self.join)
+        self._button("Delete", "Delete", "Remove the selected lines.", self.delete)
+        self._button("Undo", "Control-Z", "Take back the last edit or click.", self.undo)
+        self._button("Redo", "Control-Shift-Z", "Make the edit again.", self.redo)
+        hint = "Go to ends that nearly meet, probable bundles and the faintest lines."
+        self._button("Next doubt", "N", hint, self.next_doubt)
+        self.colouring = ComboBox(label="Colour by", choices=COLOURINGS)
+        self.numbers = CheckBox(text="Numbers (U)", tooltip="Show each line's object_id.")
+        self._keys["U"] = self.numbers.native.toggle
+        self.bar_length = LineEdit(label="Bar length", tooltip="Such as 200 nm. Enter applies it.")
+        self.kind = ComboBox(label="Trace", choices=KINDS, tooltip="The kind of line to follow.")
+        self.selection = plain_label()
+        self._bar_form = column(self.bar_length, labels=True, visible=False)
+        rows = [("One click", "Trace"), ("Select", "Next doubt"), ("Join", "Split")]
+        rows += [("Undo", "Redo"), ("Delete", "Scale bar")]
+        self.extend(
+            [
+                column(self.image, self.lines, labels=True),
+                *(row(*(self.buttons[name] for name in names)) for names in rows),
+                self._bar_form,
+                column(self.colouring, self.numbers, labels=True),
+                More(self.kind),
+                self.footer,
+                self.selection,
+            ]
+        )
+        self.native.layout().addStretch()
+
+        self._layer: Shapes | None = None
+        self._bound: list[tuple[Any, Any, Any]] = []
+        self._bar: list[NDArray] = []
+        self._seen: list[frozenset[int]] = []
+        self._marks_timer = self.timer(MARKS_DELAY_MS, self._refresh)
+        self.lines.changed.connect(self._on_lines)
+        self.image.changed.connect(self._on_image)
+        self.colouring.changed.connect(self._on_colouring)
+        self.numbers.changed.connect(self.show_marks)
+        self.bar_length.native.returnPressed.connect(self._apply_scale_bar)
+        self.viewer.mouse_drag_callbacks.append(self.mouse.on_drag)
+        self._double_clicks = list(self.viewer.mouse_double_click_callbacks)
+        self.listen(self.viewer.layers.selection.events.active, self._on_active)
+        self.listen(self.viewer.scene.camera.events.center, self._on_view)
+        self.listen(self.viewer.dims.events.point, self._on_plane)
+        self._on_image()
+        self._on_active()
+        self._on_lines()
+
+    def use(self, tool: str | None) -> None:
+        """Take up a tool, or with None give the mouse back to napari."""
+        self.mouse.forget()
+        self.mouse.tool, self._bar_form.visible = tool, False
+        for name in TOOLS:
+            self.buttons[name].native.setChecked(name == tool)
+        # napari's own double click zooms.
+        finish = [self.mouse.on_double_click]
+        self.viewer.mouse_double_click_callbacks[:] = finish if tool else self._double_clicks
+        if tool is not None:
+            self.status.value = TOOLS[tool].hint
+            self._activate()
+
+    def source(self) -> Image:
+        if self.image.value is None:
+            raise ValueError("Open an image first.")
+        return self.image.value
+
+    def target(self) -> Shapes:
+        if self._layer is None:
+            raise ValueError("There are no lines yet. Trace one, or choose a layer of lines.")
+        return self._layer
+
+    def trace(self, points: list[NDArray]) -> None:
+        """Add the line through these points of the image."""
+        image = self.source()
+        if self.viewer.dims.ndisplay == 3:
+            raise ValueError("Tracing works in a plane. Switch to the 2D view.")
+        axes = view.in_view(image, self.viewer)["axes"]
+        with view.keeping_view(image, self.viewer):
+            lines = annotate.trace_line(
+                image, points, into=self._layer, axes=axes, kind=self.kind.value
+            )
+        if self._layer is None:
+            clicks, tool = self.mouse.clicks, self.mouse.tool
+            self.lines.value = self.viewer.add_layer(lines)
+            self.mouse.clicks = clicks
+            self.status.value = TOOLS[tool].hint if tool else ""
+
+    def join(self) -> None:
+        annotate.join_lines(self.target())
+
+    def delete(self) -> None:
+        if not self.target().selected_data:
+            raise ValueError("Select the lines to delete.")
+        self.mouse.forget()
+        annotate.delete_lines(self.target(), list(self.target().selected_data))
+
+    def undo(self) -> None:
+        if self.mouse.clicks and self.mouse.tool == "Trace":
+            self.mouse.step_back()
+        elif not annotate.undo(self.target()):
+            self.status.value = "There is nothing to undo."
+
+    def redo(self) -> None:
+        if not annotate.redo(self.target()):
+            self.status.value = "There is nothing to redo."
+
+    def next_doubt(self, step: int = 1) -> None:
+        """Select the next doubtful line or pair that was not yet seen; with -1, the one before."""
+        lines = self.target()
+        record = live(lines).record
+        ids = record.features[ID].to_numpy()
+        doubts = {frozenset(ids[list(d.rows)].tolist()): d for d in review.doubts(record)[::-1]}
+        order = [*doubts][::-1]
+        self._seen = [key for key in self._seen if key in doubts]
+        if step < 0:
+            self._seen = self._seen[:-2]
+        waiting = [key for key in order if key not in self._seen]
+        if not waiting:
+            self._seen, lines.selected_data = [], set()
+            self.status.value = "No more doubtful lines." if doubts else "No line is doubtful."
+            return
+        self._seen.append(waiting[0])
+        doubt = doubts[waiting[0]]
+        if self.mouse.tool is None:
+            self.use("Select")
+        whole = 1.5 * record.paths.lengths()[doubt.rows[0]] * (len(doubt.rows) == 1)
+        view.centre_on(lines, self.viewer, doubt.place, max(whole, VIEW_PIXELS))
+        lines.selected_data = set(doubt.rows)
+        self.status.value = f"{doubt.reason} {len(waiting) - 1:,} more to see."
+
+    def on_scale_bar(self, ends: list[NDArray]) -> None:
+        self._bar, self._bar_form.visible = ends, True
+        pixels = np.linalg.norm(ends[1] - ends[0])
+        self.status.value = f"The bar is {pixels:.1f} px long. Type its length, and press Enter."
+        self.bar_length.native.setFocus()
+        self.bar_length.native.selectAll()
+
+    def show_marks(self, *_: Any) -> None:
+        self._marks_timer.start()
+
+    def on_close(self) -> None:
+        if self.mouse.on_drag in self.viewer.mouse_drag_callbacks:
+            self.use(None)
+            self.viewer.mouse_drag_callbacks.remove(self.mouse.on_drag)
+            self._follow(None, [])
+            self.marks.remove()
+        super().on_close()
+
+    def _button(self, name: str, key: str, hint: str, action: Callable[[], Any]) -> None:
+        shown = key.replace("Control", "Ctrl").replace("-", "+")
+        text = f"{name} ({key})" if len(key) == 1 else name
+        self.buttons[name] = PushButton(text=text, tooltip=f"{hint} Key: {shown}.")
+        self.buttons[name].clicked.connect(lambda: self._do(action))
+        self._keys[key] = action
+
+    def _do(self, action: Callable[[], Any]) -> None:
+        with self.reporting():
+            action()
+
+    def _escape(self) -> None:
+        if self.mouse.clicks:
+            self.mouse.cancel()
+        else:
+            self.use(None)
+
+    def _activate(self) -> None:
+        """Keys and highlights go to the active layer, and its own tools would take the mouse."""
+        layer = self._layer if self._layer is not None else self.image.value
+        if layer is not None and layer in self.viewer.layers:
+            self.viewer.layers.selection.active = layer
+            layer.mode = "pan_zoom"
+
+    def _follow(self, layer: Shapes | None, keyed: list[Layer]) -> None:
+        """Listen to this layer, and take the keys of those."""
+        for lines, change in (self._layer, "disconnect"), (layer, "connect"):
+            if lines is not None:
+                for event in (lines.events.features, lines.events.visible):
+                    getattr(event, change)(self.show_marks)
+                getattr(lines.events.mode, change)(self._on_mode)
+                getattr(lines.selected_data.events.items_changed, change)(self.show_marks)
+        self._layer = layer
+        for keymap, key, earlier in self._bound:
+            keymap.pop(key, None)
+            keymap.update({} if earlier is None else {key: earlier})
+        self._bound = []
+        for each in keyed:
+            for key in map(coerce_keybinding, self._keys):
+                self._bound.append((each.keymap, key, each.keymap.get(key)))
+            for name, action in self._keys.items():
+                # Enter and Escape finish napari's own drawing, and it deletes images by Delete.
+                if name not in ("Enter", "Escape") or each.mode == "pan_zoom":
+                    each.bind_key(name, lambda _, action=action: self._do(action), overwrite=True)
+
+    def _rebind(self) -> None:
+        layer = self.lines.value
+        keyed = layer if layer is not None else self.image.value
+        self._follow(layer, [] if keyed is None else [keyed])
+
+    def _on_lines(self) -> None:
+        layer = self.lines.value
+        if layer is not self._layer:
+            self.mouse.forget()
+            self._seen = []
+        if layer is not None:
+            followed = live(layer)
+            image = followed.image or pairing.image_under(layer, self.viewer.layers)
+            if image in self.image.choices:
+                followed.link(image, followed.regions)
+                with self.image.changed.blocked():
+                    self.image.value = image
+            with self.reporting(), self.colouring.changed.blocked():
+                colouring = followed.strokes.colouring or default_colouring(followed.record)
+                self.colouring.value = colouring
+        self._rebind()
+        if self.mouse.tool is not None:
+            self._activate()
+
+    def _on_image(self) -> None:
+        """Go to that image's lines, so that none is traced into those of another."""
+        image = self.image.value
+        own = [layer for layer in self.lines.choices[1:] if image_of(layer) is image]
+        self.mouse.forget()
+        if image is not None and self.lines.value not in own:
+            self.lines.value = own[-1] if own else None
+        self._rebind()
+
+    def _on_active(self) -> None:
+        active = self.viewer.layers.selection.active
+        self.reset_choices()
+        if (
+            active is not None
+            and active in self.lines.choices
+            and convert.record_of(active) is not None
+        ):
+            self.lines.value = active
+        elif active in self.image.choices:
+            self.image.value = active
+        elif active is not None and not is_marks(active):
+            self.use(None)
+
+    def _on_mode(self) -> None:
+        if self.target().mode != "pan_zoom":
+            self.use(None)
+        self._rebind()
+
+    def _on_view(self) -> None:
+        if self.numbers.value:
+            self.show_marks()
+
+    def _on_plane(self) -> None:
+        self.mouse.forget()
+
+    def _on_colouring(self) -> None:
+        if self._layer is not None:
+            annotate.colour_lines(self._layer, self.colouring.value)
+
+    def _apply_scale_bar(self) -> None:
+        with self.reporting():
+            image = self.source()
+            others = pairing.lying_on(image, self.viewer.layers)
+            with view.keeping_view(image, self.viewer):
+                set_scale_bar(image, self._bar, self.bar_length.value, others=others)
+            self.use("Select" if self._layer is not None else None)
+            self.bar_length.native.clearFocus()
+            self.status.value = f"A pixel is now {image.scale[-1]:.4g} {image.units[-1]:~P}."
+
+    def _refresh(self) -> None:
+        layer = self._layer if self._layer is not None else self.image.value
+        self.selection.value = ""
+        if layer is None or layer not in self.viewer.layers:
+            self.marks.remove()
+            return
+        clicks = [view.to_data(layer, self.viewer, click) for click in self.mouse.clicks]
+        self.marks.show(layer, clicks, numbered=self.numbers.value)
+        if self._layer is not None:
+            self.selection.value = review.describe_rows(live(layer).record, layer.selected_data)
+
+
+def _holds_lines(layer: Layer) -> bool:
+    return isinstance(layer, Shapes) and convert.holds(layer) in (None, *LINE_KINDS)
