@@ -63,11 +63,11 @@ def run(
 
 def write_sample(folder: Path) -> Path:
     """The demo's image as a calibrated file, so that the other commands can be tried on it."""
-    from napari_linework.samples import filaments
+    from napari_linework.samples import bent_filaments
 
     path = folder / "demo.tif"
     if not path.exists():
-        pixels, attributes, _ = filaments()[0]
+        pixels, attributes, _ = bent_filaments()[0]
         density = 1 / attributes["scale"][1], 1 / attributes["scale"][0]
         folder.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:

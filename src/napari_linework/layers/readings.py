@@ -77,7 +77,8 @@ def _profiles(lines: Result, pixels: Any, space: Space) -> dict[str, NDArray]:
     paths = in_order(lines.paths[wanted], order)
     middles = paths.at(np.arange(len(paths)), paths.lengths() / 2)
     places = np.hstack([np.rint(middles[:, :-2]), middles[:, -2:] // BLOCK]).astype(int)
-    hints = {name: lines.settings[name] for name in ("kind", "width") if name in lines.settings}
+    used = ("kind", "width", "colour") if lines.image_shape else ()  # not those for points
+    hints = {name: lines.settings[name] for name in used if name in lines.settings}
     shape = pixels.shape[: space.ndim]
     for place, rows in pd.DataFrame(places).groupby(list(range(space.ndim))).indices.items():
         plane, centre = np.array(place[:-2], int), (np.array(place[-2:]) + 0.5) * BLOCK
@@ -88,7 +89,7 @@ def _profiles(lines: Result, pixels: Any, space: Space) -> dict[str, NDArray]:
         if (low < high).all() and (plane >= 0).all() and (plane < shape[:-2]).all():
             crop = np.asarray(pixels[(*plane.tolist(), *map(slice, low.tolist(), high.tolist()))])
             flat = flat.moved(flat.vertices - low)
-            found = linework.measure_profiles(crop, flat.ends, rgb=crop.ndim == 3, **hints)
+            found = linework.measure_profiles(crop, flat, rgb=crop.ndim == 3, **hints)
             columns["width_px"][wanted[rows[index]]] = found["width"]
             columns["contrast"][wanted[rows[index]]] = found["contrast"]
     return columns

@@ -11,12 +11,13 @@ import numpy as np
 import linework
 from linework import Lines, LineSettings, Paths, measure
 from linework.lines.seams import TileLines, join_tiles
+from linework.lines.settings import ANY_WIDTH
 from napari_linework.stacks.finder import Features, Finder, Found, Settings
 from napari_linework.stacks.run import Run
 from napari_linework.stacks.tiles import VOLUMES, Part
 
 #: What a tile sees of its neighbours: enough of a faint line to find it on both sides of a seam.
-MARGIN = 96
+MARGIN = 128
 #: Blocks have six faces, so theirs is less, whatever the width.
 BLOCK_MARGIN = 32
 #: In widths, so that the filters for wide lines have their flanks.
@@ -86,10 +87,9 @@ def _between_planes(lines: Lines, planes: int, spacing: Any) -> Lines:
 def _choose(
     samples: Callable[[], list[Any]], rgb: bool, settings: Settings, **as_volume: Any
 ) -> Settings:
-    needs_colour = rgb and settings.get("colour") is None
-    if settings["kind"] != "auto" and settings["width"] is not None and not needs_colour:
-        return settings
-    return linework.choose_settings(samples(), rgb=rgb, **as_volume, **settings)
+    is_open = settings["kind"] == "auto" or (settings["kind"] == "edge" and not settings["width"])
+    is_open |= rgb and settings["colour"] is None
+    return linework.choose_settings(samples() if is_open else [], rgb=rgb, **as_volume, **settings)
 
 
 def _evidence(found: Found) -> float:
@@ -97,7 +97,8 @@ def _evidence(found: Found) -> float:
 
 
 def _margin(settings: Settings, least: int = MARGIN) -> int:
-    widest = np.max(settings["width"] or 0)
+    # The automatic range says nothing of how wide the objects are.
+    widest = 0 if settings["width"] == ANY_WIDTH else np.max(settings["width"] or 0)
     # The lines on either side of a gap at the seam must meet in one of the tiles.
     needed = max(least, MARGIN_WIDTHS * widest, 2 * (settings["max_gap"] or 0))
     return ceil(needed / MARGIN_STEP) * MARGIN_STEP

@@ -36,7 +36,7 @@ class DetectLines(Dock):
         self.side = ComboBox(
             label="Look",
             choices=[("inside the region", False), ("outside the region", True)],
-            tooltip="Outside leaves the region out, as for an info bar.",
+            tooltip="Outside leaves the region out.",
         )
         self.settings = SettingsForm(LineSettings, leave_out=["colour"])
         self.preview = CheckBox(
@@ -47,7 +47,7 @@ class DetectLines(Dock):
             text="Run", tooltip="Find the lines. A layer that you edited is never overwritten."
         )
         self.measure_button = PushButton(text="Measure…", tooltip="Open Measure lines.")
-        first = [self.settings[name] for name in FIRST_SETTINGS if hasattr(LineSettings, name)]
+        first = [self.settings[name] for name in FIRST_SETTINGS]
         others = [widget for widget in self.settings.widgets if widget not in first]
         source = self.source
         rows = (source.layer, source.stack, source.voxel, source.planes, source.channel)
@@ -105,7 +105,8 @@ class DetectLines(Dock):
 
     def _show_what_applies(self) -> None:
         self.side.visible = self.region.value is not None
-        self.settings["kind"].visible = not isinstance(self.source.layer.value, Points)
+        for name in ("kind", "straight"):
+            self.settings[name].visible = not isinstance(self.source.layer.value, Points)
 
     def _run_preview(self) -> None:
         try:
@@ -120,7 +121,7 @@ class DetectLines(Dock):
         if region is layer:
             raise ValueError(f"{layer.name!r} cannot be its own region. Choose the image as Layer.")
         if isinstance(layer, Points):
-            del settings["kind"]
+            del settings["kind"], settings["straight"]
         key = (layer.unique_id, part)
         asked = None if preview else (key, region, self.side.value, settings)
         if asked is not None and asked == self._asked and self._job is not None:
