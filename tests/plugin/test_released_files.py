@@ -51,6 +51,13 @@ def test_each_file_says_what_it_holds():
     assert opened[0].source.name == "rods"
 
 
+def test_saved_settings_repeat_as_straight_lines():
+    settings = open_result(RELEASED / "rods.lines.json").settings
+    lines = linework.detect_lines(nl.samples.bent_filaments()[0][0], **settings)
+    assert len(lines) > 40
+    assert set(lines.paths.counts) == {2}
+
+
 def test_a_taught_model_still_knows_its_class():
     box = np.zeros((64, 96), np.uint8)
     box[16:48, 20:76] = 200

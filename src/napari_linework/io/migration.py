@@ -18,6 +18,7 @@ _KYMOGRAPH_COLUMNS = [
     *("t0", "x0", "t1", "x1", *_ENDS),
 ]
 _POINT_COLUMNS = ["y", "x", "unit", "row_px", "col_px"]
+_LUMINANCE = (0.299, 0.587, 0.114)
 _TEXT_COLUMNS = ["length", "angle", "height", "unit"]
 #: A layer was named after its image. napari adds a number to a name that is taken.
 _NAME = re.compile(r"(.+?) (lines|points|text rows)( crossings)?( \[\d+\])?")
@@ -43,7 +44,7 @@ def from_version_1(result: Result) -> Result:
         derived = _LINE_COLUMNS + ["width"] * ("width_px" in features)
     planes = [name for name in features if derived and PLANE_COLUMN.fullmatch(name)]
     if holds == "lines" and "kind" in settings and "sensitivity" in settings:
-        settings = settings | {"straight": True}  # There were no curves.
+        settings = settings | {"straight": True, "colour": _LUMINANCE}  # There was no other way.
     named = _NAME.fullmatch(result.name)
     result = replace(
         result,

@@ -78,18 +78,18 @@ class Outputs:
         return layer
 
     def put_lines(
-        self, data: convert.LayerData, built: Layer | None, key: Any, *, provisional: bool = False
+        self, result: Result, built: Layer | None, key: Any, *, provisional: bool = False
     ) -> Layer:
         """Show lines in the layer that they supersede, unless a new one was ``built`` for them."""
-        old, name = self.replaceable(key), data[1]["name"]
+        old, name = self.replaceable(key), result.name
         in_2d = self._viewer.dims.ndisplay == 2  # In 3D napari cannot add to a flat Shapes layer.
-        if built is None and old is not None and in_2d and can_refill(old, data):
-            _refill(old, data[1]["metadata"][convert.METADATA_KEY])
+        if built is None and old is not None and in_2d and can_refill(old, result):
+            _refill(old, result)
             if not old.name.startswith(name):
                 old.name = name
             self._remember(old, key, provisional=provisional)
             return old
-        layer = Layer.create(*data) if built is None else built
+        layer = build_in_turns(result) if built is None else built
         layer.name = name
         return self.put(layer, key, provisional=provisional)
 
@@ -102,19 +102,19 @@ class Outputs:
         return is_kept or convert.result_of(layer).is_edited
 
 
-def can_refill(layer: Layer | None, data: convert.LayerData) -> bool:
+def can_refill(layer: Layer | None, result: Result) -> bool:
     """Whether these lines can go into that layer without a stall."""
-    lines, attrs, _ = data
-    return isinstance(layer, Shapes) and layer.ndim == attrs["ndim"] and len(lines) <= MAX_REFILL
+    fits = isinstance(layer, Shapes) and layer.ndim == result.space.ndim
+    return fits and len(result) <= MAX_REFILL
 
 
-def build_in_turns(data: convert.LayerData) -> Layer:
+def build_in_turns(result: Result) -> Layer:
     """A layer of lines, built in a background thread that leaves the viewer its turns.
 
     napari makes each shape with many short numpy calls. They let go of Python's lock so briefly
     that a waiting thread never gets it, but so often that it never insists.
     """
-    lines, attrs, kind = data
+    lines, attrs, kind = data = convert.to_layer_data(result)
     if kind != "shapes" or len(lines) <= SHAPES_A_TURN:
         return Layer.create(*data)
     late = ("features", "feature_defaults", "shape_type", "edge_color")

@@ -47,6 +47,12 @@ def revised(known: Result, now: Result) -> tuple[Result, NDArray]:
 
     A line that was dragged off its object loses what had been read from the image there.
     """
+    if (
+        ID in now.features
+        and now.features.equals(known.features)
+        and not _differ(now.paths, known.paths).any()
+    ):
+        return now, np.zeros(len(now), bool)
     features = now.features.copy()
     if ID not in features and ID in known.features and len(now) == len(known):
         features[[ID, "origin"]] = known.features[[ID, "origin"]]
@@ -142,10 +148,11 @@ def _typed(known: Result, now: pd.DataFrame, before: pd.DataFrame) -> dict[str, 
 
 def _differ(now: Paths, before: Paths) -> NDArray:
     differ = now.counts != before.counts
-    now, before = now[~differ], before[~differ]
+    if differ.any():
+        now, before = now[~differ], before[~differ]
     # Shapes hold float32.
-    apart = ~np.isclose(now.vertices, before.vertices, rtol=1e-6, atol=1e-4).all(axis=1)
-    differ[~differ] = np.bincount(now.owner, apart, len(now)) > 0
+    apart = abs(now.vertices - before.vertices) > 1e-4 + 1e-6 * abs(before.vertices)
+    differ[np.flatnonzero(~differ)[now.owner[apart.nonzero()[0]]]] = True
     return differ
 
 

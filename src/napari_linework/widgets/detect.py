@@ -1,5 +1,6 @@
 """The "Detect lines" dock."""
 
+from dataclasses import replace
 from typing import Any
 
 from magicgui.widgets import CheckBox, ComboBox, PushButton
@@ -131,21 +132,20 @@ class DetectLines(Dock):
             raise ValueError("This volume is too large to preview. Take the visible region.")
         earlier = self._outputs.replaceable(key)
 
-        def work() -> tuple[Result, convert.LayerData, Layer | None]:
+        def work() -> tuple[Result, Layer | None]:
             result = search.result()
-            data = convert.to_layer_data(result)
-            return result, data, None if can_refill(earlier, data) else build_in_turns(data)
+            return result, None if can_refill(earlier, result) else build_in_turns(result)
 
-        def show(outcome: tuple[Result, convert.LayerData, Layer | None]) -> str:
-            result, data, built = outcome
+        def show(outcome: tuple[Result, Layer | None]) -> str:
+            result, built = outcome
             done, total = len(search.run.finished), search.run.total
             if done < total and not len(result):
                 return "Cancelled."
             # A part never takes the place of the whole.
             place = key if done == total else None
             kept = self._outputs.edited(key)
-            data[1]["name"] = f"{layer.name} lines"
-            lines = self._outputs.put_lines(data, built, place, provisional=preview)
+            result = replace(result, name=f"{layer.name} lines")  # It may have been renamed.
+            lines = self._outputs.put_lines(result, built, place, provisional=preview)
             search.tie(lines)
             chose_edges = settings.get("kind") == "auto" and result.settings["kind"] == "edge"
             return _report(result, lines, done, total, kept, chose_edges)

@@ -120,7 +120,7 @@ class TrackFilaments(Dock):
                 return "" if whole else f"Cancelled after {len(run.finished):,} frames."
 
             self.status.value = "Finding filaments…"
-            self.start(lambda: build_in_turns(convert.to_layer_data(tracking.result())), show, run)
+            self.start(lambda: build_in_turns(tracking.result()), show, run)
 
     def join(self) -> None:
         """Join the selected line's track with the one for which Join was pressed before."""
