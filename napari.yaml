@@ -13,7 +13,7 @@ contributions:
       title: Measure lines
       python_name: napari_linework.widgets.measure:MeasureLines
     - id: napari-linework.analyse_folder
-      title: Analyse a folder
+      title: Analyse folder
       python_name: napari_linework.widgets.folder:AnalyseFolder
     - id: napari-linework.track_filaments
       title: Track filaments
@@ -89,7 +89,7 @@ contributions:
       display_name: Measure lines
       tabify: true
     - command: napari-linework.analyse_folder
-      display_name: Analyse a folder
+      display_name: Analyse folder
       tabify: true
     - command: napari-linework.track_filaments
       display_name: Track filaments

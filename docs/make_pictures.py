@@ -117,7 +117,7 @@ def folders() -> Stage:
     """Parts of a sample, as they are and shrunk, stand in for two conditions."""
     stage, pixels = Stage("filaments"), samples.bent_filaments()[0][0]
     stage.viewer.layers.clear()
-    frame, dock = stage.viewer.window.add_plugin_dock_widget("napari-linework", "Analyse a folder")
+    frame, dock = stage.viewer.window.add_plugin_dock_widget("napari-linework", "Analyse folder")
     with TemporaryDirectory() as top:
         for condition, zoom in ("control", 1.0), ("treated", 0.7):
             Path(top, "experiment", condition).mkdir(parents=True)

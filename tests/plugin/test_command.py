@@ -321,7 +321,7 @@ def test_an_images_own_labels_confine_its_lines_and_give_their_region():
     cells = np.zeros((128, 140), np.uint8)
     cells[:32], cells[32:57] = 7, 9
     put("in/a.tif", bars(3))
-    put("in/a_cells.png", cells)
+    put("in/a_cells.tif", cells.astype(np.float32))
     put("in/b.tif", bars(1))
     assert "no mask" in run("detect in -o out --mask-suffix _cells").stdout
     assert counts() == {"a": 2, "b": 1}

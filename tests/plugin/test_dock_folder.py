@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from folders import bars, counts, put, run
+from hands import Hands
 from qtpy.QtWidgets import QApplication
 
 import napari_linework as nl
@@ -153,3 +154,27 @@ def test_the_channel_that_was_tuned_on_is_taken_over(dock, viewer, finish):
     dock.run()
     finish(dock)
     assert pd.read_csv("two results/pooled-lines.csv")["channel"].tolist() == [1, 1, 1]
+
+
+def test_tracing_and_paging_with_the_annotate_dock_in_front(window, finish, tmp_path):
+    for name in "ab":
+        put(f"{tmp_path}/in/{name}.png", bars(2))
+    _, dock = window.window.add_plugin_dock_widget("napari-linework", "Analyse folder")
+    dock.form.images.choose(tmp_path / "in")
+    dock.run()
+    finish(dock)
+    dock.review.annotate.native.click()
+    tools = window.window.dock_widgets["Annotate lines (napari-linework)"]
+    for name in "ab":
+        hand = Hands(window, dock.review.lines)
+        dock.review.lines.selected_data = {0, 1}
+        tools.delete()
+        tools.use("One click")
+        hand.click((45, 70))
+        finish(tools)
+        hand.press("PgDown")
+        finish(dock)
+        features = pd.read_csv(tmp_path / f"in results/{name}.lines.csv")
+        assert features["origin"].tolist() == ["drawn"]
+        assert features["length"][0] == pytest.approx(100, abs=4)
+    assert {"a", "a lines"}.isdisjoint(layer.name for layer in window.layers)

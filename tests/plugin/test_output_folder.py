@@ -172,3 +172,21 @@ def test_corrections_are_compared_without_the_images():
     shutil.rmtree("in")
     run("compare out")
     assert (counts(), Path("out/a.lines.png").exists()) == ({"a": 1}, False)
+
+
+@pytest.mark.parametrize("note", ["", "[1]", '{"origin": 5}', '{"origin": {}, "stamps": 3}'])
+def test_with_a_damaged_note_every_file_counts_as_the_users(note):
+    put("in/a.png", bars(3))
+    run("detect in -o out")
+    keep_first_line("out/a.lines.json")
+    Path("out/.linework/a.lines.json.note").write_text(note)
+    assert "exists already" in run("detect in -o out", status=1).stderr
+    run("detect in -o out --overwrite")
+    assert len(open_result("out/a (corrected 1).lines.json")) == 1
+
+
+def test_a_comparison_names_the_images_that_it_lacks():
+    put("in/a.png", bars(3))
+    Path("in/b.png").write_text("no image")
+    run("detect in -o out", status=1)
+    assert "not done: b." in run("compare out").stdout

@@ -178,6 +178,9 @@ class Batch:
         if done:
             self.output.pool(self.done)
             self.written += self.output.tables.existing
+            if self.output.tables.existing:
+                missing = [entry.name for entry in self.output.entries if entry not in done]
+                self.output.tables.update(**{"not done": missing})
         if older := [entry for entry in self.done if entry.version != VERSION]:
             self.remarks.append(
                 f"Found by version {older[0].version}: {listed([e.name for e in older])}. "

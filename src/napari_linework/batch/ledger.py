@@ -13,6 +13,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, Field
+
 from napari_linework.io.atomic import atomic_write
 
 NOTES_FOLDER = ".linework"
@@ -22,6 +24,29 @@ HASHED_BYTES = 2**32
 
 Stamp = list[Any]
 """The size, the time of the last change and, from version 2 on, a hash of the content."""
+
+
+_Stamp = tuple[int, int] | tuple[int, int, str]
+
+
+class _Settings(BaseModel):
+    task: str
+    settings: dict[str, Any]
+
+
+class _Origin(BaseModel):
+    # Version 1 noted no image for the pooled tables.
+    image: tuple[str, _Stamp] | None = Field(None, alias="image data")
+    settings: _Settings
+    versions: str
+
+
+class _Note(BaseModel):
+    """Enough of a note's form to tell a damaged one."""
+
+    origin: _Origin | None = None
+    facts: list[Any] = []
+    stamps: dict[str, _Stamp] = {}
 
 
 def stamp(*paths: Path, hashed: bool = True) -> Stamp:
@@ -82,12 +107,15 @@ class Ledger:
         self.read()
 
     def read(self) -> None:
-        """Take the note as it is now. Without one, every file counts as someone else's."""
+        """Take the note as it is now. Without a sound one, every file counts as someone else's."""
         note = {}
         with suppress(OSError, ValueError, TypeError, RecursionError):
-            note = dict(json.loads(self._note_path.read_bytes()))
+            stored = dict(json.loads(self._note_path.read_bytes()))
+            if stored.get("version", 1) <= NOTE_VERSION:
+                _Note.model_validate(stored)
+            note = stored
         self.note: dict[str, Any] = note
-        if self.note.get("version", 1) not in range(1, NOTE_VERSION + 1):
+        if self.note.get("version", 1) > NOTE_VERSION:
             raise ValueError(f"{self.paths[0]} was made by a newer napari-linework. Upgrade.")
         if "version" not in self.note:
             self._hash_what_is_unchanged()

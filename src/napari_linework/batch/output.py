@@ -59,7 +59,11 @@ class Output:
         """With the images of the last run."""
         if not cls.is_in(folder, task):
             raise ValueError(f"{folder} holds no pooled {task}. Run a folder of images into it.")
-        return cls(folder, task, cls(folder, task, []).tables.note["facts"])
+        note = cls(folder, task, []).tables.note
+        output = cls(folder, task, note["facts"])
+        if missing := note.get("not done"):
+            output.tables.remarks.append(f"Not included, as they are not done: {listed(missing)}.")
+        return output
 
     @classmethod
     def is_in(cls, folder: Path, task: str = "lines") -> bool:
@@ -70,6 +74,8 @@ class Output:
         with locked(self.folder):
             for ledger in (*self.entries, self.tables):
                 ledger.read()
+            if gone := [entry.name for entry in self.entries if not entry.is_done]:
+                raise ValueError(f"The results of {listed(gone)} are gone. Run the folder again.")
             return self.pool(self.entries)
 
     def pool(self, entries: Sequence[Entry]) -> pd.DataFrame:

@@ -160,4 +160,8 @@ class Recipe:
 def open_mask(path: Path) -> Any:
     """As stored: ImageJ keeps a mask as 255 on 0, but shows it black on white."""
     mask = open_image(path, as_shown=False)
-    return np.asarray(mask.data)[..., :3].any(axis=-1).view(np.uint8) if mask.rgb else mask.data
+    if mask.rgb:
+        return np.asarray(mask.data)[..., :3].any(axis=-1).view(np.uint8)
+    if mask.data.dtype.kind == "f":  # ImageJ has no other type for more than 65,535 labels.
+        return np.ceil(abs(np.nan_to_num(mask.data, posinf=1, neginf=1))).astype(np.uint32)
+    return mask.data

@@ -39,6 +39,8 @@ def pooled(tables: Mapping[Source, pd.DataFrame]) -> pd.DataFrame:
     has_conditions, parts = any(source.condition for source in tables), []
     for source, table in tables.items():
         own = {"image": source.name} | ({"condition": source.condition} if has_conditions else {})
+        # The names of old files may be no text.
+        own = {name: text.encode(errors="backslashreplace").decode() for name, text in own.items()}
         parts.append(table.rename(columns={name: f"{name}_original" for name in own}).assign(**own))
     whole = pd.concat(parts, ignore_index=True)
     places = [name for name in whole if name == "channel" or PLANE_COLUMN.fullmatch(name)]

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 #: Those that are offered. Angles are not, since their mean and median depend on where 0 is.
 MEASURES = (
-    *("length", "width", "straightness", "curvature", "mean_intensity", "contrast"),
-    *("speed", "velocity", "duration", "distance"),
+    *("length", "speed", "velocity", "duration", "distance"),
+    *("width", "straightness", "curvature", "mean_intensity", "contrast"),
 )
 STATISTICS = {"count": "n", "mean": "mean", "std": "sd", "50%": "median", "25%": "q1", "75%": "q3"}
 NO_CONDITION = "(top folder)"
@@ -101,17 +101,14 @@ def plot_conditions(
 
 def measures_in(pooled: pd.DataFrame) -> list[str]:
     """Those of `MEASURES` that the table has values for."""
-    return [name for name in MEASURES if np.isfinite(_column(pooled, name)).any()]
-
-
-def _column(pooled: pd.DataFrame, measure: str) -> np.ndarray:
-    is_derived = measure == "speed" and measure not in pooled
-    return abs(numbers(pooled, "velocity")) if is_derived else numbers(pooled, measure)
+    return [name for name in MEASURES if np.isfinite(numbers(pooled, name)).any()]
 
 
 def _values(pooled: pd.DataFrame, measure: str) -> tuple[pd.DataFrame, str]:
     """Each line's condition, image, any channel and value; all in the unit that is returned."""
-    values = _column(pooled, measure)
+    if measure in ("angle", "mean_angle"):
+        raise ValueError("Angles wrap round, so they have no median. See the summary's mean_angle.")
+    values = numbers(pooled, measure)
     known = np.isfinite(values) & included(pooled)
     if "image" not in pooled or not known.any():
         choice = ", ".join(measures_in(pooled))

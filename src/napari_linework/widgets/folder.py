@@ -1,4 +1,4 @@
-"""The "Analyse a folder" dock: run, review and compare, on the command's own output folder."""
+"""The "Analyse folder" dock: run, review and compare, on the command's own output folder."""
 
 from collections.abc import Iterator
 from functools import partial

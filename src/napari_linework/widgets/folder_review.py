@@ -39,8 +39,10 @@ class ReviewPage:
         self.previous.clicked.connect(lambda: self.step(-1))
         self.next.clicked.connect(lambda: self.step(1))
         self.about = plain_label()
-        tools = PushButton(text="Annotate…", tooltip="Open the tools to trace, join and split.")
-        tools.clicked.connect(lambda: dock.open_dock("Annotate lines"))
+        self.annotate = PushButton(
+            text="Annotate…", tooltip="Open the tools to trace, join and split."
+        )
+        self.annotate.clicked.connect(lambda: dock.open_dock("Annotate lines"))
         figure = PushButton(text="Save figure…", tooltip="These lines on their image, to scale.")
         figure.clicked.connect(self._ask_and_save_figure)
         self.widget = column(
@@ -48,7 +50,7 @@ class ReviewPage:
             row(self.previous, self.next),
             self.about,
             plain_label(HINT),
-            row(tools, figure),
+            row(self.annotate, figure),
         )
         self.widget.native.layout().addStretch(1)
         self.image.changed.connect(self.show)
