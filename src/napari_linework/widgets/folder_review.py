@@ -14,6 +14,7 @@ from napari_linework.io import save_result
 from napari_linework.io.figures import save_figure
 from napari_linework.layers.figures import overlay_maker
 from napari_linework.layers.live import live
+from napari_linework.layers.marks import is_marks
 from napari_linework.results.record import Result
 from napari_linework.widgets.base import Dock, column, plain_label, row
 from napari_linework.widgets.saving import FIGURES, ask_where
@@ -83,11 +84,12 @@ class ReviewPage:
 
         viewer = self._dock.viewer
         with self._dock.reporting():
+            is_first = self.lines is None
             self._close()
             self._shown, entry = number, self._entries[number]
             self.about.value = ""
-            for layer in viewer.layers:
-                layer.visible = False
+            for layer in viewer.layers if is_first else ():
+                layer.visible = is_marks(layer)
             seen = stamp(entry.result_path)
             self._layers = add_entry(viewer, entry)
             self._saved = live(self.lines).update(), seen
