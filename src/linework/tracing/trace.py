@@ -16,9 +16,9 @@ from linework.lines.result import Lines
 from linework.lines.settings import Kind, LineSettings, Width
 from linework.measure.profiles import as_indexable
 from linework.paths import Paths
-from linework.tracing import routes, snapping
+from linework.tracing import body, routes, snapping
 from linework.tracing.edits import nearest, straightened
-from linework.tracing.snapping import SIGNS, Fit
+from linework.tracing.snapping import CLICK_PIXELS, SIGNS, Fit
 from linework.tracing.strips import Stations
 from linework.tracing.window import Source, Window
 
@@ -31,6 +31,8 @@ LEAST_CLARITY = 1.0
 MARGIN = 24
 # The vertices that are kept stay this near to the course.
 STRAY_PIXELS, STRAY_WIDTHS = 0.15, 0.01
+# A width below this share of the whole is that of a part.
+RIM = 0.75
 # A long course is refined in stretches of so many pixels.
 STRETCH = 400
 # The window about one click starts with this margin, and grows at most so many times.
@@ -115,7 +117,7 @@ def _through(source: Source, clicks: Floats, settings: LineSettings) -> Lines:
         fit = _in_full(source, fit)
     path = _simplified(fit.course, clicks, fit.width, source)
     settings = replace(settings, kind=next(k for k, sign in SIGNS.items() if sign == fit.sign))
-    width, contrast = _profile(source, path, fit.width, settings)
+    width, contrast = _profile(source, fit._replace(course=path), settings.kind)
     significance = clarity * np.sqrt(measure.lengths([path]) / fit.width)
     return Lines.measured([path], width, contrast, significance, asdict(settings))
 
@@ -146,23 +148,26 @@ def _simplified(course: Floats, clicks: Floats, width: float, source: Source) ->
     return course[Paths.of([course]).corners(STRAY_PIXELS + STRAY_WIDTHS * width)]
 
 
-def _profile(
-    source: Source, path: Floats, width: float, settings: LineSettings
-) -> tuple[Floats, Floats]:
-    """The width and contrast; of a long path, those of its middle stretch."""
-    middle = Stations.along(path, 3).places[1]
-    parts = measure.clip([path], middle - STRETCH / 2 - width, middle + STRETCH / 2 + width)[1]
+def _profile(source: Source, fit: Fit, kind: Kind) -> Floats:
+    """The width and the contrast; of a long course, those of its middle stretch."""
+    middle, reach = Stations.along(fit.course, 3).places[1], STRETCH / 2 + fit.width
+    parts = measure.clip([fit.course], middle - reach, middle + reach)[1]
     part = parts[int(parts.lengths().argmax())]
-    window = Window(source, part, 3 * width + MARGIN)
-    found = measure_profiles(
-        window.pixels,
-        [window.inward(part)],
-        kind=settings.kind,
-        width=(1.5, max(4 * width, 4 * THINNEST) / window.stride),
-        rgb=source.rgb,
-        colour=window.colour,
-    )
-    return found["width"] * window.stride, found["contrast"]
+    window = Window(source, part, 2 * fit.width + 2 * MARGIN)
+    fit = Fit(window.inward(part), fit.sign, fit.width / window.stride)
+    width, contrast = body.extent(window.pyramid, fit)
+    contrast *= window.pyramid.plane.span
+    # The detector's own measure, which allows for blur, unless that has taken a rim for the whole.
+    guess = np.nan_to_num(width, nan=fit.width).clip(1)
+    about: dict[str, Any] = {
+        "kind": kind,
+        "width": (guess / 2, guess * 0.95),
+        "colour": window.colour,
+    }
+    found = measure_profiles(window.pixels, [fit.course], rgb=source.rgb, **about)
+    if np.isnan(width) or found["width"][0] > (width - THINNEST) * RIM:
+        width, contrast = found["width"][0], found["contrast"][0]
+    return np.array([[width * window.stride], [contrast]])
 
 
 def _under(source: Source, click: Floats, settings: LineSettings) -> Lines:
@@ -190,6 +195,7 @@ def _detected(window: Window, click: Floats, settings: LineSettings) -> Lines | 
         replace(settings, kind=kind, sensitivity=EAGER)
         for kind in (("bright", "dark") if settings.kind == "auto" else (settings.kind,))
     ]
+    found, least = None, float(CLICK_REACH)
     for one in tries:
         width = one.width and tuple(np.divide(one.width_range, window.stride))
         lines = detect_lines(
@@ -199,10 +205,13 @@ def _detected(window: Window, click: Floats, settings: LineSettings) -> Lines | 
             continue
         paths = lines.paths.moved(window.outward(lines.paths.vertices))
         widths = lines.features["width"] * window.stride
-        off = nearest(paths, click)[0] / (widths / 2 + CLICK_REACH)
-        if off.min() <= 1:
-            best = off.argmin(keepdims=True)
+        off = nearest(paths, click)[0]
+        best = (off / (widths / 2 + CLICK_REACH)).argmin(keepdims=True)
+        if (outside := (off - widths / 2)[best[0]]) < least:
             contrast, significance = (lines.features[n][best] for n in ("contrast", "significance"))
             used = asdict(replace(settings, kind=lines.settings["kind"]))
-            return Lines.measured(paths[best], widths[best], contrast, significance, used)
-    return None
+            found = Lines.measured(paths[best], widths[best], contrast, significance, used)
+            least = outside
+        if least < CLICK_PIXELS:
+            break
+    return found
