@@ -139,8 +139,9 @@ def _aligned(pyramid: Pyramid, guide: Stations, clicks: Floats, width: float) ->
     charge = SWERVE * (width / ACROSS / guide.step) ** 2
     way = strips.best_way(likeness[None], np.array([charge]))[0]
     shift = (way - REACH + strips.peak_shifts(likeness, way)) * width / ACROSS
-    at, clicked = guide.locate(clicks)
-    shift += np.average(clicked - shift[at], weights=_say(clicks))
+    shift += click_offset(
+        guide._replace(places=guide.places + shift[:, None] * guide.normals), clicks
+    )
     trust = likeness[np.arange(len(way)), way].clip(0.02)
     return _ending_at(_moved(guide, shift, trust, width), clicks)
 
@@ -190,6 +191,11 @@ def _missed(course: Stations, clicks: Floats) -> float:
     """The squared misses of the clicks. A brief swerve toward one does not count as a hit."""
     calm = strips.smoothed(course.places, np.ones(len(course.places)), SWERVE_STATIONS**4)
     return float(_say(clicks) @ course._replace(places=calm).locate(clicks)[1] ** 2)
+
+
+def click_offset(course: Stations, clicks: Floats) -> float:
+    """How far to the side of the course the clicks lie, on average."""
+    return float(np.average(course.locate(clicks)[1], weights=_say(clicks)))
 
 
 def _say(clicks: Floats) -> Floats:
