@@ -77,3 +77,8 @@ def test_the_command_compares_subfolders_and_draws_figures(tmp_path, monkeypatch
     run("figure in/out/long/a.lines.json -o a.png")
     assert np.ptp(iio.imread("a.png")[..., :3].astype(int), axis=-1).max() > 100
     assert run("detect in -o in/out").stdout.count("done before") == 3
+
+
+@pytest.mark.parametrize(("longest", "scale"), [(9, "linear"), (900, "log")])
+def test_an_outlier_does_not_flatten_the_plot(longest, scale):
+    assert nl.plot_conditions(POOLED.replace(9, longest)).axes[0].get_yscale() == scale

@@ -40,7 +40,9 @@ def overlay_maker(
     if viewer is not None:
         position = np.rint(data_point(image, viewer)).clip(0, np.subtract(shape_of(image), 1))
         plane = tuple(map(int, position[result.axis_order[: -len(result.own_axes)]]))
-    return partial(overlay_figure, result, pixels_of(image, channel), plane)
+    return partial(
+        overlay_figure, result, pixels_of(image, channel), plane, live(lines).strokes.colouring
+    )
 
 
 def describe_methods(lines: Layer) -> str:

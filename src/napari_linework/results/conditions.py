@@ -22,6 +22,8 @@ STATISTICS = {"count": "n", "mean": "mean", "std": "sd", "50%": "median", "25%":
 NO_CONDITION = "(top folder)"
 #: Beyond this many, a vector file holds the dots as a picture, or no program could open it.
 VECTOR_DOTS = 20_000
+#: Lines this many times beyond every median would flatten the rest on a linear axis.
+LOG_RANGE = 8
 #: Of the room between two conditions.
 CLOUD_WIDTH = 0.8
 
@@ -66,10 +68,15 @@ def plot_conditions(
     axes, labels = figure.add_subplot(facecolor=paper), []
     conditions = values.groupby("condition", sort=False)
     letters = max(int(size[0] * 100 / font_size / len(conditions)), 8)
+    usual = values.groupby("image")["value"].median().max()
+    is_log = values["value"].min() > 0 and values["value"].max() > LOG_RANGE * usual
+    axes.set_yscale("log" if is_log else "linear")
     for place, (condition, lines) in enumerate(conditions):
         colour, medians = f"C{place % 10}", lines.groupby("image")["value"].median()
         axes.scatter(
-            place + CLOUD_WIDTH * _spread(lines["value"].to_numpy()),
+            place
+            + CLOUD_WIDTH
+            * _spread(axes.yaxis.get_transform().transform(lines["value"].to_numpy())),
             lines["value"],
             s=font_size / 1.5,
             color=colour,
@@ -92,10 +99,10 @@ def plot_conditions(
         f"{name} ({unit})" if unit else name, color=ink, size=font_size, parse_math=False
     )
     axes.set_xlim(-0.6, len(labels) - 0.4)
-    axes.set_ylim(bottom=0 if values["value"].min() >= 0 else None)
+    axes.set_ylim(bottom=0 if values["value"].min() >= 0 and not is_log else None)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[:].set_color(ink)
-    axes.tick_params(colors=ink, labelsize=font_size)
+    axes.tick_params(which="both", colors=ink, labelsize=font_size)
     return figure
 
 

@@ -13,7 +13,7 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from numpy.typing import NDArray
 
 from napari_linework.results import units
-from napari_linework.results.colours import angle_colours, hues
+from napari_linework.results.colours import line_colours
 from napari_linework.results.columns import measured
 from napari_linework.results.record import Result, in_order, included
 
@@ -21,12 +21,15 @@ Plane = tuple[int, ...]
 
 #: From this many lines on they are drawn thin, and without their ends.
 CROWDED = 3000
+SHADES = 32
 READ_PIXELS = 2**24
 #: The longer side of a figure; and of its image, which is reduced if it is larger.
 FIGURE_INCHES, FIGURE_PIXELS = 6, 4096
 
 
-def overlay_figure(result: Result, image: Any, plane: Plane | None = None) -> Figure:
+def overlay_figure(
+    result: Result, image: Any, plane: Plane | None = None, colouring: str | None = None
+) -> Figure:
     """The lines that pass the filters on one plane of their image, by default the fullest.
 
     Those of a volume lie on its maximum projection. ``image`` may be larger than memory.
@@ -49,7 +52,7 @@ def overlay_figure(result: Result, image: Any, plane: Plane | None = None) -> Fi
         "interpolation": "none",
     }
     axes.imshow(background(result, image, plane, step), "gray", vmin=0, vmax=255, **shown)
-    draw_lines(axes, on_plane(measured(result), plane), 0.9, dots=False)
+    draw_lines(axes, on_plane(measured(result), plane), 0.9, dots=False, colouring=colouring)
     axes.set(xlim=(-0.5, cols - 0.5), ylim=(rows - 0.5, -0.5))
     axes.set_axis_off()
     axes.add_artist(_scale_bar(axes, cols * across, across, units.symbol(unit)))
@@ -83,23 +86,19 @@ def background(result: Result, image: Any, plane: Plane, step: int) -> NDArray[n
     return _shades(reduce(np.fmin if result.settings.get("kind") == "dark" else np.fmax, slices))
 
 
-def draw_lines(axes: Any, result: Result, width: float, *, dots: bool) -> None:
+def draw_lines(
+    axes: Any, result: Result, width: float, *, dots: bool, colouring: str | None = None
+) -> None:
     """Those of a measured result, coloured as in a layer. Dots at the ends show breaks."""
-    features = result.features
-    kept = included(features)
-    xy, angles = in_order(result.paths[kept], [-1, -2]), hues(result)[kept]
+    kept = included(result.features)
+    xy, colours = in_order(result.paths[kept], [-1, -2]), line_colours(result, colouring)[kept]
     crowded = len(xy) > CROWDED
-    # Lines of nearly one hue share a path, since matplotlib's cost is in the number of paths.
-    groups = np.array_split(np.argsort(angles), min(max(len(xy), 1), CROWDED // 4))
-    paths, colours = [xy[group] for group in groups], angle_colours(angles)
-    axes.add_collection(
-        LineCollection(
-            [np.insert(path.vertices, path.offsets[1:], np.nan, axis=0) for path in paths],
-            colors=[colours[group[0]] for group in groups if len(group)],
-            linewidths=width * (0.4 if crowded else 1),
-        ),
-        autolim=False,
-    )
+    # Lines of nearly one colour share a path, since matplotlib's cost is in the number of paths.
+    shades, shade = np.unique(np.rint(colours * SHADES) / SHADES, axis=0, return_inverse=True)
+    groups = [xy[shade.ravel() == number] for number in range(len(shades))]
+    strokes = [np.insert(group.vertices, group.offsets[1:], np.nan, axis=0) for group in groups]
+    thickness = width * (0.4 if crowded else 1)
+    axes.add_collection(LineCollection(strokes, colors=shades, linewidths=thickness), autolim=False)
     if dots and not crowded:
         ends, fills = xy.ends.reshape(-1, 2), colours.repeat(2, axis=0)
         axes.scatter(*ends.T, 22, fills, edgecolors="black", linewidths=0.6, zorder=3)
