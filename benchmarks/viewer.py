@@ -78,10 +78,11 @@ def _idle(milliseconds: int) -> None:
     loop.exec()
 
 
-def _dashes(count: int) -> np.ndarray:
-    """An image of about this many short lines."""
-    cell = np.zeros((16, 48), np.float32)
-    cell[7:10, 10:38] = 60
+def _dashes(count: int, bend: float = 0) -> np.ndarray:
+    """An image of about this many short lines, which sag by so many pixels."""
+    rows, columns = np.ogrid[:16, :48]
+    middle = 8 + bend * (0.5 - ((columns - 24) / 14) ** 2)
+    cell = 60 * np.exp(-((rows - middle) ** 2) / 3) * (abs(columns - 24) < 14)
     across = round(np.sqrt(count / 3))
     image = np.tile(cell, (-(-count // across), across))
     # Every other column is shifted, so that no line continues its neighbour.
@@ -91,7 +92,7 @@ def _dashes(count: int) -> np.ndarray:
 
 
 def preview(window: Window) -> Iterator[Row]:
-    window.show(samples.filaments()[0][0])
+    window.show(samples.bent_filaments()[0][0])
     window.detect.preview.value = True
     window.settle()
     shown, waits = [], []
@@ -108,7 +109,8 @@ def preview(window: Window) -> Iterator[Row]:
 
 def stalls(window: Window) -> Iterator[Row]:
     window.detect.settings["kind"].value = "bright"
-    images = [_dashes(count) for count in (1400, 5000, MAX_SHAPES - 200, 30_000)]
+    window.detect.settings["width"].value = "2-4"
+    images = [_dashes(1400, bend=5), _dashes(MAX_SHAPES, bend=5), _dashes(30_000)]
     for image in [*images, np.broadcast_to(samples.filaments()[0][0], (100, 512, 512))]:
         window.show(image)
         window.detect.source.planes.value = "all"
@@ -117,6 +119,7 @@ def stalls(window: Window) -> Iterator[Row]:
             lines = window.viewer.layers[-1]
             found = f"{len(lines.data):,} {type(lines).__name__} in {image.shape}"
             yield _row(f"stall, {turn} run, {found}", stall, STALL)
+    window.detect.settings["width"].value = ""
 
 
 def other_stalls(window: Window) -> Iterator[Row]:
@@ -149,12 +152,15 @@ def cancel(window: Window) -> Iterator[Row]:
     while window.detect.busy:
         _idle(5)
     waited = _clocks() - pressed
-    yield _row(f"from Cancel to {window.viewer.layers[-1].nshapes:,} lines on show", waited, CANCEL)
+    yield _row(
+        f"from Cancel to {window.viewer.layers[-1].nshapes:,} lines displayed", waited, CANCEL
+    )
 
 
 def edits(window: Window) -> Iterator[Row]:
     window.show(_dashes(5000))
     window.detect.settings["kind"].value = "bright"
+    window.detect.settings["width"].value = "2-4"
     window.detect.run()
     window.settle()
     lines = window.viewer.layers[-1]

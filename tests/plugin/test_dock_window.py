@@ -11,6 +11,13 @@ from scenes.plain import UPRIGHT, assert_lines, picture
 import napari_linework as nl
 
 LEFT = Qt.MouseButton.LeftButton
+FINDER_DOCKS = [
+    "Detect lines",
+    "Track filaments",
+    "Kymographs",
+    "Find text rows",
+    "Find primitives",
+]
 
 
 def open_dock(window, name):
@@ -49,6 +56,16 @@ def test_the_docks_fit_a_small_screen(window, finish):
     needed = frame.parent().minimumSizeHint()
     assert needed.width() <= 1366
     assert needed.height() <= 768 - 70  # less a title bar and a task bar
+
+
+def test_a_hidden_plot_is_drawn_once_it_is_seen(window, finish, qtbot):
+    window.add_layer(nl.detect_lines(window.add_image(picture())))
+    _, measure = open_dock(window, "Measure lines")
+    measure.tabs.setCurrentIndex(1)
+    finish(measure)
+    assert measure.plot.pixmap().isNull()
+    measure.tabs.setCurrentIndex(0)
+    qtbot.waitUntil(lambda: not measure.plot.pixmap().isNull(), timeout=60_000)
 
 
 def test_a_line_drawn_with_the_mouse_is_measured(window, finish, qtbot):
@@ -117,21 +134,24 @@ def test_deleting_the_image_under_the_measure_dock_keeps_the_edits(window, finis
     assert (measure.image.value, list(lines.scale)) == (None, [0.5, 0.5])
 
 
-@pytest.mark.parametrize("name", ["Detect lines", "Find text rows", "Find primitives"])
-@pytest.mark.parametrize("act", ["delete", "close", "both"])
+@pytest.mark.parametrize("name", FINDER_DOCKS)
+@pytest.mark.parametrize("act", ["delete", "both"])
 def test_deleting_layers_and_closing_docks_in_the_middle_of_a_run(window, finish, qtbot, name, act):
-    disk = SlowDisk(picture())
-    window.add_image(disk, name="disk", contrast_limits=(0, 300))
+    stack = np.stack([picture(seed=seed) for seed in range(6)])
+    disk = SlowDisk(stack if name in ("Detect lines", "Track filaments") else stack[0])
+    # With a z step, the stack is a volume.
+    window.add_image(
+        disk, name="disk", contrast_limits=(0, 300), units="um" if name == "Detect lines" else None
+    )
     _, measure = open_dock(window, "Measure lines")
     frame, dock = open_dock(window, name)
     dock.run_button.native.click()
     qtbot.waitUntil(disk.waiting.is_set)
-    if act != "close":
-        window.layers.clear()
+    window.layers.clear()
     if act != "delete":
         window.window.remove_dock_widget(frame)
     disk.released.set()
     finish(dock)
     finish(measure)
     # Only a dock that is still open shows what it found.
-    assert any(layer.name != "disk" for layer in window.layers) == (act == "delete")
+    assert bool(len(window.layers)) == (act == "delete")

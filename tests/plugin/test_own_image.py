@@ -8,8 +8,10 @@ from hands import type_in
 from napari.layers import Image, Labels, Shapes
 from napari.utils.notifications import notification_manager
 from scenes.plain import LEVEL, SHAPE, THREE, assert_lines, picture
+from typer.testing import CliRunner
 
 import napari_linework as nl
+from napari_linework.cli import app
 from napari_linework.layers.live import image_of
 from napari_linework.widgets.measure import MeasureLines
 
@@ -96,6 +98,23 @@ def test_a_missing_image_is_offered_after_its_folder_has_moved(viewer, dock, fin
     finish(dock)
     assert viewer.layers[0] is dock.image.value is image_of(lines)
     assert list(viewer.layers[0].scale) == [5, 5]
+
+
+def test_the_commands_lines_know_a_tiff_that_napari_shows_as_its_negative(viewer, tmp_path):
+    path = tmp_path / "rods.tif"
+    tifffile.imwrite(path, picture().astype(np.uint16), photometric="miniswhite")
+    CliRunner().invoke(app, ["detect", str(path), "-o", str(tmp_path), "--pixel-size", "5 nm"])
+    (image,) = viewer.open(path, plugin="napari")
+    (lines,) = viewer.open(tmp_path / "rods.lines.json", plugin="napari-linework")
+    assert image_of(lines) is image
+    assert list(image.scale) == [5, 5]
+
+
+def test_a_frame_interval_leaves_a_limit_on_lengths():
+    lines = Shapes(list(np.insert(THREE, 0, 0, axis=2)), shape_type="line")
+    nl.filter_lines(lines, length=(82, None))
+    nl.set_frame_interval(lines, "2 s")
+    assert nl.summarize_lines(lines)["count"][0] == 2
 
 
 def test_a_region_of_a_calibrated_image_serves_a_bare_one():

@@ -9,10 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from napari_linework.layers import style
-from napari_linework.results.columns import measured
+from napari_linework.results.columns import UNIT_COLUMNS, measured
 from napari_linework.results.edits import revised
-from napari_linework.results.filters import UNITLESS
-from napari_linework.results.record import LINE_KINDS, Result
+from napari_linework.results.record import LINE_KINDS, Limits, Result
 from napari_linework.results.space import Space
 
 LayerData = tuple[Any, dict[str, Any], str]
@@ -68,10 +67,6 @@ def from_layer_data(data: Any, attrs: Mapping[str, Any], layer_type: str) -> tup
     is_points = layer_type == "points"
     if not isinstance(known, Result) or (known.is_points, known.space.ndim) != (is_points, ndim):
         known = Result(np.empty((0, ndim) if is_points else (0, 2, ndim)), space=space)
-    filters = known.filters
-    if (space.scale, space.units) != (known.space.scale, known.space.units):
-        # Limits that were given in other units would leave out other lines.
-        filters = {name: limits for name, limits in filters.items() if name in UNITLESS}
     now = replace(
         known,
         paths=data,
@@ -80,9 +75,20 @@ def from_layer_data(data: Any, attrs: Mapping[str, Any], layer_type: str) -> tup
         space=space,
         shape_types=shape_types,
         name=attrs.get("name", ""),
-        filters=filters,
+        filters=_filters_in(known, space),
     )
     return revised(known, now)
+
+
+def _filters_in(known: Result, space: Space) -> dict[str, Limits]:
+    """Without the limits whose unit has changed, since they would now leave out other lines."""
+    sizes = (zip(each.scale, each.units, strict=True) for each in (known.space, space))
+    changed = {axis for axis, (old, new) in enumerate(zip(*sizes, strict=True)) if old != new}
+    stale = {"time_unit", "velocity_unit"} if changed else set()
+    stale |= {"unit"} if changed.intersection(known.own_axes) else set()
+    return {
+        name: pair for name, pair in known.filters.items() if UNIT_COLUMNS.get(name) not in stale
+    }
 
 
 def changes_of(layer: Any) -> tuple[Result, NDArray]:

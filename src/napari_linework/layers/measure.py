@@ -15,6 +15,7 @@ from napari_linework.layers.convert import result_of
 from napari_linework.layers.live import Live, follow, layer_of, live, unwrapped
 from napari_linework.layers.readings import Reader
 from napari_linework.layers.source import shape_of, source_image
+from napari_linework.results.columns import UNIT_COLUMNS
 from napari_linework.results.record import Limits, Result
 
 
@@ -58,7 +59,11 @@ def apply_readings(lines: Layer, columns: dict[str, Any], regions: list[int]) ->
 def set_velocity_unit(lines: Layer, unit: str) -> None:
     """Limits that were given in the old unit go with it."""
     filters = live(lines).update().filters
-    kept = {name: limits for name, limits in filters.items() if name not in ("velocity", "speed")}
+    kept = {
+        name: limits
+        for name, limits in filters.items()
+        if UNIT_COLUMNS.get(name) != "velocity_unit"
+    }
     live(lines).update(velocity_unit=unit, filters=kept)
 
 

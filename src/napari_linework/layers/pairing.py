@@ -32,6 +32,13 @@ def is_own_image(layer: Layer, image: Layer) -> bool:
     seen = source_image(image)
     if record.source.fingerprint and not seen.fingerprint:  # It is on disk, and worth reading now.
         seen = replace(seen, fingerprint=fingerprint(pixels_of(image), image.ndim))
+    if (
+        seen.path is not None
+        and seen.path == record.source.path
+        and not record.source.is_same(seen)
+    ):
+        # napari shows a white-is-zero TIFF as the negative of what the command works on.
+        seen = replace(seen, fingerprint=fingerprint(pixels_of(image), image.ndim, negative=True))
     return record.source.is_same(seen)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from napari_linework.results.record import Limits, numbers
 
-#: Limits that still mean the same after a change of pixel size.
+#: Columns to filter by that have no unit of length or time.
 UNITLESS = (
     "angle",
     "elevation",

@@ -36,11 +36,12 @@ class SourceImage:
         return self.name == other.name
 
 
-def fingerprint(pixels: Any, ndim: int) -> str | None:
+def fingerprint(pixels: Any, ndim: int, *, negative: bool = False) -> str | None:
     """A hash of the middle of the middle plane, or None if that is blank. `ndim` is less colour."""
     *leading, rows, columns = (size // 2 for size in pixels.shape[:ndim])
     window = (slice(max(at - WINDOW // 2, 0), at + WINDOW // 2) for at in (rows, columns))
     middle = np.asarray(pixels[(*leading, *window)])
     if not middle.size or (middle == middle[0, 0]).all():
         return None
+    middle = ~middle if negative and middle.dtype.kind in "bu" else middle
     return hashlib.blake2b(middle.astype("<f8").tobytes(), digest_size=8).hexdigest()

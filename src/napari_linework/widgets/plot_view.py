@@ -29,7 +29,7 @@ class PlotView(QLabel):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._wanted: tuple[pd.DataFrame, str, str] | None = None
-        self._is_drawing = False
+        self._is_drawing = self._is_put_off = False
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.setInterval(DELAY_MS)
@@ -46,8 +46,18 @@ class PlotView(QLabel):
     def resizeEvent(self, event: Any) -> None:
         self._timer.start()
 
+    def paintEvent(self, event: Any) -> None:
+        if self._is_put_off:
+            self._timer.start()
+        super().paintEvent(event)
+
     def _draw(self) -> None:
-        if self._is_drawing:  # One at a time: matplotlib is not made for more.
+        # Drawing slows the viewer down, so a plot behind another tab waits until it is seen.
+        window: Any = self.window()
+        self._is_put_off = window.isVisible() and self.visibleRegion().isEmpty()
+        if self._is_put_off:
+            self.clear()
+        elif self._is_drawing:  # One at a time: matplotlib is not made for more.
             self._timer.start()
         elif self._wanted is None:
             self.clear()
