@@ -8,7 +8,7 @@ from scenes.line_scenes import Floats, Scene, _random_segments
 def scattered(truth: Floats, count: int, sd: float, rng: np.random.Generator) -> Floats:
     """``count`` points at random places on each segment, each moved by noise."""
     along = rng.uniform(0, 1, (len(truth), count, 1))
-    points = (truth[:, :1] + along * (truth[:, 1:] - truth[:, :1])).reshape(-1, 2)
+    points = (truth[:, :1] + along * (truth[:, 1:] - truth[:, :1])).reshape(-1, truth.shape[2])
     return points + rng.normal(0, sd, points.shape)
 
 
@@ -44,3 +44,13 @@ def without_lines(seed: int) -> dict[str, Floats]:
         "500 tight clumps": clusters(500, 10, 0.2),
         "stray pixels": np.argwhere(rng.random((150, 150)) < 0.2).astype(float),
     }
+
+
+def lines_in_space(seed: int, lines: int = 100, points: int = 50_000) -> Scene:
+    """Lines of sd 0.5 and 100 to 400 long, in all directions; half the points are strays."""
+    rng = np.random.default_rng(seed)
+    unit = rng.normal(size=(lines, 1, 3))
+    half = unit / np.linalg.norm(unit, axis=2, keepdims=True) * rng.uniform(50, 200, (lines, 1, 1))
+    truth = rng.uniform(200, 800, (lines, 1, 3)) + half * [[-1], [1]]
+    on_lines = scattered(truth, points // (2 * lines), 0.5, rng)
+    return Scene(np.vstack([on_lines, rng.uniform(0, 1000, (points // 2, 3))]), truth)

@@ -121,6 +121,18 @@ def test_edges_are_refused_at_once():
         stacks.line_run(VOLUME, volume=True, kind="edge")
 
 
+def test_too_few_planes_are_refused():
+    with pytest.raises(ValueError, match="5 planes"):
+        nl.detect_lines(Image(VOLUME[15:17]), volume=True)
+
+
+def test_two_pieces_are_joined_through_the_volume():
+    lines = drawn(*np.linspace(*RISING, 6)[[[0, 2], [3, 5]]])
+    nl.measure_lines(lines, image=Image(VOLUME, **CALIBRATED))
+    nl.join_lines(lines, [0, 1])
+    assert lines.features["length"].tolist() == pytest.approx(LENGTHS[1:], rel=0.02)
+
+
 def test_points_in_space_on_unequal_axes():
     points = np.vstack([np.linspace(*ends, 200) for ends in (RISING, LEVEL)])
     points += np.random.default_rng(0).normal(0, 0.02 / VOXEL, points.shape)

@@ -29,6 +29,7 @@ _WORD_HEIGHT_RATIO = 1.5
 _BEND = 0.02
 #: A "1" or an "I" has fewer windings than this, and is at most this many times as tall as wide.
 _STROKE_WINDINGS, _STROKE_SLENDERNESS = 1.25, 9
+#: In pixels. Anything thinner is a scratch.
 _THINNEST_STROKE = 2
 #: Characters are about this wide, over their height.
 _CHARACTER_WIDTH = 0.45
@@ -71,19 +72,22 @@ def find_letters(views: Views, marks: Marks) -> Letters:
     """The marks of a character's size that stand clear of their ground."""
     least = np.where(views.size == 1, _LEAST_HEIGHT, _LEAST_COARSE_HEIGHT)
     large = np.flatnonzero((marks.extent >= least[marks.view]) & (marks.windings < _TANGLED))
-    mark, ink = np.tile(large, 2), np.tile(marking.ink_of(views, marks, large), 2)
-    view, ahead = marks.view[mark], np.repeat([LEVEL, UPRIGHT], len(large))
-    boxes = marking.boxes_of(marks, mark, ahead)
+    mark, ahead = np.tile(large, 2), np.repeat([LEVEL, UPRIGHT], len(large))
+    # Most marks fail by their moments alone, which spares a look at their pixels.
+    height = marking.directions(marks.moments[:, mark], ahead).height
+    thinnest = np.where(ahead == UPRIGHT, _THINNEST_STROKE, least[marks.view[mark]])
+    possible = (height >= thinnest) & (height <= TALLEST)
+    mark, ahead = mark[possible], ahead[possible]
+    view, boxes = marks.view[mark], marking.boxes_of(marks, mark, ahead)
     # In a stack of characters, a "1" takes as much room as the others.
     narrow = (ahead == UPRIGHT) & (marks.windings[mark] < _STROKE_WINDINGS)
-    narrow &= boxes.height >= _THINNEST_STROKE
     narrow &= 2 * boxes.half < _STROKE_SLENDERNESS * boxes.height
     height = np.maximum(boxes.height, narrow * _CHARACTER_WIDTH * 2 * boxes.half)
-    least = np.where(ahead == UPRIGHT, _LEAST_COARSE_HEIGHT, least[view])
-    letters = Letters(mark, view, ahead, boxes._replace(height=height), ink, ink)
-    letters = letters.take((height >= least) & (height <= TALLEST))
-    contrast = marking.clear_contrast(views, letters.view, letters.boxes, letters.ink)
-    return letters._replace(contrast=contrast).take(contrast > 0)
+    sized = ((ahead == LEVEL) | (height >= _LEAST_COARSE_HEIGHT)) & (height <= TALLEST)
+    mark, view, boxes = mark[sized], view[sized], boxes._replace(height=height).take(sized)
+    ink = marking.ink_of(views, marks, mark)
+    contrast = marking.clear_contrast(views, view, boxes, ink)
+    return Letters(mark, view, ahead[sized], boxes, ink, contrast).take(contrast > 0)
 
 
 def learn_rows(

@@ -171,9 +171,10 @@ def ink_of(views: Views, marks: Marks, chosen: Ints) -> Floats:
 def clear_contrast(views: Views, view: Ints, boxes: Boxes, ink: Floats) -> Floats:
     """Each mark's contrast with a frame around it, or 0 if that frame is no even ground."""
     side = np.linspace(-1, 1, 7)[:-1] + 1j
-    square = np.concatenate([side * 1j**turn for turn in range(4)])[:, None]
-    around = square.real * (boxes.half + 2) + 1j * square.imag * (0.55 * boxes.height + 1.5)
-    frame = views.values(view, boxes.middle + boxes.unit * around, exact=False)
+    square = np.concatenate([side * 1j**turn for turn in range(4)])[:, None].astype(np.complex64)
+    along, across = (boxes.half + 2) * boxes.unit, (0.55 * boxes.height + 1.5) * 1j * boxes.unit
+    middle, along, across = np.array([boxes.middle, along, across], np.complex64)
+    frame = views.values(view, middle + square.real * along + square.imag * across, exact=False)
     # The brighter half of the frame may run through neighbouring characters.
     low, ground, high = np.sort(frame.T).T[[3, 8, 13]]
     least = np.maximum(_LEAST_CLARITY * (high - low), views.least_contrast[view]) / 2

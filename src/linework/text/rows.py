@@ -21,6 +21,7 @@ TextKind = Literal["auto", "bright", "dark"]
 
 #: Of two rows that share more than this of the smaller one's rectangle, one is a second sighting.
 _OVERLAP = 0.4
+_CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
 _PROBES = np.add.outer(np.linspace(-0.9, 0.9, 9), [-0.4j, 0, 0.4j]).ravel()
 #: Rows of the lesser kind are mostly gaps in a pattern, and few characters across the main
 #: direction mostly chance, unless they rival the strongest row.
@@ -129,7 +130,7 @@ def find_text_rows(
     found = {index: _rows(plane, settings) for index, plane in each_plane}
     rows = ragged.joined([Rows.none(), *found.values()])
     leading = np.array([index for index, own in found.items() for _ in own.half])
-    corners = rows.at(np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])).T
+    corners = rows.at(_CORNERS).T
     rectangles = np.empty((len(corners), 4, len(shape)))
     rectangles[..., :-2] = leading.reshape(len(corners), 1, len(shape) - 2)
     rectangles[..., -2], rectangles[..., -1] = corners.imag, corners.real
@@ -219,15 +220,16 @@ def _crop(pixels: NDArray[Any], row: Rows) -> NDArray[Any]:
     """The image within one rectangle, turned so that its characters stand upright."""
     sizes = np.rint(2 * np.array([row.half, row.half_breadth]))
     along, across = (np.arange(size) - (size - 1) / 2 for size in sizes)
-    grid = row.middle + row.unit * (along + 1j * across[:, None])
-    grid = np.rot90(grid, -1) if row.stacked else grid
-    places = np.array([grid.imag, grid.real])
-    top, left = np.clip(places.min(axis=(1, 2)), 0, None).astype(int)
-    bottom, right = places.max(axis=(1, 2)).astype(int) + 2
+    corners = row.at(_CORNERS)
+    top, left = (max(int(axis.min()), 0) for axis in (corners.imag, corners.real))
+    bottom, right = (int(axis.max()) + 2 for axis in (corners.imag, corners.real))
     window = np.atleast_3d(pixels[top:bottom, left:right])
-    places -= np.reshape([top, left], (2, 1, 1))
+    centre_line = (row.middle - complex(left, top) + row.unit * along).astype(np.complex64)
+    grid = centre_line + (1j * row.unit * across[:, None]).astype(np.complex64)
+    grid = np.rot90(grid, -1) if row.stacked else grid
+    places = grid.imag, grid.real
     exact = np.promote_types(pixels.dtype, np.float32)
     with np.errstate(invalid="ignore"):  # Infinite pixels give NaN around them.
         channels = [interpolate(each.astype(exact), places) for each in np.moveaxis(window, -1, 0)]
-    crop = np.stack(channels, axis=-1).reshape(places.shape[1:] + pixels.shape[2:])
+    crop = np.stack(channels, axis=-1).reshape(grid.shape + pixels.shape[2:])
     return (crop if pixels.dtype.kind == "f" else np.rint(crop)).astype(pixels.dtype)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from napari_linework.results import units
 from napari_linework.results.space import ROLE_OF_LABEL, Space
 
-#: A fibre needs planes above and below it. A thinner stack is a volume only on request.
+#: A fibre needs planes above and below it.
 MIN_PLANES = 5
 
 

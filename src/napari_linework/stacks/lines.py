@@ -12,6 +12,7 @@ import linework
 from linework import Lines, LineSettings, Paths, measure
 from linework.lines.seams import TileLines, join_tiles
 from linework.lines.settings import ANY_WIDTH
+from napari_linework.results.volumes import MIN_PLANES
 from napari_linework.stacks.finder import Features, Finder, Found, Settings
 from napari_linework.stacks.run import Run
 from napari_linework.stacks.tiles import VOLUMES, Part
@@ -62,6 +63,8 @@ def as_lines(found: Found) -> Lines:
 
 def _find(part: Part, settings: Settings, **as_volume: Any) -> Found:
     pixels, mask = part.read()
+    if as_volume and not part.is_tile and len(pixels) < MIN_PLANES:
+        raise ValueError(f"A volume needs {MIN_PLANES} planes or more. Take these as planes.")
     given = {"min_length": settings["min_length"]}
     margin = BLOCK_MARGIN if as_volume else MARGIN
     if part.is_tile and (settings["min_length"] or 0) > margin:
