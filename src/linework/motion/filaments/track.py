@@ -1,23 +1,25 @@
 """Filaments through a movie."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from linework import measure
-from linework.arrays import Ints
+from linework.arrays import Bools, Floats
 from linework.evidence.planes import check_mask_shape, gray_shape
 from linework.lines.detect import choose_settings, detect_lines
 from linework.lines.result import Lines
 from linework.motion.filaments import linking
+from linework.motion.filaments.carrying import Tracked, carried, flexing
 from linework.motion.filaments.drift import measure_drift
 from linework.motion.filaments.kinematics import frames_apart, measure_motion
 from linework.motion.filaments.mending import mend, without_rivals
 from linework.motion.filaments.sightings import Sightings, against_their_track
-from linework.motion.kymographs.make import check_time_axis, frame_of
+from linework.motion.kymographs.make import check_time_axis
 from linework.paths import Paths
 
 MIN_FRAMES = 3
@@ -29,7 +31,13 @@ _TRUSTED_FROM = 8, 4, 2, 1
 
 
 def track_lines(
-    movie: Any, *, time_axis: int = 0, min_frames: int = MIN_FRAMES, **settings: Any
+    movie: Any,
+    *,
+    time_axis: int = 0,
+    min_frames: int = MIN_FRAMES,
+    mask: Any = None,
+    rgb: bool | None = None,
+    **settings: Any,
 ) -> Lines:
     """Find the filaments in each frame of a movie, and follow each one through time.
 
@@ -41,7 +49,7 @@ def track_lines(
         Which of the leading axes is time. Along the others, such as channels, tracks are apart.
     min_frames : int
         Tracks that were seen in fewer frames are left out.
-    **settings
+    mask, rgb, **settings
         As for ``detect_lines``. The automatic choices are made once, for all frames.
 
     Returns
@@ -59,25 +67,44 @@ def track_lines(
     ([1, 1, 1, 1, 1, 1], [3.0, 3.0, 3.0, 3.0, 3.0, 3.0])
     """
     movie = movie if hasattr(movie, "shape") else np.asarray(movie)
-    shape = gray_shape(movie, settings.get("rgb"))
+    shape = gray_shape(movie, rgb)
     check_time_axis(shape, time_axis)
     check_min_frames(min_frames)
-    lines = _lines_by_frame(movie, shape, time_axis, **settings)
-    return link_lines(lines, shape, time_axis=time_axis, min_frames=min_frames)
+
+    if mask is not None:
+        check_mask_shape(np.shape(mask), shape)
+        mask = np.broadcast_to(mask, shape)
+
+    def read(index: tuple[int | slice, ...]) -> Any:
+        return masked(np.asanyarray(movie[index]), None if mask is None else mask[index])
+
+    lines = _lines_by_frame(read, shape, time_axis, len(movie.shape) > len(shape), settings)
+    return link_lines(lines, shape, time_axis=time_axis, min_frames=min_frames, read=read)
 
 
 def link_lines(
-    lines: Lines, shape: Sequence[int], *, time_axis: int = 0, min_frames: int = MIN_FRAMES
+    lines: Lines,
+    shape: Sequence[int],
+    *,
+    time_axis: int = 0,
+    min_frames: int = MIN_FRAMES,
+    read: Callable[[tuple[int, ...]], ArrayLike | None] | None = None,
 ) -> Lines:
     """Make tracks of the lines that were found in a movie of this shape, less colour.
+
+    Parameters
+    ----------
+    read : function, optional
+        Gives the pixels at a leading index, masked where not to look, or None. With it, a filament
+        that flexes is followed on the image through the frames in which it was not found whole.
 
     Returns
     -------
     Lines
-        Track by track and frame by frame, each path from its tail to its head. Where a filament was
-        missed, split or merged with another, its line is made from the neighbouring frames. Further
-        features are ``track``, counted from 1; ``mended``; and ``speed``, ``tail_velocity`` and
-        ``head_velocity`` in pixels a frame, as ``measure_motion`` gives them.
+        Track by track and frame by frame, each path from its tail to its head. Further features
+        are ``track``, counted from 1; ``mended``, for a line that was made from the neighbouring
+        frames; and ``speed``, ``tail_velocity`` and ``head_velocity``, as ``measure_motion`` gives
+        them, in pixels a frame.
     """
     check_time_axis(tuple(shape), time_axis)
     check_min_frames(min_frames)
@@ -87,28 +114,32 @@ def link_lines(
             "min_length, or crop the movie."
         )
     seen = Sightings.of(frames_apart(lines.paths, time_axis), lines.paths, shape)
-    pairs = linking.nearest_in_next_frame(seen)
-    drift = measure_drift(seen, *pairs)
-    seen, kept, track, sway = _linked(seen.shifted(-drift), pairs)
-    mended = mend(seen, track, sway)
+    # Plus a frame's number along time, this is the leading index of a line's plane.
+    origins = np.rint(lines.paths.ends[:, 0, :-2]).astype(np.intp)
+    origins[:, time_axis] -= seen.frame
+    along_time = np.arange(len(shape) - 2) == time_axis
+    tracked, flexes = _linked(seen)
 
-    # Each line, seen or mended, has its plane and its width from a line that was seen.
-    source = np.append(np.arange(len(seen)), mended.source)
-    frame = np.append(seen.frame, mended.lines.frame)
-    order = np.lexsort([frame, track[source]])
-    order = order[np.bincount(track)[track[source[order]]] >= min(min_frames, shape[time_axis])]
-    source, frame, is_mended = source[order], frame[order], order >= len(seen)
-    leading = lines.paths.ends[kept[source], 0, :-2]
-    leading[:, time_axis] += frame - seen.frame[source]
-    frames, firsts = np.unique(seen.frame, return_index=True)
-    drift = drift[kept[firsts[frames.searchsorted(frame)]]]
-    paths = Paths.joined([seen.paths, mended.lines.paths])[order]
-    paths = paths.moved(np.hstack([leading[paths.owner], paths.vertices + drift[paths.owner]]))
+    def read_frame(number: int, source: int) -> Floats | None:
+        index = origins[source] + number * along_time
+        is_there = 0 <= index[time_axis] < shape[time_axis]
+        pixels = read(tuple(index.tolist())) if read and is_there else None
+        return None if pixels is None else _gray(pixels, lines.settings.get("colour"))
 
-    track = np.unique(track[source], return_inverse=True)[1] + 1
+    if read is not None and flexes.any() and lines.settings.get("kind") != "edge":
+        widths = np.nan_to_num(lines.features.get("width", np.zeros(len(lines)))).clip(2)
+        tracked = carried(tracked, widths, shape, flexes, read_frame)
+    frame, paths, track, source, is_mended = tracked
+    order = np.lexsort([frame, track])
+    order = order[np.bincount(track, ~is_mended)[track[order]] >= min(min_frames, shape[time_axis])]
+    source, is_mended, paths = source[order], is_mended[order], paths[order]
+    leading = origins[source] + frame[order, None] * along_time
+    paths = paths.moved(np.hstack([leading[paths.owner], paths.vertices]))
+
+    track = np.unique(track[order], return_inverse=True)[1] + 1
     motion = measure_motion(paths, track, shape, time_axis=time_axis)
     paths = paths.reversed(motion.backward)
-    features = {name: column[kept[source]] for name, column in lines.features.items()}
+    features = {name: column[source] for name, column in lines.features.items()}
     for name in features.keys() & {"contrast", "significance", "mean_intensity"}:
         features[name] = np.where(is_mended, np.nan, features[name])
     features |= measure.describe(paths) | {"track": track, "mended": is_mended}
@@ -116,10 +147,13 @@ def link_lines(
     return Lines(paths, features, lines.settings, lines.left_out)
 
 
-def _linked(seen: Sightings, pairs: tuple[Ints, Ints]) -> tuple[Sightings, Ints, Ints, float]:
-    """The lines that are no pieces or mergers, their numbers and tracks, and their usual sway."""
+def _linked(seen: Sightings) -> tuple[Tracked, Bools]:
+    """From the lines alone, with the drift taken out meanwhile; and which tracks flex."""
+    pairs = linking.nearest_in_next_frame(seen)
+    drift, (frames, firsts) = measure_drift(seen, *pairs), np.unique(seen.frame, return_index=True)
+    seen, kept = seen.shifted(-drift), np.arange(len(seen))
     track, usual = linking.sure_tracks(seen, *pairs)
-    seen, kept = seen.reversed(against_their_track(seen, track)), np.arange(len(seen))
+    seen = seen.reversed(against_their_track(seen, track))
     for trusted_from in _TRUSTED_FROM:
         track = linking.joined_tracks(seen, track, usual, trusted_from)
         seen = seen.reversed(against_their_track(seen, track))
@@ -127,28 +161,36 @@ def _linked(seen: Sightings, pairs: tuple[Ints, Ints]) -> tuple[Sightings, Ints,
         seen, kept = seen.take(good), kept[good]
         track = np.unique(track[good], return_inverse=True)[1]
         seen = seen.reversed(against_their_track(seen, track))
-    return seen, kept, track, usual.sideways
+    mended = mend(seen, track, usual.sideways)
+    source = np.append(np.arange(len(seen)), mended.source)
+    frame = np.append(seen.frame, mended.lines.frame)
+    paths = Paths.joined([seen.paths, mended.lines.paths])
+    paths = paths.moved(paths.vertices + drift[firsts[frames.searchsorted(frame)]][paths.owner])
+    is_mended = np.arange(len(source)) >= len(seen)
+    return Tracked(frame, paths, track[source], kept[source], is_mended), flexing(seen, track)
+
+
+def _gray(pixels: ArrayLike, colour: Sequence[float] | None) -> Floats:
+    values = np.ma.filled(np.ma.asarray(pixels, np.float32), np.nan)
+    return values[..., :3] @ (colour or [1, 1, 1]) if values.ndim == 3 else values
+
+
+def masked(pixels: Any, mask: Any) -> Any:
+    """A masked array, if there is a mask. It is true where to look, and has no axis of colours."""
+    if mask is None:
+        return pixels
+    hidden = np.reshape(mask == 0, mask.shape + (1,) * (pixels.ndim - mask.ndim))
+    return np.ma.array(pixels, mask=np.broadcast_to(hidden, pixels.shape))
 
 
 def _lines_by_frame(
-    movie: Any,
-    shape: tuple[int, ...],
-    time_axis: int,
-    *,
-    mask: Any = None,
-    rgb: bool | None = None,
-    **settings: Any,
+    read: Callable[..., Any], shape: tuple[int, ...], time_axis: int, rgb: bool, settings: Any
 ) -> Lines:
-    count, rgb = shape[time_axis], len(movie.shape) > len(shape)
-    if mask is not None:
-        check_mask_shape(np.shape(mask), shape)
-        mask = np.broadcast_to(mask, shape)
-    samples = [frame_of(movie, time_axis, t) for t in range(0, count, -(-count // _SAMPLE_FRAMES))]
-    settings = choose_settings(samples, rgb=rgb, **settings)
-    found = []
+    count, before = shape[time_axis], (slice(None),) * time_axis
+    samples = [read((*before, t)) for t in range(0, count, -(-count // _SAMPLE_FRAMES))]
+    settings, found = choose_settings(samples, rgb=rgb, **settings), []
     for frame in range(count):
-        where = None if mask is None else frame_of(mask, time_axis, frame)
-        lines = detect_lines(frame_of(movie, time_axis, frame), mask=where, rgb=rgb, **settings)
+        lines = detect_lines(read((*before, frame)), rgb=rgb, **settings)
         vertices = np.insert(lines.paths.vertices, time_axis, frame, axis=1)
         found.append(replace(lines, paths=lines.paths.moved(vertices)))
     features = {name: np.concatenate([f.features[name] for f in found]) for name in lines.features}

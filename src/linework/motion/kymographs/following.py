@@ -12,6 +12,7 @@ from scipy import ndimage
 from linework import ragged
 from linework.arrays import Bools, Floats, Ints
 from linework.evidence.sampling import interpolate
+from linework.motion.courses import best_states, smoothed
 from linework.motion.kymographs.pieces import MIN_ROWS, Piece, alone, joined, parted
 from linework.motion.kymographs.search import DARK_ROW, crest_gain, row_gain, search
 
@@ -108,29 +109,11 @@ def _retraced(track: Piece, rest: Floats, height: float) -> Iterator[Piece]:
     level = 0.8 * height
     gain = ((level * light - level**2 / 2) / (1 + (0.2 * height) ** 2)).clip(-DARK_ROW)
     cost = 2 * (_OFFSETS[:, None] - _OFFSETS) ** 2
-    state = _best_states(gain, cost)
+    state = best_states(gain, cost)
     along = np.arange(len(rows)), state
     path = Piece(rows, (guide + _OFFSETS[state]).clip(0, rest.shape[1] - 1), light[along])
     net = gain[along] - np.append(0, cost[state[1:], state[:-1]]) - 0.3
     return (path.take(stretch) for stretch in _gaining(net))
-
-
-def smoothed(places: Floats, sigma: float) -> Floats:
-    """Smoothed over rows, with the ends left where they are."""
-    margin = int(4 * sigma) + 1
-    longer = np.pad(places, margin, "reflect", reflect_type="odd")
-    return ndimage.gaussian_filter1d(longer, sigma)[margin:-margin]
-
-
-def _best_states(gain: Floats, cost: Floats) -> Ints:
-    """The state in each row on the path with the greatest gains less costs of steps."""
-    scores = gain.copy()
-    for row in range(1, len(gain)):
-        scores[row] += (scores[row - 1] - cost).max(axis=1)
-    states = [scores[-1].argmax()]
-    for before in scores[-2::-1]:
-        states.append((before - cost[states[-1]]).argmax())
-    return np.array(states[::-1])
 
 
 def _gaining(net: Floats) -> Iterator[slice]:

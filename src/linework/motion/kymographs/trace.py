@@ -11,8 +11,9 @@ from linework.arrays import Floats
 from linework.evidence.planes import Plane, planes
 from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings
+from linework.motion.courses import smoothed
 from linework.motion.kymographs import evidence
-from linework.motion.kymographs.following import follow, smoothed
+from linework.motion.kymographs.following import follow
 from linework.motion.kymographs.pieces import Piece
 from linework.motion.runs import find_runs
 from linework.paths import Paths

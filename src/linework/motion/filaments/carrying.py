@@ -1,0 +1,171 @@
+"""Carry filaments that flex through frames in which they were lost or broken, on the image itself.
+
+One that curls up or touches itself can defeat the detector for many frames, while its shape changes
+too much to be interpolated. The movie is gone through forward, then backward, and only the frames
+that need it are read.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from linework import measure
+from linework.arrays import Bools, Floats, Ints
+from linework.motion.filaments.sightings import Sightings, compare
+from linework.motion.filaments.snake import Look, View
+from linework.paths import Paths
+
+#: A filament flexes if it usually moves sideways by so many pixels in so many frames.
+_FLEXING, _LAG = 0.8, 3
+#: A filament's length is the median of so many of its last lines.
+_MEMORY = 9
+#: A line is a piece if it is shorter by this share, and by so many pixels.
+_SHORT, _SHORT_PIXELS = 0.1, 8
+#: A carried line must show along this share of the filament's length, at this share of its height.
+_SHOWN, _BRIGHT = 0.75, 0.6
+#: What is fainter than so many times the noise could be carried on through noise alone.
+_CLEAR = 3
+
+
+class Tracked(NamedTuple):
+    """All lines of all tracks."""
+
+    frame: Ints
+    paths: Paths
+    track: Ints
+    source: Ints
+    """The found line that each is, or is made from."""
+    is_mended: Bools
+
+
+class Line(NamedTuple):
+    frame: int
+    track: int
+    path: Floats
+    length: float
+    width: float
+    source: int
+    is_mended: bool
+    is_cut: bool
+    is_carried: bool = False
+
+
+@dataclass
+class _Memory:
+    lengths: list[float] = field(default_factory=list)
+    look: Look | None = None
+    """Kept while it is carried, so that it cannot fade into the noise step by step."""
+
+
+Frame = dict[int, Line]
+"""By track."""
+Reader = Callable[[int, int], Floats | None]
+"""From a frame's number and a found line of its movie: its gray values, if there is that frame."""
+
+
+def flexing(lines: Sightings, track: Ints) -> Bools:
+    """For each track, whether it changes its shape as time goes on."""
+    order = np.lexsort([lines.frame, track])
+    earlier, later = order[:-_LAG], order[_LAG:]
+    same = track[earlier] == track[later]
+    sideways = compare(lines, earlier[same], later[same]).sideways
+    return measure.group_medians(sideways, track[later[same]], track.max(initial=-1) + 1) > _FLEXING
+
+
+def carried(
+    tracked: Tracked, widths: Floats, shape: Sequence[int], flexes: Bools, read: Reader
+) -> Tracked:
+    """``widths`` are those of the found lines."""
+    frame, paths, track, source, is_mended = tracked
+    cut = Sightings.of(frame, paths, shape).cut.any(axis=1)
+    frames = defaultdict[int, Frame](dict)
+    columns = frame, track, paths, paths.lengths(), widths[source], source, is_mended, cut
+    for line in map(Line, *columns):
+        frames[line.frame][line.track] = line
+    for step in 1, -1:
+        _sweep(frames, step, flexes, read)
+    lines = [line for now in frames.values() for line in now.values()]
+    kept = [(line.frame, line.track, line.source, line.is_mended) for line in lines]
+    frame, track, source, is_mended = np.transpose(kept)
+    return Tracked(frame, Paths.of([line.path for line in lines]), track, source, is_mended > 0)
+
+
+def _sweep(frames: dict[int, Frame], step: int, flexes: Bools, read: Reader) -> None:
+    memories = defaultdict[int, _Memory](_Memory)
+    images: dict[int, Floats | None] = {}
+    number, last = (min(frames), max(frames))[::step]
+    while step * number <= step * last or frames[number]:
+        before, now, both = frames[number], frames[number + step], (number, number + step)
+        flexible = [line for line in before.values() if flexes[line.track] and not line.is_cut]
+        for line in sorted(flexible, key=lambda line: -line.length):
+            memory = memories[line.track]
+            if not line.is_mended:
+                memory.lengths, memory.look = [*memory.lengths, line.length][-_MEMORY:], None
+            if _is_in_doubt(line, now.get(line.track), memory):
+                images = {t: images[t] if t in images else read(t, line.source) for t in both}
+                if (path := _next_path(line, memory, *images.values())) is not None:
+                    _put(line, path, number + step, before, now)
+        number += step
+
+
+def _is_in_doubt(line: Line, following: Line | None, memory: _Memory) -> bool:
+    if len(memory.lengths) < 2 or (line.is_mended and not line.is_carried):
+        return False
+    if following is None or (following.is_mended and not following.is_carried):
+        return True
+    whole = np.median(memory.lengths)
+    return not following.is_cut and whole - following.length > max(_SHORT * whole, _SHORT_PIXELS)
+
+
+def _next_path(
+    line: Line, memory: _Memory, before: Floats | None, now: Floats | None
+) -> Floats | None:
+    if before is None or now is None:
+        return None
+    if memory.look is None:
+        ground, height, noise = View(before, line.path, Look(line.width)).relief(line.path)
+        if abs(height) <= _CLEAR * noise:
+            return None
+        memory.look = Look(line.width, ground, height)
+    view, length = View(now, line.path, memory.look), float(np.median(memory.lengths))
+    path = view.refitted(line.path, length)
+    shows = view.lit_length(path) > _SHOWN * length and view.relief(path)[1] > _BRIGHT
+    return path if shows else None
+
+
+def _put(last: Line, path: Floats, frame: int, before: Frame, now: Frame) -> None:
+    """Put the path in the place of its pieces, unless it has strayed onto another filament."""
+    length = Paths.of([path]).lengths()[0]
+    new = last._replace(frame=frame, path=path, length=length, is_mended=True, is_carried=True)
+    low, high = path.min(axis=0) - last.width, path.max(axis=0) + last.width
+    pieces, others = [], []
+    for line in now.values():
+        if (line.path.max(axis=0) > low).all() and (line.path.min(axis=0) < high).all():
+            was_apart = line.track in before and _share_on(before[line.track], [last]) < 0.5
+            (others if was_apart else pieces).append(line)
+    if _share_on(new, others) > 0.5:
+        return
+    pieces = [line for line in pieces if line.track == last.track or _share_on(line, [new]) > 0.5]
+    if any(
+        line.length > (1 + 2 * _SHORT) * length
+        and line.track != last.track
+        and (line.is_carried or not line.is_mended)
+        for line in pieces
+    ):
+        return  # It was itself a piece of that one.
+    for line in pieces:
+        del now[line.track]
+        if not line.is_mended and min(_share_on(new, [line]), _share_on(line, [new])) > 1 - _SHORT:
+            new = line._replace(track=last.track)
+    now[last.track] = new
+
+
+def _share_on(line: Line, others: Iterable[Line]) -> float:
+    places, under = (
+        Paths.of([each.path for each in some]).resampled(1) for some in ([line], others)
+    )
+    return float(np.mean(KDTree(under.vertices).query(places.vertices)[0] < 0.7 * line.width))
