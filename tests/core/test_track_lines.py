@@ -29,10 +29,10 @@ def by_track(lines, name):
 
 
 def test_speeds_come_from_a_movie():
-    tracks = track_lines(filmed([now[1:] for now in gliding(12)], SHAPE[1:]))
-    assert len(tracks) == 24
+    tracks = track_lines(filmed(gliding(12), SHAPE[1:]))
+    assert len(tracks) == 36
     speeds = sorted(map(np.median, by_track(tracks, "speed")))
-    assert speeds == pytest.approx([0, 2], abs=0.15)
+    assert speeds == pytest.approx([0, 2, 3], abs=0.15)
 
 
 def test_heads_lead_whichever_way_the_lines_were_drawn():
@@ -59,6 +59,40 @@ def test_neighbouring_frames_mend_misses_splits_and_mergers():
     ]
     true_ends = [now[index][[0, -1]] for index in (0, 1) for now in gliding()]
     assert tracks.segments[:60, :, 1:] == pytest.approx(np.array(true_ends), abs=1)
+
+
+def test_an_end_that_catches_on_a_speck_is_put_back_but_a_catastrophe_stays():
+    lengths = np.interp(range(30), [0, 20, 24, 29], [60, 80, 50, 55])
+    seen = lengths + 3 * (np.arange(30) == 10)
+    tracks = link_lines(as_lines([[ray(0, length, (50, 20), 5)] for length in seen]), SHAPE)
+    assert tracks.features["length"] == pytest.approx(lengths, abs=0.01)
+
+
+def test_a_beating_filament_is_followed_on_the_image_where_it_was_lost_or_broken():
+    along = np.arange(100)
+    headings = [np.sin(along / 12 - t / 6) * 1.2 for t in range(20)]
+    true = [
+        np.array([50, 15]) + np.column_stack([np.sin(h), np.cos(h)]).cumsum(axis=0)
+        for h in headings
+    ]
+    movie = filmed([[path] for path in true], (100, 120))
+    frames = [[p] if t < 7 else [p[:48], p[52:]] if t < 14 else [] for t, p in enumerate(true)]
+    tracks = link_lines(as_lines(frames), movie.shape, read=movie.__getitem__)
+    assert tracks.features["track"].tolist() == [1] * 20
+    assert tracks.features["mended"].tolist() == [False] * 7 + [True] * 13
+    assert tracks.features["length"] == pytest.approx(99, abs=5)
+    for found, path in zip(tracks.paths, true, strict=True):
+        assert np.linalg.norm(found[:, None, 1:] - path, axis=-1).min(axis=1).mean() < 0.7
+
+    movie[14:] = filmed([[ray(0, 9, (5, 5), 0)]] * 6, (100, 120))
+    assert len(link_lines(as_lines(frames), movie.shape, read=movie.__getitem__)) == 14
+
+
+def test_a_mask_confines_the_tracks():
+    mask = np.zeros(SHAPE[1:], bool)
+    mask[:60] = True
+    tracks = track_lines(filmed(gliding(4), SHAPE[1:]), mask=mask)
+    assert tracks.features["length"] == pytest.approx([40] * 4, abs=3)
 
 
 def test_the_border_hides_an_end_but_not_the_speed():
@@ -121,7 +155,7 @@ def test_no_lines_are_no_tracks_and_one_frame_is_no_movie():
 
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.integers(2, 9), st.sampled_from([0, 3, 60]))
-def test_any_lines_give_tracks_with_one_line_in_each_frame(seed, count, spread):
+def test_any_lines_give_tracks_with_at_most_one_line_in_a_frame(seed, count, spread):
     rng = np.random.default_rng(seed)
     frames = [
         [50 + spread * rng.random((rng.integers(2, 5), 2)) for _ in range(rng.integers(5))]
@@ -130,4 +164,4 @@ def test_any_lines_give_tracks_with_one_line_in_each_frame(seed, count, spread):
     tracks = link_lines(as_lines(frames), (count, 120, 120), min_frames=1)
     assert np.isfinite(tracks.paths.vertices).all()
     same = np.diff(tracks.features["track"]) == 0
-    assert (np.diff(tracks.segments[:, 0, 0])[same] == 1).all()
+    assert (np.diff(tracks.segments[:, 0, 0])[same] >= 1).all()

@@ -127,10 +127,10 @@ def test_an_empty_movie_has_empty_tables_and_an_image_is_no_movie(pixels):
 def test_a_track_s_kymograph_covers_its_whole_course(movie):
     tracks = nl.track_lines(movie)
     made = nl.make_kymograph(movie, tracks, rows_of(tracks, glides=True)[3])
-    assert made.data.shape == pytest.approx((12, 74), abs=2)
+    assert made.data.shape == pytest.approx((12, 90), abs=2)
     assert made.scale.tolist() == [2, 0.1]
     tails = (made.data > 104).argmax(axis=1)
-    assert tails == pytest.approx(3 * np.arange(12), abs=1.5)
+    assert tails == pytest.approx(8 + 3 * np.arange(12), abs=1.5)
     assert len(nl.make_kymographs(movie, tracks)) == 2
 
 

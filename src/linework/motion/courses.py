@@ -1,16 +1,17 @@
 """The best course through a band of evidence."""
 
 import numpy as np
-from scipy import ndimage
 
 from linework.arrays import Floats, Ints
 
 
 def smoothed(places: Floats, sigma: float) -> Floats:
     """Smoothed, with the ends left where they are."""
-    margin = int(4 * sigma) + 1
-    longer = np.pad(places, margin, "reflect", reflect_type="odd")
-    return ndimage.gaussian_filter1d(longer, sigma)[margin:-margin]
+    reach = int(3 * sigma) + 1
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    mirrored = np.minimum(np.arange(1, reach + 1), len(places) - 1)
+    before, after = 2 * places[0] - places[mirrored[::-1]], 2 * places[-1] - places[-1 - mirrored]
+    return np.convolve(np.concatenate([before, places, after]), weights / weights.sum(), "valid")
 
 
 def best_states(gain: Floats, cost: Floats) -> Ints:

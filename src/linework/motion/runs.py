@@ -14,6 +14,8 @@ _TURN = 5
 _LEAST_NOISE = 0.35
 #: What is slower than this share of the track's usual speed stands still.
 _SLOW = 0.2
+#: A pause lasts more frames than this.
+_BRIEF = 4
 
 
 class Runs(NamedTuple):
@@ -67,6 +69,11 @@ def find_runs(times: ArrayLike, values: ArrayLike, pixel: float = 1) -> Runs:
         speed = np.abs(parts.velocity)
         moves &= speed > _SLOW * np.median(speed[moves].repeat(np.diff(turns)[moves]))
     direction = np.sign(parts.velocity).astype(np.intp) * moves
+    # A turn that blur has rounded off is no pause.
+    is_brief = ~moves & (np.diff(turns) <= _BRIEF)
+    if moves.any() and is_brief.any():
+        kept = np.flatnonzero(~is_brief)
+        turns, direction = np.r_[0, turns[kept[1:]], turns[-1]], direction[kept]
     changes = np.flatnonzero(np.diff(direction, prepend=2))
     turns = _sharpened(time, value, turns[[*changes, -1]])
     return _measured(time, value, turns, direction[changes])

@@ -98,7 +98,7 @@ def _movie(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any
 
 def _tracks(found: Found, run: Run[Any], image: ImageFile, recipe: Recipe) -> Result:
     lines = as_result(found, run, image, recipe)
-    return tracked(lines, recipe.frame_axis(image), recipe.min_frames or MIN_FRAMES)
+    return tracked(lines, recipe.frame_axis(image), recipe.min_frames or MIN_FRAMES, run.reader())
 
 
 def _movie_summary(lines: pd.DataFrame, planes: Planes) -> pd.DataFrame:

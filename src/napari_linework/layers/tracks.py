@@ -49,7 +49,8 @@ class Tracking:
     def result(self) -> Result:
         lines = self.search.result()
         name = f"{lines.name.removesuffix(' lines')} tracks"
-        return tracks.tracked(replace(lines, name=name), self._time_axis, self._min_frames)
+        read = self.search.run.reader()
+        return tracks.tracked(replace(lines, name=name), self._time_axis, self._min_frames, read)
 
 
 def track_lines(

@@ -1,6 +1,7 @@
 """Tracks in movies: from lines, and their motion."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +14,16 @@ from napari_linework.results.record import GEOMETRIC_FEATURES, Result, in_order,
 TRACKS, KYMOGRAPH_TRACKS = "tracks", "kymograph tracks"
 
 
-def tracked(lines: Result, time_axis: int, min_frames: int) -> Result:
-    """The tracks of lines that were just found in a movie."""
+def tracked(lines: Result, time_axis: int, min_frames: int, read: Any = None) -> Result:
+    """The tracks of lines that were just found in a movie. ``read`` is as for `link_lines`."""
     order = lines.axis_order
     features = {name: column.to_numpy() for name, column in lines.features.items()}
     linked = link_lines(
-        Lines(in_order(lines.paths, order), features, {}),
+        Lines(in_order(lines.paths, order), features, lines.settings),
         np.take(lines.image_shape or (), order).tolist(),
         time_axis=order.index(time_axis),
         min_frames=min_frames,
+        read=read,
     )
     paths = in_order(linked.paths, np.argsort(order))
     made = (*GEOMETRIC_FEATURES, *VELOCITIES)

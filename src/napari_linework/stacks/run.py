@@ -106,6 +106,11 @@ class Run(Generic[T]):
             Paths.joined(paths), joined_features(features), self.settings, left_out, labels
         )
 
+    def reader(self) -> Callable[[Plane], Any]:
+        """What gives a finished plane's pixels again; None for any other, or if it is vast."""
+        done = set() if self.stack.is_tiled else set(self.finished)
+        return lambda plane: self.stack.whole_plane(plane) if plane in done else None
+
     def _work(self) -> Generator[Progress, None, None]:
         progress = Progress(0, self.total, 0.0)
         is_one_job = self.total == 1 and not self.stack.is_tiled

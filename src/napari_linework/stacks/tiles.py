@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linework.evidence.planes import check_mask_shape, gray_shape
+from linework.motion.filaments.track import masked
 from napari_linework.io.stored import FileArray
 
 Index = tuple[int | slice, ...]
@@ -145,6 +146,14 @@ class Stack:
             mask = Window(mask, index[-len(mask.shape) :], on_cluster)
         return Part(Window(self.image, index, on_cluster), mask, self.rgb, self.is_tiled)
 
+    def whole_plane(self, plane: Plane) -> NDArray[Any]:
+        """From the image's corner on, and masked where it is not worked on."""
+        spans = tuple(slice(0, span.stop) for span in self._spans)
+        pixels = np.ma.array(_masked(self.part(Tile(plane, spans, spans))), copy=True)
+        for axis, span in enumerate(self._spans):
+            pixels[(slice(None),) * axis + (slice(0, span.start),)] = np.ma.masked
+        return pixels
+
     def blank_part(self) -> Part:
         """A part in which there is nothing to find."""
         shape = (BLANK_SIDE,) * self.tiling.ndim + self.image.shape[len(self.shape) :]
@@ -173,11 +182,7 @@ class Stack:
 
 
 def _masked(part: Part) -> NDArray[Any]:
-    pixels, mask = part.read()
-    if mask is None:
-        return pixels
-    hidden = mask[..., None] == 0 if part.rgb else mask == 0
-    return np.ma.masked_array(pixels, np.broadcast_to(hidden, pixels.shape))
+    return masked(*part.read())
 
 
 def _is_blank(sample: NDArray[Any]) -> bool:

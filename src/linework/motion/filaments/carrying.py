@@ -7,20 +7,24 @@ that need it are read.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from linework import measure
 from linework.arrays import Bools, Floats, Ints
 from linework.motion.filaments.sightings import Sightings, compare
-from linework.motion.filaments.snake import Look, View
+from linework.motion.filaments.snake import Look, View, evenly
 from linework.paths import Paths
 
 #: A filament flexes if it usually moves sideways by so many pixels in so many frames.
 _FLEXING, _LAG = 0.8, 3
+#: A line of fewer widths than this cannot curl.
+_CURLS = 10
 #: A filament's length is the median of so many of its last lines.
 _MEMORY = 9
 #: A line is a piece if it is shorter by this share, and by so many pixels.
@@ -42,7 +46,8 @@ class Tracked(NamedTuple):
     is_mended: Bools
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     frame: int
     track: int
     path: Floats
@@ -52,6 +57,14 @@ class Line(NamedTuple):
     is_mended: bool
     is_cut: bool
     is_carried: bool = False
+
+    @cached_property
+    def box(self) -> Floats:
+        return np.array([self.path.min(axis=0), self.path.max(axis=0) + self.width])
+
+    @cached_property
+    def places(self) -> Floats:
+        return evenly(self.path, self.width / 2)
 
 
 @dataclass
@@ -83,7 +96,7 @@ def carried(
     frame, paths, track, source, is_mended = tracked
     cut = Sightings.of(frame, paths, shape).cut.any(axis=1)
     frames = defaultdict[int, Frame](dict)
-    columns = frame, track, paths, paths.lengths(), widths[source], source, is_mended, cut
+    columns: Any = frame, track, paths, paths.lengths(), widths[source], source, is_mended, cut
     for line in map(Line, *columns):
         frames[line.frame][line.track] = line
     for step in 1, -1:
@@ -105,7 +118,7 @@ def _sweep(frames: dict[int, Frame], step: int, flexes: Bools, read: Reader) -> 
             memory = memories[line.track]
             if not line.is_mended:
                 memory.lengths, memory.look = [*memory.lengths, line.length][-_MEMORY:], None
-            if _is_in_doubt(line, now.get(line.track), memory):
+            if _is_in_doubt(line, now.get(line.track), memory) and _is_free(line, before):
                 images = {t: images[t] if t in images else read(t, line.source) for t in both}
                 if (path := _next_path(line, memory, *images.values())) is not None:
                     _put(line, path, number + step, before, now)
@@ -115,10 +128,27 @@ def _sweep(frames: dict[int, Frame], step: int, flexes: Bools, read: Reader) -> 
 def _is_in_doubt(line: Line, following: Line | None, memory: _Memory) -> bool:
     if len(memory.lengths) < 2 or (line.is_mended and not line.is_carried):
         return False
+    if line.length < _CURLS * line.width:
+        return False
     if following is None or (following.is_mended and not following.is_carried):
         return True
-    whole = np.median(memory.lengths)
+    whole = float(np.median(memory.lengths))
     return not following.is_cut and whole - following.length > max(_SHORT * whole, _SHORT_PIXELS)
+
+
+def _is_free(line: Line, frame: Frame) -> bool:
+    """In a tangle of several filaments the image does not tell which ridge is whose."""
+    near = [other for other in _near(line, frame) if other.track != line.track]
+    touched = (
+        0 < _share_on(other, [line]) < 0.5 for other in near if other.length > line.length / 4
+    )
+    return sum(touched) < 2
+
+
+def _near(line: Line, frame: Frame) -> list[Line]:
+    boxes = np.array([other.box for other in frame.values()]).reshape(-1, 2, 2)
+    overlaps = ((boxes[:, 0] < line.box[1]) & (boxes[:, 1] > line.box[0])).all(axis=1)
+    return list(compress(frame.values(), overlaps))
 
 
 def _next_path(
@@ -140,13 +170,12 @@ def _next_path(
 def _put(last: Line, path: Floats, frame: int, before: Frame, now: Frame) -> None:
     """Put the path in the place of its pieces, unless it has strayed onto another filament."""
     length = Paths.of([path]).lengths()[0]
-    new = last._replace(frame=frame, path=path, length=length, is_mended=True, is_carried=True)
-    low, high = path.min(axis=0) - last.width, path.max(axis=0) + last.width
-    pieces, others = [], []
-    for line in now.values():
-        if (line.path.max(axis=0) > low).all() and (line.path.min(axis=0) < high).all():
-            was_apart = line.track in before and _share_on(before[line.track], [last]) < 0.5
-            (others if was_apart else pieces).append(line)
+    new = replace(last, frame=frame, path=path, length=length, is_mended=True, is_carried=True)
+    pieces: list[Line] = []
+    others: list[Line] = []
+    for line in _near(new, now):
+        was_apart = line.track in before and _share_on(before[line.track], [last]) < 0.5
+        (others if was_apart else pieces).append(line)
     if _share_on(new, others) > 0.5:
         return
     pieces = [line for line in pieces if line.track == last.track or _share_on(line, [new]) > 0.5]
@@ -160,12 +189,10 @@ def _put(last: Line, path: Floats, frame: int, before: Frame, now: Frame) -> Non
     for line in pieces:
         del now[line.track]
         if not line.is_mended and min(_share_on(new, [line]), _share_on(line, [new])) > 1 - _SHORT:
-            new = line._replace(track=last.track)
+            new = replace(line, track=last.track)
     now[last.track] = new
 
 
 def _share_on(line: Line, others: Iterable[Line]) -> float:
-    places, under = (
-        Paths.of([each.path for each in some]).resampled(1) for some in ([line], others)
-    )
-    return float(np.mean(KDTree(under.vertices).query(places.vertices)[0] < 0.7 * line.width))
+    under = np.vstack([np.empty((0, 2)), *(other.places for other in others)])
+    return float(np.mean(cdist(line.places, under).min(axis=1, initial=np.inf) < 0.75 * line.width))

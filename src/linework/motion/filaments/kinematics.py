@@ -16,12 +16,15 @@ from linework.motion.filaments.sightings import (
     along_tracks,
     compare,
     steps,
+    unit,
 )
 from linework.paths import Paths
 
 #: What strays less than so many pixels, as a standard deviation, stays in its place.
 _IN_PLACE = 1.5
 _COURSE_STEP = 4
+#: A course goes on by so many pixels, so that a kymograph shows the ground beyond the ends.
+_COURSE_MARGIN = 8
 
 
 class Motion(NamedTuple):
@@ -138,7 +141,10 @@ def course_of(paths: Paths, motion: Motion) -> Floats:
     stretch = np.unique((along - along.min()) // _COURSE_STEP, return_inverse=True)[1]
     sums = np.column_stack([np.bincount(stretch, axis) for axis in paths.vertices.T])
     middles = sums / np.bincount(stretch)[:, None]
-    return np.vstack([paths.vertices[along.argmin()], middles, paths.vertices[along.argmax()]])
+    course = np.vstack([paths.vertices[along.argmin()], middles, paths.vertices[along.argmax()]])
+    outward = unit(course[[0, -1]] - course[[min(3, len(course) - 1), -min(4, len(course))]])
+    beyond = course[[0, -1]] + _COURSE_MARGIN * outward
+    return np.vstack([beyond[0], course, beyond[1]])
 
 
 def _track_mean(values: Floats | Bools, track: Ints) -> Floats:

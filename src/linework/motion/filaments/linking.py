@@ -21,8 +21,9 @@ MAX_STEP = 12
 FRAME_DISTANCE = 1e6
 #: In pixels: a line is looked for this far, and its own length, from where it is expected.
 _REACH = 20
+_LEAST_SWAY = 0.3
 #: The negative log probability that one true track ends, and another starts near it.
-_END_WORTH = 19
+_END_WORTH = 20
 
 
 class Usual(NamedTuple):
@@ -48,7 +49,7 @@ def sure_tracks(lines: Sightings, a: Ints, b: Ints) -> tuple[Ints, Usual]:
     change = compare(lines, a, b)
     tail, head = change.seen_advance
     sizes = np.abs([change.sideways, head - tail, np.maximum(np.abs(tail), np.abs(head))])
-    usual = Usual(*np.maximum(np.median(sizes, axis=1) if len(a) else 0, [0.3, 1, 1]))
+    usual = Usual(*np.maximum(np.median(sizes, axis=1) if len(a) else 0, [_LEAST_SWAY, 1, 1]))
     # At the border the length says nothing, but no end outruns the others.
     sure = (sizes < 3.5 * np.array(usual)[:, None]).all(axis=0)
     sure &= np.abs(change.advance).max(axis=0) < 3.5 * usual.advance
@@ -86,7 +87,9 @@ def joined_tracks(lines: Sightings, track: Ints, usual: Usual, trusted_from: int
     sway = (usual.sideways + 0.005 * lines.length[a]) * np.sqrt(gap)
     cost = _cost(surprise / scatter).sum(axis=0) + 1.5 * _cost(change.sideways / sway)
     worth = _END_WORTH * (np.bincount(track) / trusted_from).clip(max=1)[track]
-    chosen = best_pairs(a, b, np.minimum(worth[a], worth[b]) - cost - 1.5 * np.log(gap))
+    # The less sure the prediction, the likelier that some other line fits it by chance.
+    cost += np.log(scatter).sum(axis=0) / 2 + 1.5 * np.log(sway / _LEAST_SWAY)
+    chosen = best_pairs(a, b, np.minimum(worth[a], worth[b]) - cost)
     return chains(track[a[chosen]], track[b[chosen]], count)[track]
 
 

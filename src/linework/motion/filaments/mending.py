@@ -1,8 +1,10 @@
 """The lines of the frames that a track passes over, from the frames before and after."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.spatial import KDTree
 
@@ -16,6 +18,8 @@ from linework.paths import Paths
 _STEP = 2.0
 #: What lies within so many pixels of a mended line is part of it.
 _COVER = 2.5
+#: The straight line through four frames, at the fifth; and the pixels by which an end may miss it.
+_PREDICTOR, _OUT_OF_STEP = np.array([-0.5, 0, 0.5, 1]), 1.0
 
 
 class Mended(NamedTuple):
@@ -36,14 +40,43 @@ def mend(lines: Sightings, track: Ints, sway: float) -> Mended:
     a, b, share = a[gap], b[gap], (place + 1) / (missed[gap] + 1)
     paths = _between(lines, a, b, change.advance[:, gap], share)
     frame = lines.frame[a] + place + 1
+    support: Floats = np.zeros(len(paths))
     if len(paths):
         reach = _COVER + np.maximum(sway, change.sideways[gap])
-        paths = _laid_on(lines, Sightings(frame, paths, lines.cut[a]), reach)
-    return Mended(
-        Sightings(frame, paths, lines.cut[a] | lines.cut[b]),
-        a,
-        np.abs(np.diff(change.advance, axis=0)[0, gap]) / 2,
+        paths, support = _laid_on(lines, Sightings(frame, paths, lines.cut[a]), reach)
+    # Where nothing was found, only a filament that kept to its course can be placed.
+    kept = (support > 0.5) | (change.sideways[gap] < _COVER / 2)
+    made = Sightings(frame, paths, lines.cut[a] | lines.cut[b]).take(kept)
+    return Mended(made, a[kept], np.abs(change.advance[1] - change.advance[0])[gap[kept]] / 2)
+
+
+def steadied(lines: Sightings, track: Ints, keeps_course: Bools) -> Sightings:
+    """With each end that is out of step, as when it catches on a speck, put back.
+
+    The frames before and those after each predict it. It moves only if it lies beyond both, so a
+    catastrophe keeps its corner.
+    """
+    order, reach = np.lexsort([lines.frame, track]), len(_PREDICTOR)
+    if len(order) <= 2 * reach:
+        return lines
+    advance = compare(lines, order[:-1], order[1:]).advance
+    windows = sliding_window_view(
+        np.pad(advance.cumsum(axis=1), [(0, 0), (1, 0)]), 2 * reach + 1, 1
     )
+    before, after = windows[..., :reach] @ _PREDICTOR, windows[..., :reach:-1] @ _PREDICTOR
+    shift = np.median([before, windows[..., reach], after], axis=0) - windows[..., reach]
+    first, middle, last = order[: -2 * reach], order[reach:-reach], order[2 * reach :]
+    is_unbroken = (track[first] == track[last]) & (
+        lines.frame[last] - lines.frame[first] == 2 * reach
+    )
+    shift *= (np.abs(shift) > _OUT_OF_STEP) & is_unbroken & keeps_course[track[middle]]
+    shift *= ~lines.cut[middle].T & (np.abs(shift) < lines.length[middle] / 4)
+    moved, shift = middle[shift.any(axis=0)], shift[:, shift.any(axis=0)]
+    counts, line, along = _spaced(shift[0], lines.length[moved] + shift[1])
+    made = Paths.counted(_continued(lines, moved[line], along)[0], counts)
+    index = np.arange(len(lines))
+    index[moved] = len(lines) + np.arange(len(moved))
+    return replace(lines, paths=Paths.joined([lines.paths, made])[index])
 
 
 def without_rivals(lines: Sightings, track: Ints, mended: Mended) -> tuple[Ints, Bools]:
@@ -89,24 +122,38 @@ def _in_time(frame: Ints, paths: Paths) -> Floats:
 def _between(lines: Sightings, a: Ints, b: Ints, advance: Floats, share: Floats) -> Paths:
     """Both ends move evenly along the course that the two lines make together."""
     start, stop = share * advance[0], lines.length[a] + share * advance[1]
-    counts = np.maximum(np.rint((stop - start) / _STEP), 1).astype(np.intp) + 1
-    line, place = ragged.runs(counts)
-    along = start[line] + place * ((stop - start) / (counts - 1))[line]
+    counts, line, along = _spaced(start, stop)
     places, weights = [], []
     for seen, distance, weight in (a, along, 1 - share), (b, along - advance[0, line], share):
-        beyond = distance - distance.clip(0, lines.length[seen[line]])
-        heading = lines.heading[seen[line], (beyond > 0).astype(np.intp)]
-        places.append(lines.paths.at(seen[line], distance) + beyond[:, None] * heading)
+        place, beyond = _continued(lines, seen[line], distance)
+        places.append(place)
         weights.append(weight[line, None] / (1 + (beyond[:, None] / 4) ** 2))
     return Paths.counted((places[0] * weights[0] + places[1] * weights[1]) / sum(weights), counts)
 
 
-def _laid_on(lines: Sightings, guessed: Sightings, reach: Floats) -> Paths:
-    """Move each guessed line sideways, onto the found lines near it that run its way."""
+def _spaced(start: Floats, stop: Floats) -> tuple[Ints, Ints, Floats]:
+    """How many vertices each line gets; and each vertex's line and distance."""
+    counts = np.maximum(np.rint((stop - start) / _STEP), 1).astype(np.intp) + 1
+    line, place = ragged.runs(counts)
+    return counts, line, start[line] + place * ((stop - start) / (counts - 1))[line]
+
+
+def _continued(lines: Sightings, line: Ints, distance: Floats) -> tuple[Floats, Floats]:
+    """The places along these lines, which go straight on; and how far each is beyond an end."""
+    beyond = distance - distance.clip(0, lines.length[line])
+    heading = lines.heading[line, (beyond > 0).astype(np.intp)]
+    return lines.paths.at(line, distance) + beyond[:, None] * heading, beyond
+
+
+def _laid_on(lines: Sightings, guessed: Sightings, reach: Floats) -> tuple[Paths, Floats]:
+    """Move each guessed line sideways, onto the found lines near it that run its way.
+
+    Also gives the share of each that has such lines near it.
+    """
     found = lines.take(np.isin(lines.frame, guessed.frame))
     dense, paths = found.paths.resampled(_STEP), guessed.paths
     if len(dense) == 0:
-        return paths
+        return paths, np.zeros(len(paths))
     tree, found_way = KDTree(_in_time(found.frame, dense)), _directions(dense)
     # Room between the lines, so that smoothing along one does not reach the next.
     slot = np.arange(len(paths.vertices)) + 12 * paths.owner
@@ -123,7 +170,7 @@ def _laid_on(lines: Sightings, guessed: Sightings, reach: Floats) -> Paths:
         pulls[slot] = np.column_stack([offset * weight[:, None], weight])
         pulls = ndimage.gaussian_filter1d(pulls, sigma, axis=0, mode="constant")[slot]
         paths = paths.moved(paths.vertices + pulls[:, :2] / (pulls[:, 2:] + 0.05))
-    return paths
+    return paths, np.bincount(paths.owner, weight * (distance < _COVER)) / paths.counts
 
 
 def _directions(paths: Paths) -> Floats:

@@ -12,7 +12,6 @@ from linework import vectors
 from linework.arrays import Floats
 from linework.evidence.sampling import interpolate
 from linework.motion.courses import best_states, smoothed
-from linework.paths import Paths
 
 #: In each round the line may move sideways by so many of its widths.
 _REACHES = 2, 1, 0.5
@@ -45,20 +44,20 @@ class View:
 
     def relief(self, path: Floats) -> tuple[float, float, float]:
         """The light beside a line, the line's height above that, and the noise beside it."""
-        light = self._across(_even(path, 2), np.array([-1.5, 0, 1.5]) * self._width)
+        light = self._across(evenly(path, 2), np.array([-1.5, 0, 1.5]) * self._width)
         ground, low = np.percentile(light[:, ::2], [40, 10])
         return ground, np.median(light[:, 1]) - ground, ground - low
 
     def lit_length(self, path: Floats) -> float:
-        return float(np.mean(self._at(_even(path, 2).T) > _LIT) * Paths.of([path]).lengths()[0])
+        return float(np.sum(self._at(evenly(path, 1).T) > _LIT))
 
     def refitted(self, path: Floats, length: float) -> Floats:
         """The line on the nearest ridge, as long as it shows, up to this length."""
         count = max(round(length / max(self._width / 2, 1.5)), 3) + 1
         step = length / (count - 1)
-        places, more = _even(path, step), max(round(_SLIDE * self._width / step), 1)
+        places, more = evenly(path, step), max(round(_SLIDE * self._width / step), 1)
         for reach in _REACHES:
-            places = self._trimmed(_even(self._moved_aside(places, reach, step), step))
+            places = self._trimmed(evenly(self._moved_aside(places, reach, step), step))
             places = self._grown(
                 places, step, more + int(np.clip(count - len(places), 0, 2 * more))
             )
@@ -78,9 +77,8 @@ class View:
     def _moved_aside(self, places: Floats, reach: float, step: float) -> Floats:
         shifts = np.linspace(-reach, reach, 17)
         offsets = shifts * self._width
-        light, left, right = (
-            self._across(places, offsets + side * self._width) for side in (0, -0.7, 0.7)
-        )
+        sides = np.array([[0], [-0.7], [0.7]]) * self._width
+        light, left, right = np.hsplit(self._across(places, (offsets + sides).ravel()), 3)
         ridge = (light - (left + right) / 2).clip(-1, 1)
         gain = light.clip(max=1) + 0.75 * ridge - 0.05 * shifts**2
         state = best_states(gain, ((offsets[:, None] - offsets) / step) ** 2)
@@ -110,10 +108,11 @@ class View:
         return np.vstack([beyond[::-1, 0], places, beyond[:, 1]])
 
 
-def _even(path: Floats, step: float) -> Floats:
-    line = Paths.of([path])
-    distance = np.arange(0, max(line.lengths()[0], 2 * step) + step / 2, step)
-    return line.at(np.zeros(len(distance), np.intp), distance)
+def evenly(path: Floats, step: float) -> Floats:
+    """Three or more places a step apart. For one line this is far quicker than ``Paths``."""
+    travelled = np.append(0, np.hypot(*np.diff(path, axis=0).T).cumsum())
+    distance = np.arange(0, max(travelled[-1], 2 * step) + step / 2, step)
+    return np.column_stack([np.interp(distance, travelled, axis) for axis in path.T])
 
 
 def _normals(places: Floats) -> Floats:

@@ -17,7 +17,7 @@ from linework.motion.filaments import linking
 from linework.motion.filaments.carrying import Tracked, carried, flexing
 from linework.motion.filaments.drift import measure_drift
 from linework.motion.filaments.kinematics import frames_apart, measure_motion
-from linework.motion.filaments.mending import mend, without_rivals
+from linework.motion.filaments.mending import mend, steadied, without_rivals
 from linework.motion.filaments.sightings import Sightings, against_their_track
 from linework.motion.kymographs.make import check_time_axis
 from linework.paths import Paths
@@ -161,13 +161,15 @@ def _linked(seen: Sightings) -> tuple[Tracked, Bools]:
         seen, kept = seen.take(good), kept[good]
         track = np.unique(track[good], return_inverse=True)[1]
         seen = seen.reversed(against_their_track(seen, track))
+    flexes = flexing(seen, track)
+    seen = steadied(seen, track, ~flexes)
     mended = mend(seen, track, usual.sideways)
     source = np.append(np.arange(len(seen)), mended.source)
     frame = np.append(seen.frame, mended.lines.frame)
     paths = Paths.joined([seen.paths, mended.lines.paths])
     paths = paths.moved(paths.vertices + drift[firsts[frames.searchsorted(frame)]][paths.owner])
     is_mended = np.arange(len(source)) >= len(seen)
-    return Tracked(frame, paths, track[source], kept[source], is_mended), flexing(seen, track)
+    return Tracked(frame, paths, track[source], kept[source], is_mended), flexes
 
 
 def _gray(pixels: ArrayLike, colour: Sequence[float] | None) -> Floats:

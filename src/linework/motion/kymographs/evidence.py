@@ -49,7 +49,10 @@ def spot_evidence(values: Floats, sign: int, sigma: float) -> Evidence:
 
 def border_evidence(values: Floats, sigma: float) -> list[Evidence]:
     """For the falling and for the rising steps along a row."""
-    smooth = ndimage.gaussian_filter(_levelled(values - _empty(values)), 1)
+    change = values - _empty(values)
+    # A row that the area fills from side to side has no ground to level it by.
+    highest = float(np.percentile(change, [10, 90]) @ [0.7, 0.3])
+    smooth = ndimage.gaussian_filter(_levelled(change, highest), 1)
     middle = threshold_otsu(smooth)
     empty, filled = np.median(smooth[smooth <= middle]), np.median(smooth[smooth >= middle])
     # Speckles within the area, and shading outside it, are no borders.
@@ -113,9 +116,10 @@ def _empty(values: Floats) -> Floats:
     return low - filled.clip(0)
 
 
-def _levelled(change: Floats) -> Floats:
+def _levelled(change: Floats, highest: float = np.inf) -> Floats:
     """Without the changes in brightness of whole frames."""
-    return change - np.percentile(ndimage.uniform_filter(change, (3, 9)), 10, axis=1)[:, None]
+    ground = np.percentile(ndimage.uniform_filter(change, (3, 9)), 10, axis=1)[:, None]
+    return change - ground.clip(max=highest)
 
 
 def _noise(response: Floats) -> float:
