@@ -64,9 +64,13 @@ class Stage:
 
 
 def microtubules() -> Stage:
-    stage = Stage("filaments")
+    stage = Stage("bent_filaments")
     stage.run()
     stage.save("detect-lines", stage.detect_frame)
+    stage.viewer.layers.clear()
+    stage.viewer.open_sample("napari-linework", "filaments")
+    stage.run()
+    stage.measure.tabs.setCurrentIndex(1)
     stage.type_in(stage.measure.filters["length"][0], "8")
     stage.save("guide-microtubules", stage.measure_frame)
     return stage
@@ -76,7 +80,6 @@ def kymograph() -> Stage:
     stage = Stage("kymograph")
     stage.run()
     stage.measure.velocity_unit.value = "µm/min"
-    stage.measure.tabs.setCurrentIndex(1)
     stage.save("guide-kymographs", stage.measure_frame)
     return stage
 
@@ -98,7 +101,7 @@ def cells() -> Stage:
     stage = Stage("cells")
     stage.detect.region.value = stage.viewer.layers["cells"]
     stage.run()
-    stage.measure.tabs.setCurrentIndex(1)
+    stage.measure.tabs.setCurrentIndex(2)
     stage.measure.groups.table.native.selectColumn(0)
     stage.save("guide-cells", stage.measure_frame)
     return stage

@@ -86,7 +86,7 @@ def pixels_of(layer: Image | Labels, channel: str | None = None) -> Any:
 
 
 def shape_of(layer: Image | Labels) -> tuple[int, ...]:
-    """At full resolution, and less colour."""
+    """At full resolution, and without the colour axis."""
     return tuple(pixels_of(layer).shape[: layer.ndim])
 
 

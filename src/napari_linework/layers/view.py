@@ -19,10 +19,10 @@ Axes = tuple[int, ...] | None
 def in_view(
     layer: Layer, viewer: ViewerModel, *, visible_only: bool = False, axes: Axes = None
 ) -> dict[str, tuple[Any, ...]]:
-    """The ``plane``, ``axes`` and ``window`` on show, to pass on to a layer call with ``**``.
+    """The ``plane``, ``axes`` and ``window`` displayed, to pass on to a layer call with ``**``.
 
-    In 3D, where no one plane is on show, ``plane`` takes in all that are. ``window`` is only given
-    for ``visible_only``. Given ``axes``, such as a volume's, take the place of those on screen.
+    In 3D, ``plane`` takes in all planes that are displayed. ``window`` is only given for
+    ``visible_only``.
     """
     shown = _shown_axes(layer, viewer)
     axes = axes or tuple(sorted(shown[-2:]))

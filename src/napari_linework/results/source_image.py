@@ -37,7 +37,10 @@ class SourceImage:
 
 
 def fingerprint(pixels: Any, ndim: int, *, negative: bool = False) -> str | None:
-    """A hash of the middle of the middle plane, or None if that is blank. `ndim` is less colour."""
+    """A hash of the middle of the middle plane, or None if that is blank.
+
+    `ndim` does not count a colour axis.
+    """
     *leading, rows, columns = (size // 2 for size in pixels.shape[:ndim])
     window = (slice(max(at - WINDOW // 2, 0), at + WINDOW // 2) for at in (rows, columns))
     middle = np.asarray(pixels[(*leading, *window)])

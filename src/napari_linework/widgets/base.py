@@ -1,9 +1,9 @@
 """What every dock shares: layer choosers, a status line, and work in the background."""
 
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from magicgui.widgets import CheckBox, ComboBox, Container, Label, ProgressBar, PushButton
 from magicgui.widgets.bases import ButtonWidget
@@ -12,14 +12,15 @@ from napari.layers import Layer
 from napari.utils.notifications import notification_manager, show_error
 from qtpy.compat import isalive
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
-from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy
+from qtpy.QtWidgets import QLabel, QSizePolicy
 from superqt.utils import create_worker
 
 from napari_linework.layers import pairing
 from napari_linework.layers.live import unwrapped
-from napari_linework.layers.marks import is_marks
-from napari_linework.layers.sections import is_section, show_sections
+from napari_linework.layers.sections import show_sections
 from napari_linework.stacks import Progress
+from napari_linework.widgets.chooser import LayerChooser
+from napari_linework.widgets.jobs import Failure, Job, Steps
 
 T = TypeVar("T")
 
@@ -32,13 +33,6 @@ PROGRESS_DELAY_MS = 250
 TURN = 0.4
 MIN_WIDTH = 320
 LABEL_PADDING = 10
-
-
-class Steps(Protocol):
-    """Work in steps, such as a `stacks.Run`."""
-
-    def __iter__(self) -> Iterator[Progress]: ...
-    def cancel(self) -> None: ...
 
 
 class Dock(Container):
@@ -60,8 +54,8 @@ class Dock(Container):
         self.footer = column(self._progress_row, self.status)
         self.pages: list[Container] = []
         """Those in tabs, whose forms are to line up like the dock's own."""
-        self._job: _Job | None = None
-        self._kept: set[_Job] = set()
+        self._job: Job | None = None
+        self._kept: set[Job] = set()
         self._timers: list[QTimer] = []
         self._subscriptions: list[tuple[Any, Callable[..., None]]] = []
         self._show_progress = self.timer(PROGRESS_DELAY_MS, lambda: self._progress_row.show())
@@ -85,7 +79,7 @@ class Dock(Container):
     ) -> ComboBox:
         """A drop-down of the layers that pass a test. ``nothing`` names a choice of no layer."""
 
-        chooser = _LayerChooser(self, accepts, nothing, **options)
+        chooser = LayerChooser(self.viewer, self.timer, accepts, nothing, **options)
         active = self.viewer.layers.selection.active
         if nothing is None and active is not None and active in chooser.choices:
             chooser.value = active
@@ -124,7 +118,7 @@ class Dock(Container):
         ``run.result()``. A job that is still under way is dropped, and its result never shows,
         unless it was started with ``keep``, as a save is. Such a job drops no other.
         """
-        job = _Job(work, show, run)
+        job = Job(work, show, run)
         if keep:
             self._kept.add(job)
         else:
@@ -196,7 +190,7 @@ class Dock(Container):
         if not isalive(self.native):
             self._abandon_jobs()
 
-    def _on_progress(self, job: "_Job", progress: Progress) -> None:
+    def _on_progress(self, job: Job, progress: Progress) -> None:
         self._check_window()
         if job is self._job:
             # A single plane has no steps to count, unless it goes in tiles.
@@ -205,7 +199,7 @@ class Dock(Container):
             if progress.total > 1:
                 self.status.value = f"{progress.done:,} of {progress.total:,} planes done"
 
-    def _on_done(self, job: "_Job", outcome: Any) -> None:
+    def _on_done(self, job: Job, outcome: Any) -> None:
         self._check_window()
         if job is self._job:
             self.drop()
@@ -214,79 +208,10 @@ class Dock(Container):
         else:
             return
         with self.reporting():
-            if isinstance(outcome, _Failure):
+            if isinstance(outcome, Failure):
                 self.status.value = ""
                 raise outcome.error
             self.status.value = job.show(outcome)
-
-
-class _LayerChooser(ComboBox):
-    def __init__(
-        self,
-        dock: Dock,
-        accepts: Callable[[Layer], bool],
-        nothing: str | None,
-        **options: Any,
-    ) -> None:
-        viewer = dock.viewer
-
-        def choices(_: Any) -> list[tuple[str, Layer | None]]:
-            layers = [
-                (layer.name, layer)
-                for layer in viewer.layers
-                if not (is_section(layer) or is_marks(layer)) and accepts(layer)
-            ]
-            return layers if nothing is None else [(f"({nothing})", None), *layers]
-
-        super().__init__(choices=choices, **options)
-        # Not while napari is still removing the layer, when the viewer is in no state to change.
-        self._after_removal = dock.timer(0, lambda: self.changed.emit(self.value))
-        self.native.currentIndexChanged.connect(self._on_index)
-        # A long layer name must not widen the dock.
-        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        self.native.setSizeAdjustPolicy(policy)
-
-    def _on_index(self) -> None:
-        if self.value is None:  # magicgui keeps quiet about this one.
-            self.changed.emit(None)
-
-    def reset_choices(self, *_: Any) -> None:
-        """Keep the chosen layer. magicgui goes by names, and would lose one that is renamed."""
-        chosen = self.value
-        with self.changed.blocked():
-            super().reset_choices()
-            if chosen in self.choices:
-                self.value = chosen
-        if chosen is not None and self.value is not chosen:
-            self._after_removal.start()
-        elif self.value is not chosen:
-            self.changed.emit(self.value)
-
-
-class _Failure:
-    """Carries an error out of a worker, which would take a RuntimeError for its own deletion."""
-
-    def __init__(self, error: Exception) -> None:
-        self.error = error
-
-
-class _Job:
-    def __init__(self, work: Callable[[], T], show: Callable[[T], str], run: Steps | None) -> None:
-        self.work, self.show, self.run = work, show, run
-        self.dropped = False
-
-    def drop(self) -> None:
-        self.dropped = True
-        if self.run is not None:
-            self.run.cancel()
-
-    def steps(self) -> Generator[Progress, None, Any]:
-        try:
-            if self.run is not None and not self.dropped:
-                yield from self.run
-            return None if self.dropped else self.work()
-        except Exception as error:
-            return _Failure(error)
 
 
 class _Watcher(QObject):

@@ -21,7 +21,6 @@ from napari_linework.layers.readings import Reader
 from napari_linework.results import units
 from napari_linework.results.columns import time_axis
 from napari_linework.results.record import OPEN_SHAPES, included
-from napari_linework.results.space import Space
 from napari_linework.widgets.base import Dock, column, plain_label
 from napari_linework.widgets.measure_actions import MeasureActions
 from napari_linework.widgets.measure_forms import FilterForm, GroupForm, IntervalForm, PixelSizeForm
@@ -145,8 +144,9 @@ class MeasureLines(Dock):
 
     def _take_up_typing(self) -> None:
         record = None if self._layer is None else convert.record_of(self._layer)
-        is_drawing = record is None or len(record) != len(self.table)
-        if not is_drawing and record is not None and not record.features.equals(self.table):
+        if record is None or len(record) != len(self.table):  # A shape may be half drawn.
+            return
+        if not record.features.equals(self.table):
             live(self._layer).update()
 
     def _open_image(self) -> None:
@@ -173,7 +173,7 @@ class MeasureLines(Dock):
         self._later.start()
 
     def _settle_in(self) -> None:
-        """Lines that were drawn or opened lie on the topmost image of their size and place."""
+        """Lines that were drawn are measured on the image under them, and others on their own."""
         followed = live(self._layer)
         image = pairing.image_under(self._layer, self.image.choices[1:])
         if followed.image is None and image is not None:
@@ -296,11 +296,10 @@ class MeasureLines(Dock):
         self.summary.value = "\n".join(
             [first + f" ({left_out:,} left out)" * bool(left_out), *rest]
         )
-        self.pixel_size.show(
-            Space.from_layer(self._layer).take(live(self._layer).record.axis_order)
-        )
-        self.interval.show(live(self._layer).record)
-        self.filters.show(table, live(self._layer).record.filters)
+        record = live(self._layer).record
+        self.pixel_size.show(record.space.take(record.axis_order))
+        self.interval.show(record)
+        self.filters.show(table, record.filters)
         self.groups.offer(table)
         self.groups.show(live(self._layer).summary(self.groups.names))
         self._plot()
