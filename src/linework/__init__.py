@@ -1,8 +1,9 @@
 """Straight lines and contour primitives: arrays in, arrays out."""
 
 from linework import measure
+from linework.forms.find import find_forms, find_rectangles
 from linework.forms.form import RECTANGLE, Form
-from linework.forms.hierarchy import Forms, find_forms
+from linework.forms.result import Forms
 from linework.harmony.mixture import Mixture, fit_mixture
 from linework.lines.detect import choose_settings, detect_lines
 from linework.lines.drawn import measure_profiles
@@ -48,6 +49,7 @@ __all__ = [
     "detect_lines",
     "find_forms",
     "find_primitives",
+    "find_rectangles",
     "find_runs",
     "find_text_rows",
     "fit_lines",

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+#: Places in a plane as complex numbers, so that a turn is one product.
+Complex = NDArray[Any]
 
 
 def weighted_median(values: Floats, weights: Floats) -> float:

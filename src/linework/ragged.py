@@ -60,3 +60,19 @@ def run_sums(values: Floats, counts: Ints) -> Floats:
     filled = np.flatnonzero(counts)
     sums[..., filled] = np.add.reduceat(values, starts(counts)[filled], axis=-1)
     return sums
+
+
+def taken(record: Record, index: Any) -> Record:
+    """Some rows of a named tuple of arrays, or of further such tuples."""
+    kind: Any = type(record)
+    if kind is np.ndarray:
+        return record[index]  # type: ignore[index]
+    return kind(*(taken(field, index) for field in record))  # type: ignore[attr-defined]
+
+
+def stacked(parts: Sequence[Record]) -> Record:
+    """The rows of such named tuples, one after another."""
+    kind: Any = type(parts[0])
+    if kind is np.ndarray:
+        return np.concatenate(parts)  # type: ignore[arg-type, return-value]
+    return kind(*map(stacked, zip(*parts, strict=True)))

@@ -3,6 +3,7 @@ from . import samples as samples
 from .io.figures import save_figure as save_figure
 from .io.images import open_image as open_image
 from .io.images import open_images as open_images
+from .io.models import open_forms as open_forms
 from .io.models import open_model as open_model
 from .io.models import save_model as save_model
 from .layers.annotate import colour_lines as colour_lines
@@ -17,6 +18,9 @@ from .layers.calibration import set_pixel_size as set_pixel_size
 from .layers.calibration import set_scale_bar as set_scale_bar
 from .layers.figures import describe_methods as describe_methods
 from .layers.figures import plot_overlay as plot_overlay
+from .layers.forms import crop_forms as crop_forms
+from .layers.forms import find_forms as find_forms
+from .layers.forms import find_rectangles as find_rectangles
 from .layers.kymographs import make_kymograph as make_kymograph
 from .layers.kymographs import make_kymographs as make_kymographs
 from .layers.kymographs import trace_kymograph as trace_kymograph
@@ -28,7 +32,6 @@ from .layers.measure import paint_lines as paint_lines
 from .layers.measure import summarize_lines as summarize_lines
 from .layers.plugin import load as load
 from .layers.plugin import save as save
-from .layers.primitives import find_forms as find_forms
 from .layers.primitives import find_primitives as find_primitives
 from .layers.primitives_teach import train_primitives as train_primitives
 from .layers.sections import show_sections as show_sections

@@ -59,7 +59,7 @@ def test_the_gap_between_two_doors_is_no_door():
     image = np.zeros((120, 200))
     image[20:100, 20:70] = image[20:100, 110:160] = 1
     image[100:] = 0.5
-    np.testing.assert_allclose(forms(image).vertices[:, 0, 1], [19.5, 109.5], atol=0.5)
+    np.testing.assert_allclose(np.sort(forms(image).vertices[:, 0, 1]), [19.5, 109.5], atol=0.5)
 
 
 def test_a_grid_gives_its_cells():
@@ -78,6 +78,20 @@ def test_a_form_of_ones_own_within_its_turn():
     np.testing.assert_allclose(forms(filled(corners), HOUSE).vertices, [corners], atol=0.4)
     assert not len(forms(filled(corners)[::-1], HOUSE).vertices)
     assert not len(forms(filled(DOOR), HOUSE).vertices)
+
+
+def test_a_form_from_one_example_is_found_at_any_size_and_angle():
+    house = filled(HOUSE.places * 35 + 25)
+    small = filled(HOUSE.places * 25 + 35)
+    image = np.hstack(
+        [house, np.rot90(small), filled(DOOR), ndimage.rotate(small, 30, reshape=False, order=1)]
+    )
+    found = linework.find_primitives(image)
+    form = Form.from_example(found, [(5, 5), (5, 130), (135, 130), (135, 5)])
+    assert (len(form.parts), len(form.sides)) == (5, 5)
+    assert sorted(linework.find_forms(found, form).vertices[:, 0, 1] // 140) == [0, 1, 3]
+    with pytest.raises(ValueError, match="holds 0"):
+        Form.from_example(found, [(0, 0), (9, 9)])
 
 
 def test_a_form_without_sides():

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import primitive_scenes
+from scenes.text_scenes import lettering
 from scipy import ndimage
 
 import linework
@@ -77,6 +78,44 @@ def test_a_stretch_labels_pixels_and_gives_no_points():
     assert np.mean(wavy[wavy > 0] == 14) > 0.9
     assert set(straight.flat) == {0, 2}
     assert 14 not in found.point_labels
+
+
+@pytest.mark.parametrize("radius", [5, 30])
+def test_a_click_in_the_middle_of_a_hole_finds_the_holes(radius):
+    rows, cols = np.abs(np.indices((4 * radius, 4 * radius)) - 2 * radius)
+    hole, slot = np.hypot(rows, cols) > radius, (rows > radius / 2) | (cols > radius)
+    plate = ndimage.gaussian_filter(np.hstack([hole, slot, hole, hole]) * 1.0, 0.7)
+    model = linework.train_primitives(plate, {"hole": [(2 * radius + 1, 2 * radius)]})
+    found = linework.find_primitives(plate, model=model)
+    expected = np.multiply([(2, 2), (2, 10), (2, 14)], radius)
+    np.testing.assert_allclose(found.points[found.point_labels == 14], expected, atol=0.1)
+
+
+@pytest.mark.parametrize("contours", ["edges", "strokes"])
+@pytest.mark.parametrize("digit", "138")
+def test_one_click_on_a_digit_finds_its_like(digit, contours):
+    text = "3816958314"
+    glyphs = [lettering(each, 30, "DejaVuSans") for each in text]
+    page = np.zeros((80, 50 * len(text)))
+    for at, glyph in enumerate(glyphs):
+        top, left = 40 - glyph.shape[0] // 2, 50 * at + 25 - glyph.shape[1] // 2
+        page[top:, left:][: glyph.shape[0], : glyph.shape[1]] = glyph / glyph.max()
+    page = ndimage.gaussian_filter(page, 0.8) + np.random.default_rng(0).normal(0, 0.02, page.shape)
+    first = 50 * text.index(digit)
+    click = np.add(ndimage.center_of_mass(page[:, first : first + 50] > 0.4), (1, first))
+    model = linework.train_primitives(page, {"digit": [click]}, contours=contours)
+    found = linework.find_primitives(page, model=model)
+    columns = found.points[found.point_labels == 14, 1]
+    assert [text[int(column // 50)] for column in columns] == [digit] * 2
+
+
+def test_the_window_grows_until_it_shows_the_examples():
+    rows, cols = np.indices((200, 900))
+    bitten = (rows > 60) & (np.hypot(rows - 60, cols % 300 - 150) > 24)
+    image = ndimage.gaussian_filter(bitten * 1.0, 0.8)
+    model = linework.train_primitives(image, {"bite": [(84, 150), (84, 450)]})
+    assert model.feature_size > 12
+    assert classes(image, model).count("bite") == 3
 
 
 def test_a_model_keeps_its_feature_size():

@@ -108,6 +108,35 @@ def test_feature_size_serves_soft_corners_and_keeps_contours_thin():
     assert np.count_nonzero(found.labels) < 1.2 * 8 * 140
 
 
+def test_the_feature_size_follows_the_blur_and_may_be_two():
+    soft = ndimage.gaussian_filter(np.kron(BOX, np.ones((8, 8))), 9)
+    found = linework.find_primitives(soft)
+    assert_box(found, scale=8, atol=0.3)
+    assert (found.settings["contours"], found.settings["feature_size"]) == ("edges", 96)
+    both = linework.find_primitives(np.hstack([soft, np.kron(BOX, np.ones((8, 8)))]))
+    assert both.settings["feature_size"] == (12, 96)
+    assert sorted(both.features["class"]) == sorted([*BOX_CORNERS] * 2)
+
+
+def test_thin_rules_cross_thick_ones_with_no_settings():
+    ink = np.zeros((260, 260))
+    ink[10::40] = ink[:, 10::40] = 0.4
+    ink[128:133] = ink[:, 128:133] = 1
+    noise = np.random.default_rng(0).normal(0, 0.01, ink.shape)
+    found = linework.find_primitives(1 - ndimage.gaussian_filter(ink, 1) + noise)
+    assert found.settings["contours"] == "strokes"
+    inner = (np.abs(found.points - 130) < 100).all(axis=1)
+    assert found.features["class"][inner].tolist() == ["crossing"] * 25
+
+
+def test_a_mask_confines_the_search():
+    found = linework.find_primitives(
+        np.hstack([BOX, BOX]), mask=np.tile(np.arange(160) < 80, (70, 1))
+    )
+    assert_box(found)
+    assert len(linework.find_forms(found).vertices) == 1
+
+
 def test_a_small_feature_size_serves_tiny_shapes():
     assert classes(np.pad(np.ones((7, 7)), 10), feature_size=6) == sorted(BOX_CORNERS)
 
@@ -189,7 +218,7 @@ def test_a_photographed_checkerboard_has_crossings(side, gamma):
     assert classes(ndimage.gaussian_filter(board, 0.8) ** gamma + noise) == ["crossing"] * 25
 
 
-@pytest.mark.parametrize(("blur", "most"), [(1, 3), (2, 3), (4, 15)])
+@pytest.mark.parametrize(("blur", "most"), [(1, 3), (2, 3), (4, 8)])
 def test_texture_gives_few_points(blur, most):
     texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(256, 256)), blur)
     assert len(classes(texture)) <= most

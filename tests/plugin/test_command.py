@@ -1,8 +1,10 @@
 """The command, from files on disk to files on disk."""
 
+import io
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import imageio.v3 as iio
@@ -178,6 +180,24 @@ def test_primitives_with_a_model_file():
     labels = tifffile.imread("out/box.primitives.tif")
     np.testing.assert_array_equal(labels, [linework.find_primitives(BOX).labels, 0 * BOX])
     assert pd.read_csv("out/summary-primitives.csv")["count_UL"].tolist() == [1, 0, 0]
+
+
+def test_primitives_with_forms_and_their_crops():
+    put("in/framed.png", np.pad(BOX // 2 + 50, 20))
+    put("in/flat.png", 0 * BOX)
+    assert "2 forms" in run("primitives in -o out --forms all").output
+    assert pd.read_csv("out/framed.forms.csv")["parent"].tolist() == [-1, 1]
+    with zipfile.ZipFile("out/framed.crops.zip") as archive:
+        assert tifffile.imread(io.BytesIO(archive.read("1.tif"))).shape == BOX.shape
+    assert len(pd.read_csv("out/pooled-primitives.csv")) == 8
+
+
+def test_a_folder_of_edges_is_continued_with_edges():
+    put("in/a.png", BOX)
+    run("primitives in -o out --contours edges")
+    put("in/b.png", BOX)
+    run("primitives in -o out")
+    assert len(pd.read_csv("out/pooled-primitives.csv")) == 8
 
 
 @pytest.mark.parametrize("task", ["lines", "primitives"])

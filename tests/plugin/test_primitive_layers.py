@@ -6,7 +6,7 @@ from napari.layers import Image, Labels, Points, Shapes
 import linework
 import napari_linework
 from napari_linework.io.models import save_model
-from napari_linework.layers.primitives import find_forms
+from napari_linework.layers.forms import find_forms
 from napari_linework.layers.primitives_teach import train_primitives
 from napari_linework.results.colours import class_colours
 
@@ -74,6 +74,32 @@ def test_a_model_file_brings_its_settings(tmp_path):
         Image(outline), model=tmp_path / "m.primitives.json"
     )
     assert sorted(points.features["class"]) == ["LL", "LR", "UR", "datum"]
+
+
+def test_the_hierarchy_of_a_table_follows_edits_and_is_saved(tmp_path):
+    page = np.ones((150, 200))
+    page[20:131, 20:181:40] = page[20:131:55, 20:181] = 0
+    image = Image(np.stack([page, page]), scale=(1, 2, 2))
+    forms = napari_linework.find_rectangles(image)
+    table = forms.features[forms.features["plane"] == 1]
+    (frame,) = table["object_id"][table["parent"] < 0]
+    cells = table[table["parent"] == frame]
+    assert sorted(zip(cells["row"], cells["column"], strict=True)) == list(np.ndindex(2, 4))
+    np.testing.assert_allclose(cells["area"], 4 * 55 * 40, rtol=0.05)
+    shapes = [crop.shape for crop in napari_linework.crop_forms(forms)[1:9]]
+    np.testing.assert_allclose(shapes, [(55, 40)] * 8, atol=1)
+
+    forms.remove([int(np.argmax(forms.features["object_id"] == frame))])
+    napari_linework.save(forms, tmp_path / "f.lines.json")
+    again = napari_linework.load(tmp_path / "f.lines.json").features
+    assert (again["parent"] < 0).groupby(again["plane"]).sum().tolist() == [1, 8]
+
+
+def test_a_region_confines_primitives_and_their_forms():
+    image, region = Image(np.hstack([BOX, BOX])), Shapes([[(0, 0), (69, 79)]])
+    labels, points = napari_linework.find_primitives(image, region=region)
+    assert len(points.data) == 4
+    assert find_forms(labels, points).nshapes == 1
 
 
 def test_wrong_layers_are_refused():

@@ -3,7 +3,7 @@ import pytest
 from napari.layers import Labels, Points, Shapes
 
 import napari_linework
-from napari_linework.io.models import open_model
+from napari_linework.io.models import open_forms, open_model
 from napari_linework.widgets.primitives import FindPrimitives
 from napari_linework.widgets.teach import TeachPrimitives
 
@@ -40,12 +40,42 @@ def click(teach, name, *places):
 def test_run_adds_labels_points_and_rectangles(viewer, find, finish):
     find.rectangles.value = True
     find.run_button.clicked()
-    assert finish(find) == "4 points: 1 UL, 1 UR, 1 LL, 1 LR. 1 rectangle."
-    _, forms, labels, points = viewer.layers
+    assert finish(find) == (
+        "Edges, at a feature size of 12 px. 4 points: 1 UL, 1 UR, 1 LL, 1 LR. 1 rectangle."
+    )
+    _, labels, points, forms = viewer.layers
     assert (type(labels), type(forms), type(points)) == (Labels, Shapes, Points)
     assert classes(points) == CORNERS
     np.testing.assert_allclose(forms.data_to_world(forms.data[0][0]), (44, 46), atol=0.2)
     assert labels not in find.source.layer.choices
+
+
+def test_the_outermost_forms_of_a_region_are_cut_out(viewer, finish):
+    framed = np.pad(BOX * 2 + 1, 20)
+    image = viewer.add_image(np.hstack([framed, framed]))
+    find = FindPrimitives(viewer)
+    find.region.value = viewer.add_shapes([[(0, 0), (109, 119)]])
+    find.rectangles.value, find.keep.value, find.cut_out.value = True, "outermost", True
+    find.run()
+    assert finish(find).endswith("8 points: 2 UL, 2 UR, 2 LL, 2 LR. 1 rectangle.")
+    assert viewer.layers[-1].metadata == {}
+    np.testing.assert_allclose(viewer.layers[-1].data[:70], BOX * 2 + 1, atol=0.15)
+    assert find.source.layer.value is image
+
+
+def test_a_form_is_taught_by_one_outline_saved_and_used(viewer, finish, tmp_path):
+    wedge = np.pad(np.tri(40), 20)
+    viewer.add_image(np.hstack([wedge, np.rot90(wedge), np.pad(BOX, ((5, 5), (0, 0)))]))
+    teach = TeachPrimitives(viewer)
+    teach.new_name.value = "wedge"
+    teach.form_button.clicked()
+    viewer.layers[-1].add_rectangles(np.array([(5, 5), (75, 75)]))
+    teach.train()
+    assert "2 forms" in finish(teach)
+    teach.save(path := tmp_path / "m.primitives.json")
+    assert [form.name for form in open_forms(path)] == ["wedge"]
+    forms = napari_linework.find_forms(viewer.layers[0], model=path)
+    assert list(forms.features["form"]) == ["wedge"] * 2
 
 
 def test_a_second_run_replaces_the_first(viewer, find, finish):

@@ -7,8 +7,12 @@ from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from linework.arrays import Floats
+from linework.forms.example import joined_up, points_within
+from linework.primitives.classes import CROSSING, UL
+from linework.primitives.result import Primitives
 
 #: As a part's class, this stands for every built-in corner and junction.
 ANY_CORNER = "corner"
@@ -84,6 +88,38 @@ class Form:
         object.__setattr__(self, "sides", tuple((int(a), int(b)) for a, b in sides))
         if not self.anchors:
             raise self._fault("can stretch only if it has three joined parts that are not in line")
+
+    @classmethod
+    def from_example(
+        cls, found: Primitives, outline: ArrayLike, name: str = "example", **options: Any
+    ) -> "Form":
+        """The form that the points inside an outline make, with the sides that join them.
+
+        ``outline`` is a polygon round one example, (k, ndim), or two opposite corners of a box.
+        The options are ``tolerance``, ``turn``, ``stretch`` and ``skew``.
+
+        Examples
+        --------
+        >>> from linework import find_primitives
+        >>> found = find_primitives(np.pad(np.tri(40), 20))
+        >>> Form.from_example(found, [(5, 5), (75, 75)]).sides
+        ((0, 1), (0, 2), (1, 2))
+        """
+        inside = points_within(found, outline)
+        if not 2 <= len(inside) <= MAX_PARTS:
+            raise ValueError(
+                f"A form has 2 to {MAX_PARTS} corners or other points, but the outline of "
+                f"{name!r} holds {len(inside)}; draw it round one example."
+            )
+        inside, sides = joined_up(found, inside)
+        places = found.points[inside, -2:] - found.points[inside, -2:].min(axis=0)
+        # A corner changes its class as it turns, and is a junction where it touches another.
+        names = [
+            ANY_CORNER if UL <= label <= CROSSING else found.names[label]
+            for label in found.point_labels[inside]
+        ]
+        parts = [(kind, *place) for kind, place in zip(names, places.tolist(), strict=True)]
+        return cls(name, parts, sides, **options)
 
     def _fault(self, fault: str) -> ValueError:
         return ValueError(f"The form {self.name!r} {fault}.")

@@ -1,219 +1,109 @@
-"""The hierarchical Bayesian program, whose variables are the answers of the first.
-
-Variables
-    ``Form``, whether the form is there in a given pose; for each part, ``Seen`` and the nearest
-    ``Point`` of its class; for each side, the ``Cover``: the share of it that lies on
-    line primitives of its direction.
-Decomposition
-    ``P(Form) prod P(Seen | Form) P(Point | Seen) prod P(Cover | Seen, Form)``
-Question
-    ``P(Form | Points, Covers)``, with ``Seen`` summed out, so that a part may be hidden.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+"""How the forms of one plane belong together: one inside another, and side by side in grids."""
 
 import numpy as np
-from scipy import special
 from scipy.spatial import KDTree
 from skimage.measure import points_in_poly
 
-from linework.arrays import Bools, Floats, Ints
-from linework.evidence.planes import MAX_PIXELS
-from linework.forms.form import ANY_CORNER, RECTANGLE, Form
-from linework.forms.poses import ContourMap, Poses, links, poses
-from linework.primitives import classes
-from linework.primitives.result import Primitives
+from linework.arrays import Floats, Ints
+from linework.evidence.links import first_linked
+from linework.forms import quads
+from linework.primitives.votes import sum_rows
 
-MAX_POINTS = 50_000
-#: P(Seen | Form).
-SEEN = 0.9
-#: How much likelier a point is right at a part's place if the part is seen than by chance.
-IN_PLACE = 5.0
-#: How much less likely a part is hidden where one side runs straight on and another is missing.
-HIDDEN_IN_PLAIN_SIGHT = 1e-4
-#: P(Form) is set so that this share of a perfect form's log evidence gives even odds.
-EVEN_ODDS = 0.46
-#: Poses times parts that are weighed at once.
-CHUNK_PARTS = 2**15
+#: A child may share sides with its parent: it is inside once shrunk to this share of its size.
+SHRUNK = 0.7
+#: Neighbouring cells are at most this share of their shorter side apart.
+WIDEST_RULE = 0.22
+#: Like cells have areas within this factor.
+LIKE_CELLS = 1.6
+#: For a cell's right and lower side: its corners, those of the cell beyond, and the step there.
+OWN, FACING = np.array([(1, 2), (3, 2)]), np.array([(0, 3), (0, 1)])
+STEPS = np.array([(0, 1), (1, 0)])
 
 
-@dataclass(frozen=True, eq=False)
-class Forms:
-    """The instances of one form.
-
-    Attributes
-    ----------
-    vertices : (n, parts, ndim) floats
-        Where each part is; for a hidden one, where it would be.
-    seen : (n, parts) bools
-    probabilities : (n,) floats
-    """
-
-    form: Form
-    vertices: Floats
-    seen: Bools
-    probabilities: Floats
-
-    @property
-    def features(self) -> dict[str, Any]:
-        """The columns ``form``, ``probability`` and ``hidden_parts``, one row an instance."""
-        return {
-            "form": np.full(len(self.seen), self.form.name),
-            "probability": self.probabilities,
-            "hidden_parts": (~self.seen).sum(axis=1),
-        }
-
-
-class _Instances(NamedTuple):
-    vertices: Floats  # (n, parts, 2)
-    point: Ints  # (n, parts); -1 for a hidden part
-    log_odds: Floats
-
-
-def find_forms(found: Primitives, form: Form = RECTANGLE) -> Forms:
-    """The instances of a form that are likelier than not, among the primitives of an image.
-
-    Where instances overlap and share a corner, as on a grid, the most complete and then the
-    smallest is kept.
-
-    Examples
-    --------
-    >>> from linework import find_primitives
-    >>> find_forms(find_primitives(np.pad(np.ones((30, 40)), 20))).vertices.round(1).tolist()
-    [[[19.5, 19.5], [19.5, 59.5], [49.5, 59.5], [49.5, 19.5]]]
-    """
-    if not isinstance(found, Primitives) or not isinstance(form, Form):
-        raise TypeError("find_forms takes the result of find_primitives, and a Form.")
-    takes = np.array([_labels_of(part.classes, found.names, form) for part in form.parts])
-    relevant = takes[:, found.point_labels].any(axis=0)
-    points, labels = found.points[relevant], found.point_labels[relevant]
-    leading = np.rint(points[:, :-2]).astype(int)
-    parts = len(form.parts)
-    results = [(np.empty((0, parts, points.shape[1])), np.empty((0, parts), bool), np.empty(0))]
-    for index in np.unique(leading, axis=0):
-        here = (leading == index).all(axis=1)
-        if here.sum() > MAX_POINTS or np.prod(found.labels.shape[-2:]) > MAX_PIXELS:
-            raise ValueError(
-                f"Forms are sought among at most {MAX_POINTS:,} points and {MAX_PIXELS:,} pixels "
-                "a plane; work on a part of the image."
-            )
-        contour = ContourMap(found.labels[tuple(index)], found.settings.get("feature_size"))
-        instances = _in_plane(form, points[here, -2:], takes[:, labels[here]], contour)
-        plane = np.broadcast_to(index, (*instances.point.shape, len(index)))
-        vertices = np.concatenate([plane, instances.vertices], axis=-1)
-        results.append((vertices, instances.point >= 0, special.expit(instances.log_odds)))
-    return Forms(form, *map(np.concatenate, zip(*results, strict=True)))
-
-
-def _labels_of(wanted: Any, names: tuple[str, ...], form: Form) -> Bools:
-    takes = np.zeros(len(names), bool)
-    for name in map(classes.checked_name, [wanted] if isinstance(wanted, str) else wanted):
-        if name in names:
-            takes[names.index(name)] = True
-        elif name == ANY_CORNER:
-            takes[[*classes.CORNERS, classes.T_JUNCTION, classes.CROSSING]] = True
-        else:
-            raise ValueError(
-                f"The form {form.name!r} has a part of class {name!r}, which the model does not "
-                f"know; use {ANY_CORNER!r} or one of {', '.join(names[classes.UL :])}."
-            )
-    return takes
-
-
-def _in_plane(form: Form, points: Floats, fits: Bools, contour: ContourMap) -> _Instances:
-    """``fits`` tells, for each part and point, whether the point is of the part's class."""
-    parts = len(form.parts)
-    likely = [_Instances(np.empty((0, parts, 2)), np.empty((0, parts), int), np.empty(0))]
-    if fits.any():
-        joined = links(points, contour if form.sides else None)
-        trees = [KDTree(points[own]) for own in fits]
-        for some in poses(form, points, fits, joined, CHUNK_PARTS // parts):
-            likely.append(_weigh(form, some, trees, fits, contour))
-    instances = _Instances(*map(np.concatenate, zip(*likely, strict=True)))
-    kept = np.fromiter(_distinct(instances), int)
-    kept = kept[np.lexsort(instances.vertices[kept].mean(axis=1).round(1).T[::-1])]
-    return _Instances(*(field[kept] for field in instances))
-
-
-def _weigh(
-    form: Form, pose: Poses, trees: list[KDTree], fits: Bools, contour: ContourMap
-) -> _Instances:
-    """Answer the question for each pose, and keep the likely ones."""
-    vertices = pose.places.copy()
-    point = np.full(vertices.shape[:2], -1)
-    closeness = np.zeros(point.shape)
-    for part, (tree, tolerance) in enumerate(zip(trees, form.tolerances, strict=True)):
-        if tree.n:
-            distance, nearest = tree.query(pose.places[:, part])
-            allowed = tolerance * pose.size + 2 * contour.reach
-            near = distance <= allowed
-            vertices[near, part] = tree.data[nearest[near]]
-            point[near, part] = np.flatnonzero(fits[part])[nearest[near]]
-            closeness[near, part] = np.exp(-2 * (distance / allowed)[near] ** 2)
-
-    log_odds = pose.log_prior - EVEN_ODDS * (
-        len(form.parts) * _part_evidence(1.0) + len(form.sides) * _side_evidence(1.0, True, 0.0)
-    )
-    lacks_arm, runs_through = np.zeros((2, *point.shape), bool)
-    for side in form.sides:
-        for part, other in (side, side[::-1]):
-            here, there = vertices[:, part], vertices[:, other]
-            has_arm = contour.leaves(here, there)
-            lacks_arm[:, part] |= ~has_arm
-            runs_through[:, part] |= has_arm & contour.leaves(here, 2 * here - there)
-    # A corner whose arms go elsewhere belongs to some other object.
-    closeness[lacks_arm] = 0
-    log_odds += np.log(HIDDEN_IN_PLAIN_SIGHT) * (lacks_arm & runs_through).sum(axis=1)
-    log_odds += _part_evidence(closeness).sum(axis=1)
-    point[closeness == 0] = -1
-    vertices = np.where(point[..., None] >= 0, vertices, pose.places)
-    for first, second in form.sides:
-        start, end = vertices[:, first], vertices[:, second]
-        ends_seen = (point[:, first] >= 0) & (point[:, second] >= 0)
-        log_odds += _side_evidence(
-            contour.cover(start, end), ends_seen, contour.clutter(start, end)
-        )
-    ordered = np.sort(point, axis=1)
-    doubled = ((np.diff(ordered) == 0) & (ordered[:, 1:] >= 0)).any(axis=1)
-    likely = (log_odds > 0) & ~doubled
-    # Of the poses that a symmetry makes alike, the most upright is to win.
-    return _Instances(vertices[likely], point[likely], (log_odds - 1e-6 * pose.turn)[likely])
-
-
-def _part_evidence(closeness: Any) -> Any:
-    """log P(Point | Form) / P(Point | no Form), summed over seen and hidden."""
-    return np.log(SEEN * IN_PLACE * closeness + 1 - SEEN)
-
-
-def _side_evidence(cover: Any, ends_seen: Any, clutter: Any) -> Any:
-    """log P(Cover | Form) / P(Cover | no Form), both mixtures of beta densities."""
-    whole, partly_hidden, hidden = 20 * cover**19, 4 * cover**3, 1
-    p_partly = np.where(ends_seen, 0.02, 0.9)
-    there = (0.998 - p_partly) * whole + p_partly * partly_hidden + 0.002 * hidden
-    on_blank, on_some_line = 4 * (1 - cover) ** 3, 1
-    p_clutter = 0.9 * clutter**1.5
-    by_chance = (1 - p_clutter) * (0.8 * on_blank + 0.2 * on_some_line) + p_clutter * partly_hidden
-    return np.log(there / by_chance)
-
-
-def _distinct(instances: _Instances) -> Iterator[int]:
-    """Those that neither repeat nor enclose a better one with which they share a point."""
-    vertices, point, log_odds = instances
-    by_odds = np.argsort(-log_odds, kind="stable")
-    _, first = np.unique(np.sort(point[by_odds], axis=1), axis=0, return_index=True)
-    unlike = by_odds[first]
+def parents(vertices: Floats) -> Ints:
+    """For each of (n, parts, 2) polygons, the smallest that it lies in, or -1."""
+    parent = np.full(len(vertices), -1)
     centres = vertices.mean(axis=1)
-    size = ((vertices - centres[:, None]) ** 2).sum(axis=(1, 2))
-    hidden = (point < 0).sum(axis=1)
-    users: dict[int, list[int]] = {}
-    for at in unlike[np.lexsort((np.where(hidden, -log_odds, size)[unlike], hidden[unlike]))]:
-        own = [index for index in point[at].tolist() if index >= 0]
-        rivals = [rival for index in own for rival in users.get(index, ())]
-        repeats = any(rivals.count(rival) > max(2, len(own) / 2) for rival in rivals)
-        if repeats or (rivals and points_in_poly(centres[rivals], vertices[at]).any()):
+    away = vertices - centres[:, None]
+    shrunk, radius = centres[:, None] + SHRUNK * away, np.linalg.norm(away, axis=2).max(axis=1)
+    corners = quads.as_complex(away)
+    area = np.abs(quads.cross(corners, np.roll(corners, -1, axis=1)).sum(axis=1))
+    near = KDTree(centres).query_ball_point(centres, radius)
+    for at in np.argsort(-area, kind="stable"):
+        smaller = np.array(near[at])[area[near[at]] < area[at]]
+        if len(smaller):
+            inside = points_in_poly(shrunk[smaller].reshape(-1, 2), vertices[at])
+            parent[smaller[inside.reshape(len(smaller), -1).all(axis=1)]] = at
+    return parent
+
+
+def _neighbours(vertices: Floats) -> tuple[Ints, Ints, Ints]:
+    """The pairs that share a side, and which it is of the first: 0 its right, 1 its lower."""
+    reach = WIDEST_RULE * np.abs(quads.sides(quads.as_complex(vertices))).min(axis=1)
+    found = []
+    for side in 0, 1:
+        tree = KDTree(vertices[:, FACING[side]].reshape(-1, 4))
+        gap, other = tree.query(vertices[:, OWN[side]].reshape(-1, 4), p=np.inf)
+        one = np.flatnonzero(gap < np.minimum(reach, reach[other]))
+        found.append((one, other[one], np.full(len(one), side)))
+    first, second, sides = map(np.concatenate, zip(*found, strict=True))
+    return first, second, sides
+
+
+def like_neighbours(vertices: Floats) -> Ints:
+    """The (2, m) pairs that share a side and are of about one size."""
+    pairs = np.array(_neighbours(vertices)[:2])
+    area = quads.areas(quads.as_complex(vertices))[pairs]
+    return pairs[:, area.max(axis=0) < LIKE_CELLS * area.min(axis=0)]
+
+
+def grid_places(vertices: Floats) -> Ints:
+    """The (n, 3) grid, row and column of each polygon; -1 unless it is a cell with neighbours."""
+    places = np.full((len(vertices), 3), -1)
+    if vertices.shape[1] != 4:
+        return places
+    links: dict[int, list[tuple[int, Ints]]] = {}
+    for first, second, side in zip(*_neighbours(vertices), strict=True):
+        links.setdefault(first, []).append((second, STEPS[side]))
+        links.setdefault(second, []).append((first, -STEPS[side]))
+    grid = 0
+    for start in sorted(links):
+        if places[start, 0] >= 0:
             continue
-        for index in own:
-            users.setdefault(index, []).append(at)
-        yield at
+        places[start], cells = (grid, 0, 0), [start]
+        for cell in cells:  # the list grows as the grid is walked
+            for other, step in links[cell]:
+                if places[other, 0] < 0:
+                    places[other] = grid, *(places[cell, 1:] + step)
+                    cells.append(other)
+        places[cells, 1:] -= places[cells, 1:].min(axis=0)
+        grid += 1
+    return places
+
+
+def meeting_on_rules(vertices: Floats, signs: Floats) -> Floats:
+    """The same quadrilaterals, but that the cells of a table reach the middles of its rules.
+
+    ``signs`` tells which sides are brighter inside, and so on which edge of its rule each is.
+    """
+    first, second, side = _neighbours(vertices)
+    count = len(vertices)
+    # Two boxes side by side are no table: it needs a cell with neighbours both ways.
+    grid = first_linked(np.minimum(first, second), np.maximum(first, second), count)
+    both_ways = np.intersect1d(first[side == 0], first[side == 1])
+    first, second, side = np.array([first, second, side])[:, np.isin(grid[first], grid[both_ways])]
+
+    corners = quads.as_complex(vertices)
+    steps = quads.sides(corners)
+    outward = -1j * steps / np.abs(steps)
+    ends = np.array([4 * first[:, None] + OWN[side], 4 * second[:, None] + FACING[side]])
+    gaps = (np.diff(corners.take(ends), axis=0)[0].mean(axis=1) / outward[first, side + 1]).real
+    # Two sides are a rule's width apart if their signs agree; else they are on one of its edges.
+    apart = (signs[first, side + 1] + signs[second, (side + 3) % 4]) / 2
+    total, weight = (np.bincount(grid[first], apart * part, count) for part in (gaps, apart))
+    moves = outward * signs * (total / weight.clip(1))[grid, None] / 2
+    corners = corners + moves + np.roll(moves, 1, axis=1)
+
+    node = first_linked(ends.min(axis=0).ravel(), ends.max(axis=0).ravel(), 4 * count)
+    sums = sum_rows(node, quads.as_places(corners.ravel()), 4 * count)
+    return (sums[node] / np.bincount(node)[node, None]).reshape(vertices.shape)

@@ -31,13 +31,15 @@ class Contours(NamedTuple):
     pixels: Ints  # (n, 2)
     positions: Floats
     normals: Floats
-    """Zero for the pixels that only close a gap."""
+    """Zero for the pixels that only close a gap, and on contours too soft to have a direction."""
     rounding: float
     """Within this many pixels of a vertex, blur or the pen bends the contour."""
     gap: float
     """How far the contour step breaks contours that meet."""
     signed: bool = True
     """Whether the normals point uphill. On strokes their sign means nothing."""
+    ink: Bools | None = None
+    """The plane's pixels that strokes cover."""
 
     def take(self, index: Ints | Bools) -> Self:
         index = np.flatnonzero(index) if index.dtype == bool else index

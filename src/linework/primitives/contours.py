@@ -7,10 +7,11 @@ import numpy as np
 from scipy import ndimage
 from skimage import filters, morphology
 
-from linework.arrays import Floats, Ints
+from linework.arrays import Bools, Floats, Ints
 from linework.evidence.filters import NOISE_CELL, local_noise, slope_gain, smooth
 from linework.evidence.planes import Plane
 from linework.evidence.points import edge_points
+from linework.evidence.sampling import interpolate
 from linework.primitives.chains import Contours, close_gaps, pieces
 from linework.primitives.settings import PrimitiveSettings
 from linework.primitives.votes import sum_rows
@@ -34,6 +35,12 @@ HARMLESS_SPECKLE = 0.015
 OUTLIERS = 12
 #: Blobs of fewer pixels are too small to be a primitive.
 SMALLEST_BLOB = 7
+#: A stroke has this share of the usual ink; on another's flank, it bulges by this share of that.
+FAINTEST_STROKE, LEAST_BULGE = 0.22, 0.3
+RING = np.array([(-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1)])
+LONGEST_SPUR = 5
+#: The blur, in pixels, of the softest edge that has corners at the window's scale.
+SOFTEST = 2.7
 #: Anything wider, in pixels, is background and not a stroke.
 WIDEST_PEN = 25
 #: Skeleton pixels that are centred at once, which bounds the memory.
@@ -128,14 +135,18 @@ def _edges(
     pixels = np.column_stack(np.divmod(points.pixel, plane.values.shape[1]))
     high = np.maximum(HIGH_Z * noise, faintest)[tuple(pixels.T // NOISE_CELL)]
     piece = pieces(pixels, plane.values.shape)
-    kept = (np.bincount(piece) >= SMALLEST_BLOB) & (np.bincount(piece, points.strength > high) > 0)
+    sizes = np.bincount(piece)
+    # Clouds have contours that bend and meet too, but are too soft to give a corner its arms.
+    sharpness = np.bincount(piece, points.sharpness) / sizes.clip(1)
+    is_sharp = (sharpness * (smoothed.variance + SOFTEST**2) > 1)[piece]
+    kept = (sizes >= SMALLEST_BLOB) & (np.bincount(piece, points.strength > high) > 0)
     kept = kept[piece]
     blur = float(np.sqrt(smoothed.variance))
     contours = Contours(
         plane.values.shape,
         pixels,
         np.column_stack([points.row, points.col]),
-        np.column_stack([points.normal_row, points.normal_col]),
+        np.column_stack([points.normal_row, points.normal_col]) * is_sharp[:, None],
         rounding=1 + 1.7 * max(blur, 1),
         gap=3 + 1.5 * blur,
     )
@@ -158,8 +169,8 @@ def _strokes(
     plane: Plane, smoothing: float | None, threshold: float | None
 ) -> tuple[Contours, float, float]:
     """The skeleton of whatever is thin and stands out from the paper around it."""
-    smoothed = _denoise(plane, smoothing, 0)
-    sign = _ink_sign(smoothed.values) if threshold is None else np.copysign(1, threshold)
+    smoothed = _denoise(plane, smoothing, 0 if plane.two_valued else LEAST_PASSES)
+    sign = _ink_sign(plane.values) if threshold is None else np.copysign(1, threshold)
     # Without a margin, paper that brightens toward the border would count as ink there.
     margin = WIDEST_PEN // 2
     shades = np.pad(smoothed.values * np.float32(sign), margin, mode="edge")
@@ -168,9 +179,12 @@ def _strokes(
     ink -= np.median(ink[::3, ::3])
     if threshold is None:
         noise = np.median(smoothed.noise) / np.sqrt(1 + 4 * np.pi * smoothed.variance)
-        least = max(0.8 * _otsu(ink), 4 * noise, 1e-3)
+        least = max(FAINTEST_STROKE * _otsu(ink[::3, ::3]), 4 * noise, 1e-3)
         threshold = float(sign * least * _unit(plane))
-    inked = ink > min(abs(threshold) / _unit(plane), 4)
+    least = min(abs(threshold) / _unit(plane), 4)
+    # Each stroke down to half its own height.
+    body = ink > np.maximum(ndimage.maximum_filter(ink, WIDEST_PEN // 2) / 2, least)
+    inked = body | _on_flanks(ink, body, least)
     skeleton = morphology.skeletonize(inked)
     pen = min(float(inked.sum()) / max(int(skeleton.sum()), 1), 8)
 
@@ -185,7 +199,29 @@ def _strokes(
     contours = Contours(
         skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2, gap=3.5, signed=False
     )
-    return contours, float(np.sqrt(smoothed.variance)), threshold
+    return contours._replace(ink=body), float(np.sqrt(smoothed.variance)), threshold
+
+
+def _on_flanks(ink: Floats, body: Bools, least: float) -> Bools:
+    """Where thin strokes run up the flanks of thick ones."""
+    soft = np.pad(smooth(ink, 1), 2, mode="edge")
+    rows, cols = ink.shape
+    bulge = np.zeros_like(ink)
+    for down, right in (0, 2), (2, 0), (1, 1), (1, -1):
+        flanks = sum(soft[2 + way * down :, 2 + way * right :][:rows, :cols] for way in (1, -1))
+        np.maximum(bulge, soft[2:-2, 2:-2] - flanks / 2, out=bulge)
+    ridges = body | ((ink > least) & (bulge > LEAST_BULGE * least))
+    # The skirt of a blot bulges too, but leads nowhere: such spurs are pruned.
+    skeleton = np.pad(morphology.skeletonize(ridges), 1)
+    row, col = np.argwhere(skeleton[1:-1, 1:-1] & ~body).T[..., None] + 1
+    for _ in range(LONGEST_SPUR):
+        around = skeleton[row + RING[:, 0], col + RING[:, 1]]
+        is_end = (around > np.roll(around, 1, axis=1)).sum(axis=1) <= 1
+        skeleton[row[is_end], col[is_end]] = False
+    kept = np.zeros_like(skeleton)
+    row, col = row[skeleton[row, col]][:, None], col[skeleton[row, col]][:, None]
+    kept[row + RING[:, 0], col + RING[:, 1]] = kept[row, col] = True
+    return ridges & kept[1:-1, 1:-1]
 
 
 def _ink_sign(values: Floats) -> int:
@@ -206,9 +242,9 @@ def _skeleton_normals(bits: ContourBits, pixels: Ints) -> Floats:
 def _centred(bits: ContourBits, pixels: Ints, ink: Floats, reach: int) -> Floats:
     """The pixels, moved along their normals to the centre of the ink there; and the normals."""
     normals = _skeleton_normals(bits, pixels)
-    steps = np.arange(-reach, reach + 0.5, 0.5)
-    across = pixels.T[..., None] + normals.T[..., None] * steps
-    profile = ndimage.map_coordinates(ink, across, order=1)
+    steps = np.linspace(-reach, reach, 4 * reach + 1)
+    across = normals.T[..., None] * steps + pixels.T[..., None].astype(float)
+    profile = interpolate(ink, across)
     shift = profile @ steps / profile.sum(axis=1)
     return np.array([pixels + normals * shift[:, None], normals], np.float32)
 

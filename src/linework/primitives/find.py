@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 
 from linework.arrays import Floats, Ints
 from linework.evidence.planes import Plane, planes
 from linework.primitives.chains import Contours
+from linework.primitives.choice import chosen
 from linework.primitives.classes import OTHER
 from linework.primitives.contours import trace
 from linework.primitives.default import default_model
@@ -17,8 +20,10 @@ from linework.primitives.points import Beliefs, Points, locate
 from linework.primitives.program import PrimitiveModel
 from linework.primitives.result import Primitives
 from linework.primitives.scale import Rescaling
-from linework.primitives.settings import ContourKind, PrimitiveSettings
+from linework.primitives.settings import ContourKind, FeatureSize, PrimitiveSettings, each_size
+from linework.primitives.wholes import Blobs, likest
 from linework.primitives.windows import ContourBits, distinct
+from linework.ragged import stacked, taken
 
 #: Windows times sub-classes in one matrix product: it stays in the cache.
 CHUNK_TERMS = 2**18
@@ -26,16 +31,18 @@ CHUNK_TERMS = 2**18
 BATCH = 2**14
 #: A plane of fewer rows or columns has no room for a contour.
 NARROWEST = 5
+SAMPLE_PLANES = 4
 
 
 def find_primitives(
     image: ArrayLike,
     *,
     model: PrimitiveModel | None = None,
-    contours: ContourKind = "edges",
-    feature_size: float | None = None,
+    contours: ContourKind = "auto",
+    feature_size: FeatureSize | None = None,
     smoothing: float | None = None,
     threshold: float | None = None,
+    mask: ArrayLike | None = None,
     rgb: bool | None = None,
 ) -> Primitives:
     """Label each contour pixel as a line or a corner, and place each corner and junction.
@@ -46,15 +53,17 @@ def find_primitives(
         Of any real dtype. Leading axes are planes. NaN pixels are left out.
     model : PrimitiveModel, optional
         From `train_primitives`. The default knows the 13 built-in classes.
-    contours : {"edges", "strokes", "threshold"}
+    contours : {"auto", "edges", "strokes", "threshold"}
         The edges between areas; the centre lines of a drawing or a ready edge map; or the
         outlines that one gray threshold leaves, as in the paper.
-    feature_size : float, optional
-        How many pixels across it takes to see a corner; by default what the model was taught
-        with, or its window. Raise it if blurred or rounded corners are missed, and
-        lower it for tiny shapes.
+    feature_size : float or (finer, coarser), optional
+        How many pixels across it takes to see a corner. Raise it if rounded corners are missed,
+        and lower it for tiny shapes. A coarser size adds what the finer one does not see.
+        Left out, this and ``contours`` are a taught model's, or else are chosen from the image.
     smoothing, threshold : float, optional
         See `PrimitiveSettings`. Left out, they follow each plane's noise and contrast.
+    mask : bool array, optional
+        True where to look, in the shape of the image less colour, or of one plane.
     rgb : bool, optional
         Whether the last axis is colour; by default, if it is 3 or 4 long.
 
@@ -68,24 +77,23 @@ def find_primitives(
     settings = for_model(PrimitiveSettings(contours, feature_size, smoothing, threshold), model)
     if not len(model.subclasses.label):
         raise ValueError("The model knows no class yet; teach it with train_primitives first.")
-    shape, each_plane = planes(image, rgb=rgb)
-    rescaling = Rescaling(shape[-2:], settings.feature_size, model.window)
+    array = np.asanyarray(image)
+    shape, each_plane = planes(array, mask, rgb)
+    # The choices are made from the first planes that show anything.
+    shown = ((i, plane) for i, plane in each_plane if plane.span and min(shape[-2:]) >= NARROWEST)
+    first = list(islice(shown, SAMPLE_PLANES))
+    settings = chosen([plane for _, plane in first], settings, model.window)
     labels = np.zeros(shape, np.uint8)
     found = [Points(np.empty((0, len(shape))), np.empty(0, np.uint8), np.empty(0))]
-    for index, plane in each_plane:
-        if plane.span == 0 or min(shape[-2:]) < NARROWEST:
-            continue
-        traced = trace(rescaling.plane(plane), settings).contours
-        pixel_labels, points = _classify(traced, model, ends=contours == "strokes")
-        rescaling.paint(labels[index], traced, pixel_labels)
+    for index, plane in chain(first, shown):
+        points = _in_plane(plane, model, settings, labels[index])
         leading = np.broadcast_to(index, (len(points.label), len(index)))
-        position = np.hstack([leading, rescaling.to_image(points.position)])
-        in_order = np.lexsort(position.round(1).T[::-1])
-        found.append(Points._make(f[in_order] for f in points._replace(position=position)))
-    position, label, probability = map(np.concatenate, zip(*found, strict=True))
-    return Primitives(
-        labels, position, label.astype(np.uint8), probability, model.names, asdict(settings)
-    )
+        points = points._replace(position=np.hstack([leading, points.position]))
+        found.append(taken(points, np.lexsort(points.position.round(1).T[::-1])))
+    position, label, probability = stacked(found)
+    where = None if mask is None else np.asarray(mask)
+    label, used = label.astype(np.uint8), asdict(settings)
+    return Primitives(labels, position, label, probability, model.names, used, array, where)
 
 
 def choose_contours(
@@ -98,15 +106,17 @@ def choose_contours(
     """The settings with the automatic ones chosen once, from some planes or tiles of an image.
 
     Pass them to `find_primitives`, so that all of its tiles are treated alike. The sample with
-    the most contrast decides.
+    the most contrast decides the smoothing and the threshold.
     """
     model = checked_model(model)
     given = for_model(PrimitiveSettings(**settings), model)
-    each_plane = (plane for sample in samples for _, plane in planes(sample, rgb=rgb)[1])
-    plane: Plane | None = max(each_plane, key=lambda plane: plane.span, default=None)
-    if plane is None or plane.span == 0:
+    every = (plane for sample in samples for _, plane in planes(sample, rgb=rgb)[1])
+    shown = [plane for plane in every if plane.span and min(plane.values.shape) >= NARROWEST]
+    given = chosen(shown, given, model.window)
+    if not shown:
         return asdict(given)
-    rescaling = Rescaling(plane.values.shape, given.feature_size, model.window)
+    plane = max(shown, key=lambda plane: plane.span)
+    rescaling = Rescaling(plane.values.shape, each_size(given.feature_size)[0], model.window)
     return asdict(trace(rescaling.plane(plane), given).settings)
 
 
@@ -121,17 +131,56 @@ def checked_model(model: PrimitiveModel | None) -> PrimitiveModel:
 
 
 def for_model(settings: PrimitiveSettings, model: PrimitiveModel) -> PrimitiveSettings:
-    """The settings, with the feature size that the model was taught with if none is given."""
-    return replace(settings, feature_size=settings.feature_size or model.feature_size)
+    """The settings, with those that the model was taught with in the place of automatic ones."""
+    if model.contours == "auto":
+        return settings
+    return replace(
+        settings,
+        contours=model.contours if settings.contours == "auto" else settings.contours,
+        feature_size=settings.feature_size or model.feature_size or model.window,
+    )
 
 
-def _classify(contours: Contours, model: PrimitiveModel, ends: bool) -> tuple[Ints, Points]:
+def _in_plane(
+    plane: Plane, model: PrimitiveModel, settings: PrimitiveSettings, labels: Ints
+) -> Points:
+    """The points at each feature size in turn; the contours are painted into ``labels``."""
+    found: list[Points] = []
+    for size in each_size(settings.feature_size):
+        rescaling = Rescaling(labels.shape, size, model.window)
+        scaled = rescaling.plane(plane)
+        contours, settings = trace(scaled, settings)
+        pixel_labels, points = _classify(contours, scaled, model, settings.contours == "strokes")
+        points = points._replace(position=rescaling.to_image(points.position))
+        if found:
+            apart = KDTree(found[0].position).query(points.position)[0]
+            points = taken(points, apart > size / 2)
+            is_new = ~rescaling.near(labels)[tuple(contours.pixels.T)]
+            contours, pixel_labels = contours.take(is_new), pixel_labels[is_new]
+        rescaling.paint(labels, contours, pixel_labels)
+        found.append(points)
+    return stacked(found)
+
+
+def _classify(
+    contours: Contours, plane: Plane, model: PrimitiveModel, ends: bool
+) -> tuple[Ints, Points]:
     """The label of each contour pixel, and the points."""
     bits = ContourBits(contours.pixels, contours.shape)
     beliefs = _beliefs(model, bits, contours.pixels)
     points, owner, claimed = locate(contours, bits, model, beliefs, ends)
     beliefs.label[claimed] = points.label[owner]
-    return beliefs.label, points
+    if not model.wholes:
+        return beliefs.label, points
+    # A taught whole takes the place of the corners and ends that it is made of.
+    blobs = Blobs.of(contours)
+    label, likeness = likest(model.wholes, blobs, plane.values)
+    taught = label[blobs.numbered[tuple(contours.pixels.T)]]
+    is_apart = np.bincount(owner, taught[claimed], len(points.label)) == 0
+    wholes = taken(
+        Points(blobs.middle, label, likeness.clip(max=1)), (label > 0) & (label != OTHER)
+    )
+    return np.where(taught, taught, beliefs.label), stacked([taken(points, is_apart), wholes])
 
 
 def _beliefs(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> Beliefs:

@@ -3,18 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from linework.arrays import Floats, Ints
+from linework.arrays import Complex, Floats, Ints
 from linework.primitives.votes import close_pairs
 from linework.ragged import runs
-
-#: Positions as row + i column, so that a turn is one product.
-Complex = NDArray[Any]
 
 #: Contours are compared within this many pixels of a point.
 RADIUS = 12.0

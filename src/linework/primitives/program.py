@@ -13,16 +13,19 @@ Question
     `PrimitiveModel.ask`: ``P(Feat | known X)``, with ``Sub`` and unknown zones summed out.
 """
 
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.vq import kmeans2
 
 from linework.arrays import Bools, Floats, Ints
 from linework.primitives.classes import CLASS_NAMES
 from linework.primitives.patterns import Pattern
 from linework.primitives.settings import ContourKind
+from linework.primitives.wholes import Whole
 from linework.primitives.windows import MAX_WINDOW
 
 #: Added to each variance. About half of them are zero: zones that no example touched.
@@ -76,16 +79,17 @@ class PrimitiveModel:
     names : tuple of str
         ``names[label]`` is the name of a class: the built-in ones, then any that were taught.
     contours, feature_size
-        The settings that it was last taught with.
+        The settings that it was last taught with; the built-in model leaves them to the image.
     """
 
     window: int = 12
     zones: int = 6
     names: tuple[str, ...] = CLASS_NAMES
-    contours: ContourKind = "edges"
+    contours: ContourKind = "auto"
     feature_size: float | None = None
     subclasses: Subclasses = field(default_factory=_no_subclasses, repr=False)
     patterns: tuple[Pattern, ...] = field(default=(), repr=False)
+    wholes: tuple[Whole, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         whole = all(isinstance(n, int | np.integer) for n in (self.window, self.zones))
@@ -93,7 +97,8 @@ class PrimitiveModel:
             raise ValueError(f"window must be a whole number from 4 to {MAX_WINDOW}, as zones is")
         if self.zones < 2 or self.window % self.zones:
             raise ValueError(f"zones must be 2 or more and divide the window of {self.window} px")
-        if len(self.subclasses.label) > MAX_SUBCLASSES or len(self.patterns) > MAX_PATTERNS:
+        shapes = len(self.patterns) + len(self.wholes)
+        if len(self.subclasses.label) > MAX_SUBCLASSES or shapes > MAX_PATTERNS:
             raise ValueError(
                 f"A model holds at most {MAX_SUBCLASSES} sub-classes and {MAX_PATTERNS} clicked "
                 "shapes; teach it with fewer classes or clicks."
@@ -197,10 +202,7 @@ class _Terms(NamedTuple):
 
 def _cluster(examples: Floats, count: int) -> Floats:
     """Seeded k-means: a row of zeros and ones over the examples for each cluster with any."""
-    chosen = np.random.default_rng(0).permutation(len(examples))[:count]
-    centres = examples[chosen]
-    for _ in range(KMEANS_ROUNDS):
-        nearest = (examples @ centres.T - 0.5 * (centres**2).sum(axis=1)).argmax(axis=1)
-        member = (np.unique(nearest)[:, None] == nearest).astype(np.float32)
-        centres = member @ examples / member.sum(axis=1, keepdims=True)
-    return member
+    with warnings.catch_warnings(action="ignore"):  # of clusters that end up empty
+        chosen = np.random.default_rng(0).permutation(len(examples))[:count]
+        nearest = kmeans2(examples, examples[chosen], KMEANS_ROUNDS, minit="matrix")[1]
+    return (np.unique(nearest)[:, None] == nearest).astype(np.float32)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from linework.arrays import Floats
 from linework.primitives.classes import CLASS_NAMES
 
 
@@ -25,15 +26,19 @@ class Primitives:
     names : tuple of str
         ``names[label]`` is the name of a class.
     settings : dict
-        ``contours`` and ``feature_size``, as they were given.
+        ``contours`` and ``feature_size``, as given or chosen, and the other settings.
+    image, mask : arrays, optional
+        What they were found in, not copied. `find_forms` follows rectangles' sides there.
     """
 
     labels: NDArray[np.uint8]
-    points: NDArray[np.float64]
+    points: Floats
     point_labels: NDArray[np.uint8]
-    probabilities: NDArray[np.float64]
+    probabilities: Floats
     names: tuple[str, ...] = CLASS_NAMES
     settings: dict[str, Any] = field(default_factory=dict)
+    image: Any = field(default=None, repr=False)
+    mask: Any = field(default=None, repr=False)
 
     @property
     def features(self) -> dict[str, NDArray[Any]]:

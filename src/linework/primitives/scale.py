@@ -1,9 +1,10 @@
 """Features larger or smaller than the window: the plane is resized, and the result sized back."""
 
 import numpy as np
+from scipy import ndimage
 from skimage import transform
 
-from linework.arrays import Floats, Ints
+from linework.arrays import Bools, Floats, Ints
 from linework.evidence.planes import MAX_PIXELS, Plane
 from linework.primitives.chains import Contours, touching
 from linework.ragged import runs
@@ -12,8 +13,8 @@ from linework.ragged import runs
 class Rescaling:
     """Between an image's pixels and those in which a feature fills the window."""
 
-    def __init__(self, shape: tuple[int, ...], feature_size: float | None, window: int) -> None:
-        factor = (feature_size or window) / window
+    def __init__(self, shape: tuple[int, ...], feature_size: float, window: int) -> None:
+        factor = feature_size / window
         self._image_shape = tuple(shape)
         self._shape = tuple(max(round(side / factor), min(side, 1)) for side in shape)
         self._step = np.maximum(shape, 1) / np.maximum(self._shape, 1)
@@ -40,8 +41,14 @@ class Rescaling:
     def to_image(self, positions: Floats) -> Floats:
         return (positions + 0.5) * self._step - 0.5
 
-    def from_image(self, positions: Floats) -> Floats:
+    def from_image(self, positions: Floats | Ints) -> Floats:
         return (positions + 0.5) / self._step - 0.5
+
+    def near(self, labels: Ints) -> Bools:
+        """At the window's scale, the pixels within two of anything in the image's labels."""
+        marked = np.zeros(self._shape, bool)
+        marked[tuple(np.rint(self.from_image(np.argwhere(labels))).astype(int).T)] = True
+        return ndimage.maximum_filter(marked, 5)
 
     def paint(self, labels: Ints, contours: Contours, pixel_labels: Ints) -> None:
         """Draw the contours into the image's labels, thin and unbroken at any scale."""

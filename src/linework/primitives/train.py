@@ -2,25 +2,22 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
-from scipy.spatial import KDTree
 
 from linework.arrays import Floats
-from linework.evidence.filters import local_noise, smooth
-from linework.evidence.planes import Plane, gray_shape, planes
-from linework.primitives.classes import CLASS_NAMES, LINES, MAX_LABEL, OTHER, checked_name
-from linework.primitives.clicks import Click, aligned, read_clicks, rotations
-from linework.primitives.contours import trace
-from linework.primitives.examples import FARTHEST_CONTOUR, Examples, cut_examples, patch_grid
+from linework.evidence.planes import gray_shape
+from linework.evidence.sampling import interpolate
+from linework.primitives.classes import LINES, MAX_LABEL, OTHER, checked_name
+from linework.primitives.clicks import aligned, rotations
+from linework.primitives.examples import Examples, cut_examples, patch_grid
 from linework.primitives.find import checked_model, for_model
 from linework.primitives.patterns import TURN, Pattern
 from linework.primitives.program import PATTERN, STRETCH, VERTEX, PrimitiveModel
-from linework.primitives.scale import Rescaling
-from linework.primitives.settings import PrimitiveSettings
+from linework.primitives.settings import PrimitiveSettings, each_size
+from linework.primitives.sites import BadClick, Site, survey
 
 MAX_CLICKS = 2000
 #: Copies of a class's clicks in all, and the fewest of each click.
@@ -31,23 +28,6 @@ WARP = 0.1
 SUBCLASSES, GARBAGE_SUBCLASSES = 24, 4
 #: A class that may have any angle needs this many times the copies and sub-classes.
 ANY_ANGLE_FACTOR = 4
-#: Planes are read this many pixels round a click, if they are larger.
-CONTEXT = 1024
-
-
-class BadClick(ValueError):
-    """A click that cannot be learnt from, at ``point``."""
-
-    point: Floats
-
-
-class _Site(NamedTuple):
-    """A click with the plane that it is on, at the window's scale."""
-
-    click: Click
-    plane: Plane
-    settings: PrimitiveSettings
-    noise: float
 
 
 def train_primitives(
@@ -67,8 +47,9 @@ def train_primitives(
     image : array
         As for `find_primitives`. Of a lazy array, only the parts round the clicks are read.
     examples : mapping from a class name to (n, ndim) coordinates
-        Clicks, which may be 2 px off; three to five a class do. A name that the model lacks
-        starts a new class. Teach ``"other"`` where a point was found that should not be.
+        Clicks on a contour, up to 2 px off, or in the middle of a shape that stands alone, such
+        as a hole or a digit; three to five a class do. A name that the model lacks starts a
+        new class. Teach ``"other"`` where a point was found that should not be.
     model : PrimitiveModel, optional
         The model to add to, which stays as it is; by default the built-in one. Pass
         ``PrimitiveModel()`` to start from nothing, or an earlier result to add another image.
@@ -78,7 +59,8 @@ def train_primitives(
     stretches : names
         The new classes that label a stretch of contour, as a line does, and give no points.
     **settings
-        ``contours``, ``feature_size`` and so on. Give `find_primitives` the same ``contours``.
+        ``contours``, ``feature_size`` and so on. Left out, these two follow the image and the
+        examples. The model keeps them.
 
     Examples
     --------
@@ -99,11 +81,22 @@ def train_primitives(
         raise ValueError(f"A model holds at most {MAX_LABEL} classes; teach it fewer.")
     known_stretches = {*LINES, OTHER, *model.subclasses.label} - {*np.flatnonzero(model.is_point)}
     given = for_model(PrimitiveSettings(**settings), model)
-    model = replace(model, names=names, contours=given.contours, feature_size=given.feature_size)
-
-    sites = _locate(array, clicks, rgb, given, model.window)
-    for name, own in sites.items():
+    new_points = set(clicks) - {*model.names, *_names(stretches)}
+    given, sites = survey(array, clicks, rgb, given, model.window, new_points)
+    model = replace(
+        model, names=names, contours=given.contours, feature_size=each_size(given.feature_size)[0]
+    )
+    for name, every in sites.items():
         label, turns = names.index(name), name in _names(any_angle)
+        is_whole = label >= OTHER and name not in _names(stretches)
+        wholes = [site.whole for site in every if site.whole and is_whole]
+        own = [site for site in every if not (site.whole and is_whole)]
+        taught = (replace(whole, label=label, any_angle=turns) for whole in wholes)
+        model = replace(model, wholes=(*model.wholes, *taught))
+        for site in own:
+            site.check_contour(name)
+        if not own:
+            continue
         if label in known_stretches or name in _names(stretches):
             centres = np.array([site.click.position for site in own])
             model = _learn(model, label, STRETCH, own, centres, turns)
@@ -118,6 +111,8 @@ def train_primitives(
         if rest := [site for site in own if site.click.label != label]:
             centres = aligned([site.click for site in rest], turns)
             model = _learn(model, label, PATTERN, rest, centres, turns)
+    if not len(model.subclasses.label):  # Only wholes were taught: all else is "other".
+        model = model.identify(OTHER, np.zeros((model.zones**2, 1), np.float32))
     return model
 
 
@@ -142,53 +137,14 @@ def _checked_clicks(examples: Mapping[str, ArrayLike], shape: tuple[int, ...]) -
             )
         inside = ((points >= -0.5) & (points < np.subtract(shape, 0.5))).all(axis=1)
         if not inside.all():
-            raise _bad_click(name, points[inside.argmin()], "is outside the image")
+            raise BadClick.at(name, points[inside.argmin()], "is outside the image")
         clicks[name] = np.vstack([clicks.get(name, points[:0]), points])
     if sum(map(len, clicks.values())) > MAX_CLICKS:
         raise ValueError(f"There are more than {MAX_CLICKS} clicks; a few for each class do.")
     return clicks
 
 
-def _bad_click(name: str, point: Floats, fault: str) -> BadClick:
-    place = ", ".join(f"{value:.0f}" for value in point)
-    error = BadClick(f"The click of {name!r} at ({place}) {fault}; move or delete it.")
-    error.point = point
-    return error
-
-
-def _locate(
-    image: Any, clicks: dict[str, Floats], rgb: bool | None, given: PrimitiveSettings, window: int
-) -> dict[str, list[_Site]]:
-    """Trace each part of the image that has clicks, once, and see what they are on."""
-    shape = gray_shape(image, rgb)
-    names = [name for name, points in clicks.items() for _ in points]
-    points = np.vstack(list(clicks.values()))
-    wanted = np.array([CLASS_NAMES.index(name) if name in CLASS_NAMES else -1 for name in names])
-    cell = round(CONTEXT * (given.feature_size or window) / window)
-    parts = np.rint(points).astype(int) // [*[1] * (len(shape) - 2), cell, cell]
-    sites: dict[str, list[_Site]] = {name: [] for name in clicks}
-    for *index, row, col in np.unique(parts, axis=0):
-        here = np.flatnonzero((parts == [*index, row, col]).all(axis=1))
-        start = np.maximum(np.array([row, col]) * cell - cell // 8, 0)
-        region = (*index, *(slice(first, first + cell + cell // 4) for first in start))
-        part_shape, each_plane = planes(image[region], rgb=len(shape) < image.ndim)
-        rescaling = Rescaling(part_shape, given.feature_size, window)
-        plane = rescaling.plane(next(each_plane)[1])
-        contours, settings = trace(plane, given)
-        positions = rescaling.from_image(points[here, -2:] - start)
-        gaps = KDTree(contours.pixels).query(positions)[0]
-        if gaps.max() > FARTHEST_CONTOUR:
-            far = here[gaps.argmax()]
-            raise _bad_click(names[far], points[far], "is far from any contour")
-        noise = float(np.median(local_noise(smooth(plane.values, 2), 1)))
-        for at, click in zip(here, read_clicks(contours, positions, wanted[here]), strict=True):
-            sites[names[at]].append(_Site(click, plane, settings, noise))
-    return sites
-
-
-def _copies(
-    sites: list[_Site], centres: Floats, any_angle: bool, model: PrimitiveModel
-) -> Examples:
+def _copies(sites: list[Site], centres: Floats, any_angle: bool, model: PrimitiveModel) -> Examples:
     """The windows on turned, sheared and noisy copies of the gray patch round each centre."""
     rng = np.random.default_rng(0)
     count = max(COPIES * (ANY_ANGLE_FACTOR if any_angle else 1) // len(sites), LEAST_COPIES)
@@ -198,9 +154,7 @@ def _copies(
         warps = turns @ (np.eye(2) + rng.uniform(-WARP, WARP, (count, 2, 2)))
         shifts = rng.uniform(-0.5, 0.5, (count, 2))
         sources = warps @ (grid.reshape(-1, 2).T - shifts[..., None]) + centre[:, None]
-        patches = ndimage.map_coordinates(
-            site.plane.values, sources.swapaxes(0, 1), order=1, mode="nearest"
-        ).reshape(-1, len(grid))
+        patches = interpolate(site.plane.values, sources.swapaxes(0, 1)).reshape(-1, len(grid))
         patches += rng.standard_normal(patches.shape, np.float32) * (site.noise / 2)
         mosaic = site.plane._replace(values=patches, valid=None)
         found.append(cut_examples(mosaic, shifts, site.settings, model.window, model.zones))
@@ -211,7 +165,7 @@ def _learn(
     model: PrimitiveModel,
     label: int,
     mark: int,
-    sites: list[_Site],
+    sites: list[Site],
     centres: Floats,
     any_angle: bool,
 ) -> PrimitiveModel:
@@ -239,7 +193,7 @@ def _learn(
 def _with_patterns(
     model: PrimitiveModel,
     label: int,
-    sites: list[_Site],
+    sites: list[Site],
     centres: Iterable[Floats],
     any_angle: bool,
 ) -> PrimitiveModel:

@@ -83,6 +83,16 @@ class Batch:
             earlier = [entry.recipe.volume for entry in self.output.entries if entry.is_done]
             if self.recipe.volume is None and False in earlier and not self._overwrite:
                 self.recipe = replace(self.recipe, volume=False)  # It goes on plane by plane.
+            contours = [e.recipe.settings.get("contours") for e in self.output.entries if e.is_done]
+            if (
+                "edges" in contours
+                and self.recipe.settings["contours"] == "auto"
+                and not self._overwrite
+            ):
+                # As in version 0.1, whose default it was.
+                self.recipe = replace(
+                    self.recipe, settings=self.recipe.settings | {"contours": "edges"}
+                )
             self._outdated = self._find_outdated()
             todo = []
             try:

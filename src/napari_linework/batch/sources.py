@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from napari_linework.io.images import PICTURE_SUFFIXES, is_image, list_images
 
-OWN_IMAGES = (".lines.png", ".primitives.png", ".primitives.tif", ".figure.png")
+OWN_IMAGES = (".lines.png", ".primitives.png", ".primitives.tif", ".forms.png", ".figure.png")
 #: Nobody expects these to be worked on, so they are passed over in silence.
 NO_IMAGES = ("", ".csv", ".json", ".txt", ".md", ".xml", ".xlsx", ".pdf", ".svg", ".db", ".ini")
 

@@ -13,8 +13,9 @@ from linework.motion.kymographs.make import check_time_axis
 from napari_linework import stacks
 from napari_linework.batch.recipe import Recipe
 from napari_linework.batch.tables import Planes, plane_summary
+from napari_linework.io.crops import export_crops
 from napari_linework.io.images import ImageFile
-from napari_linework.io.models import open_model
+from napari_linework.io.models import open_forms, open_model
 from napari_linework.io.swc import export_volume
 from napari_linework.io.tables import write_csv
 from napari_linework.results.clock import time_direction, with_kymograph_time
@@ -25,6 +26,7 @@ from napari_linework.results.track_tables import movie_summary, phase_table, tra
 from napari_linework.results.tracks import tracked
 from napari_linework.results.volumes import voxel_shape
 from napari_linework.stacks import Found, Run
+from napari_linework.stacks.forms import form_finder
 from napari_linework.stacks.kymographs import TRACES
 from napari_linework.stacks.transposing import arranged
 
@@ -89,6 +91,11 @@ def _primitives(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Ru
     return stacks.primitive_run(image.data, model=model, **options)
 
 
+def _forms(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
+    taught = (open_model(recipe.model), open_forms(recipe.model)) if recipe.model else (None, [])
+    return Run(form_finder(*taught), image.data, **options)
+
+
 def _movie(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
     check_time_axis(image.shape, recipe.frame_axis(image))
     if recipe.frame_axis(image) == recipe.channel_axis(image):
@@ -139,4 +146,7 @@ TASKS = {
         exports={".runs.csv": lambda result, path: write_csv(run_table(result), path)},
     ),
     "primitives": Task("Find primitives", _primitives, ".points.lines.json", ".primitives.tif"),
+    "forms": Task(
+        "Find primitives", _forms, ".forms.lines.json", exports={".crops.zip": export_crops}
+    ),
 }

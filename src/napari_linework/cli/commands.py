@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from linework.lines.settings import KINDS, LineSettings
-from linework.primitives.settings import CONTOUR_KINDS, PrimitiveSettings
-from napari_linework.cli import motion, reports
+from napari_linework.cli import motion, primitives, reports
 from napari_linework.cli.options import (
     Address,
     Channel,
@@ -34,7 +32,7 @@ from napari_linework.cli.options import (
     chosen_settings,
     get_ready,
     option,
-    parse_width,
+    parse_range,
     pixel_sizes,
     setting,
 )
@@ -109,7 +107,7 @@ def detect(
         settings,
         images,
         kind=kind,
-        width=parse_width(width),
+        width=parse_range("width", width),
         min_length=min_length,
         max_gap=max_gap,
         sensitivity=sensitivity,
@@ -136,55 +134,7 @@ def detect(
     run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
 
 
-@app.command()
-def primitives(
-    images: Images,
-    output: Output,
-    model: Annotated[
-        Path | None, option("A taught *.primitives.json; it brings its own contours.", "FILE")
-    ] = None,
-    contours: Annotated[
-        str | None, setting(PrimitiveSettings, "contours", "|".join(CONTOUR_KINDS))
-    ] = None,
-    feature_size: Annotated[
-        float | None, setting(PrimitiveSettings, "feature_size", "PIXELS")
-    ] = None,
-    smoothing: Annotated[float | None, setting(PrimitiveSettings, "smoothing", "NUMBER")] = None,
-    threshold: Annotated[float | None, setting(PrimitiveSettings, "threshold", "NUMBER")] = None,
-    settings: Saved = None,
-    channel: Channel = None,
-    plane: Plane = None,
-    pixel_size: PixelSize = None,
-    overwrite: Overwrite = False,
-    scheduler: Address = None,
-    show: Show = False,
-) -> None:
-    """Label contours as lines, corners and junctions.
-
-    Writes the points as NAME.primitives.csv and NAME.points.lines.json, the labels as
-    NAME.primitives.tif, and the overlay NAME.primitives.png; for several images also
-    pooled-primitives.csv and summary-primitives.csv.
-    """
-    from napari_linework.io.models import open_model
-
-    taught: Any = {"contours": open_model(model).contours} if model else {}
-    chosen = chosen_settings(
-        partial(PrimitiveSettings, **taught),
-        settings,
-        images,
-        contours=contours,
-        feature_size=feature_size,
-        smoothing=smoothing,
-        threshold=threshold,
-    )
-    size, model = pixel_sizes(pixel_size, None), model and model.absolute()
-    get_ready(images, scheduler)
-    from napari_linework.cli.run import Recipe, run
-
-    recipe = Recipe("primitives", chosen, channel, tuple(plane or ()), size, model=model)
-    run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
-
-
+app.command()(primitives.primitives)
 app.command()(motion.track)
 app.command()(motion.make_kymographs)
 app.command()(motion.trace_kymograph)

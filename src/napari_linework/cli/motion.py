@@ -26,7 +26,7 @@ from napari_linework.cli.options import (
     chosen_settings,
     get_ready,
     option,
-    parse_width,
+    parse_range,
     pixel_sizes,
     setting,
 )
@@ -74,7 +74,7 @@ def track(
         settings,
         images,
         kind=kind,
-        width=parse_width(width),
+        width=parse_range("width", width),
         min_length=min_length,
         max_gap=max_gap,
         sensitivity=sensitivity,

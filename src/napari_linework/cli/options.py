@@ -116,13 +116,15 @@ def chosen_settings(
     return asdict(owner(**stored | {k: v for k, v in options.items() if v is not None}))
 
 
-def parse_width(text: str | None) -> float | tuple[float, ...] | None:
+def parse_range(name: str, text: str | None) -> float | tuple[float, ...] | None:
     if text is None:
         return None
     try:
         return number_or_range(text)
     except ValueError:
-        raise ValueError(f"width must be a number or a range such as 3-12, not {text!r}.") from None
+        raise ValueError(
+            f"{name} must be a number or a range such as 3-12, not {text!r}."
+        ) from None
 
 
 def pixel_sizes(columns: str | None, rows: str | None) -> tuple[str, str] | None:

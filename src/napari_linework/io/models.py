@@ -1,24 +1,29 @@
 """Taught models as `*.primitives.json` files."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from linework import CLASS_NAMES, PrimitiveModel, PrimitiveSettings
+from linework import CLASS_NAMES, Form, PrimitiveModel, PrimitiveSettings
+from linework.forms.form import MAX_PARTS
 from linework.primitives.classes import MAX_LABEL, checked_name
 from linework.primitives.patterns import Pattern
 from linework.primitives.program import MAX_PATTERNS, MAX_SUBCLASSES, Subclasses
 from linework.primitives.settings import ContourKind
+from linework.primitives.wholes import LARGEST, SAMPLES, Whole
 from linework.primitives.windows import MAX_WINDOW
 from napari_linework.io.atomic import PathLike
 from napari_linework.io.versioned import damaged, read_json, write_json
 
 SUFFIX = ".primitives.json"
-FORMAT, VERSION = "linework primitives", 1
+FORMAT, VERSION = "linework primitives", 2
 # The default model takes 0.2 MB.
 MAX_BYTES = 100_000_000
+MAX_FORMS = 100
 
 #: In the order of the program's own numbers for them.
 Mark = Literal["stretch", "vertex", "pattern"]
@@ -40,7 +45,30 @@ class _Pattern(BaseModel):
     contour: list[tuple[Offset, Offset]] = Field(min_length=1, max_length=MAX_WINDOW**2)
 
 
+class _Whole(BaseModel):
+    name: str = Field(alias="class")
+    any_angle: bool
+    radius: float = Field(gt=0, le=LARGEST)
+    picture: list[Annotated[float, Field(ge=-10, le=10)]] = Field(
+        min_length=SAMPLES**2, max_length=SAMPLES**2
+    )
+
+
+class _Form(BaseModel):
+    name: str
+    parts: list[tuple[str | tuple[str, ...], float, float, float | None]] = Field(
+        max_length=MAX_PARTS
+    )
+    sides: list[tuple[int, int]] = Field(max_length=MAX_PARTS**2)
+    tolerance: float
+    turn: float
+    stretch: bool
+    skew: float
+
+
 class _Body(BaseModel):
+    """Version 1 has no wholes and no forms, and its contours are never "auto"."""
+
     window: int
     zones: int
     contours: ContourKind
@@ -48,6 +76,8 @@ class _Body(BaseModel):
     classes: list[str] = Field(max_length=MAX_LABEL)
     subclasses: list[_Subclass] = Field(min_length=1, max_length=MAX_SUBCLASSES)
     patterns: list[_Pattern] = Field(max_length=MAX_PATTERNS)
+    wholes: list[_Whole] = Field(default=[], max_length=MAX_PATTERNS)
+    forms: list[_Form] = Field(default=[], max_length=MAX_FORMS)
 
     @model_validator(mode="after")
     def _check_agreement(self) -> Self:
@@ -57,6 +87,7 @@ class _Body(BaseModel):
         if len(set(map(checked_name, self.classes))) < len(self.classes):
             raise ValueError("two classes have one name")
         used = {part.name for part in self.subclasses} | {part.name for part in self.patterns}
+        used |= {part.name for part in self.wholes}
         if unknown := used - set(self.classes):
             raise ValueError(f"the class {min(unknown)[:60]!r} is not among its classes")
         if any({len(sub.mean), len(sub.variance)} != {self.zones**2} for sub in self.subclasses):
@@ -64,12 +95,17 @@ class _Body(BaseModel):
         return self
 
 
-def save_model(path: PathLike, model: PrimitiveModel) -> None:
-    """Write a model, by convention to a `*.primitives.json`. A failure leaves an old file whole."""
+def save_model(path: PathLike, model: PrimitiveModel, forms: Sequence[Form] = ()) -> None:
+    """Write a model, and any forms made of its classes, by convention to a `*.primitives.json`.
+
+    A failure leaves an old file whole.
+    """
     if not isinstance(model, PrimitiveModel):
         raise TypeError(f"Give the path, then a PrimitiveModel, not {type(model).__name__}.")
     if not len(model.subclasses.label):
         raise ValueError("The model knows no class yet; teach it before saving it.")
+    if len(forms) > MAX_FORMS or not all(isinstance(form, Form) for form in forms):
+        raise ValueError(f"A model file takes a list of up to {MAX_FORMS} linework.Form.")
     subclasses = [
         {
             "class": model.names[label],
@@ -85,8 +121,18 @@ def save_model(path: PathLike, model: PrimitiveModel) -> None:
         {"class": model.names[each.label], "any_angle": each.any_angle, "contour": each.contour}
         for each in model.patterns
     ]
+    wholes = [
+        {
+            "class": model.names[each.label],
+            "any_angle": each.any_angle,
+            "radius": each.radius,
+            "picture": each.picture.ravel(),
+        }
+        for each in model.wholes
+    ]
     body = {name: getattr(model, name) for name in ("window", "zones", "contours", "feature_size")}
     body |= {"classes": model.names[1:], "subclasses": subclasses, "patterns": patterns}
+    body |= {"wholes": wholes, "forms": [asdict(form) for form in forms]}
     write_json(path, FORMAT, VERSION, body, max_bytes=MAX_BYTES)
 
 
@@ -103,6 +149,15 @@ def open_model(path: PathLike) -> PrimitiveModel:
     patterns = tuple(
         Pattern(label[p.name], np.array(p.contour), p.any_angle) for p in body.patterns
     )
+    wholes = tuple(
+        Whole(
+            label[w.name],
+            w.radius,
+            np.array(w.picture, np.float32).reshape(SAMPLES, -1),
+            w.any_angle,
+        )
+        for w in body.wholes
+    )
     try:
         taught = PrimitiveSettings(body.contours, body.feature_size)
         return PrimitiveModel(
@@ -110,9 +165,19 @@ def open_model(path: PathLike) -> PrimitiveModel:
             body.zones,
             names,
             taught.contours,
-            taught.feature_size,
+            body.feature_size,
             subclasses,
             patterns,
+            wholes,
         )
+    except ValueError as error:
+        raise damaged(path, error) from None
+
+
+def open_forms(path: PathLike) -> list[Form]:
+    """The forms that were saved with a model."""
+    body = read_json(Path(path), FORMAT, VERSION, _Body, max_bytes=MAX_BYTES)
+    try:
+        return [Form(**form.model_dump()) for form in body.forms]
     except ValueError as error:
         raise damaged(path, error) from None

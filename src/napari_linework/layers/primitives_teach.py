@@ -1,20 +1,20 @@
-"""A Points layer of clicked examples, and the model that it teaches."""
+"""A Points layer of clicked examples, a Shapes layer of outlined forms, and what they teach."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from napari.layers import Layer, Points
+from napari.layers import Layer, Points, Shapes
 from numpy.typing import NDArray
 
 import linework
-from linework import PrimitiveModel
+from linework import Form, PrimitiveModel
 from linework.primitives.classes import checked_name
 from napari_linework.layers.live import follow
 from napari_linework.layers.source import Channel, Source
 from napari_linework.layers.style import point_look
-from napari_linework.results.record import Result
+from napari_linework.results.record import Result, ellipse_outline
 from napari_linework.results.space import Space
 
 #: The features of each click. With them, a saved layer is the whole lesson.
@@ -62,6 +62,47 @@ def examples_layer(image: Layer) -> Points:
     )
     follow(image, layer)
     return layer
+
+
+def outlines_layer(image: Layer) -> Shapes:
+    """An empty layer on the image, which shows the name of each form."""
+    layer = Shapes(
+        ndim=image.ndim,
+        name=f"{image.name} outlines",
+        features=pd.DataFrame({"form": pd.Series(dtype=object)}),
+        feature_defaults={"form": ""},
+        text={"string": "{form}", "size": 9, "color": "orange", "anchor": "upper_left"},
+        edge_color="orange",
+        face_color="transparent",
+        **Space.from_layer(image).layer_kwargs(),
+    )
+    follow(image, layer)
+    return layer
+
+
+def outlines_of(shapes: Shapes, source: Source) -> list[tuple[str, NDArray]]:
+    """Each form's name and its polygon, in the coordinates of the source's pixels."""
+    space, outlines = Space.from_layer(shapes), []
+    for name, kind, box in zip(
+        shapes.features["form"], shapes.shape_type, shapes.data, strict=True
+    ):
+        polygon = ellipse_outline(box, 32) if kind == "ellipse" else np.asarray(box, float)
+        outlines.append(
+            (str(name), source.space.from_world(space.to_world(polygon))[:, source.order])
+        )
+    return outlines
+
+
+def teach_forms(
+    outlines: list[tuple[str, NDArray]], source: Source, model: PrimitiveModel, **settings: Any
+) -> list[Form]:
+    """The form inside each outline. It touches no layer, so a thread can do it."""
+    forms = []
+    for name, polygon in outlines:
+        pixels = source.pixels[(*np.rint(polygon[0, :-2]).astype(int), slice(None), slice(None))]
+        found = linework.find_primitives(pixels, model=model, rgb=source.rgb, **settings)
+        forms.append(Form.from_example(found, polygon[:, -2:], name))
+    return forms
 
 
 def ready_for_clicks(examples: Points, features: dict[str, Any]) -> None:

@@ -11,12 +11,17 @@ from scipy import ndimage
 from skimage.measure import points_in_poly
 
 from napari_linework import results
+from napari_linework.layers import convert
 from napari_linework.layers.source import pixels_of
 from napari_linework.results.record import OPEN_SHAPES, Result, ellipse_outline
 from napari_linework.results.space import Space
 from napari_linework.stacks.transposing import arranged
 
 ELLIPSE_CORNERS = 90
+
+
+def is_region(layer: Layer) -> bool:
+    return isinstance(layer, Labels | Shapes) and not convert.was_found(layer)
 
 
 class Region:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from linework import Paths, measure
 from linework.measure.geometry import BORDER_MARGIN
 from linework.motion.filaments.track import VELOCITIES
-from napari_linework.results import tracks, units
+from napari_linework.results import forms, tracks, units
 from napari_linework.results.clock import TIME_AXIS, Clock, clock_of
 from napari_linework.results.edits import ID, identified
 from napari_linework.results.filters import passes
@@ -259,6 +259,12 @@ def _text_row_columns(result: Result) -> tuple[Columns, Columns]:
     return columns, plane_columns(result)
 
 
+def _form_columns(result: Result) -> tuple[Columns, Columns]:
+    paths, _, unit = calibrated(result)
+    sizes = {"area": forms.areas(paths), "unit": repeated(unit, len(result))}
+    return {}, forms.relations(result) | sizes | plane_columns(result)
+
+
 def _point_columns(result: Result) -> tuple[Columns, Columns]:
     paths, _, unit = calibrated(result)
     pixels = in_order(result.paths, result.own_axes)
@@ -294,6 +300,7 @@ MEASURES: dict[str, Callable[[Result], tuple[Columns, Columns]]] = {
     tracks.KYMOGRAPH_TRACKS: line_columns,
     tracks.TRACKS: _track_columns,
     "text rows": _text_row_columns,
+    "forms": _form_columns,
     "points": _point_columns,
     "crossings": _crossing_columns,
 }

@@ -77,6 +77,7 @@ def describe(table: pd.DataFrame) -> str:
         return f"{digits} {unit_of(totals, column)}".strip()
 
     noun = "track" if "median_speed" in row else "line" if "total_length" in row else "point"
+    noun = "form" if "hidden_parts" in table else noun
     text = [f"{int(row['count']):,} {noun}{'' if row['count'] == 1 else 's'}"]
     if noun == "track" and row["count"]:
         text[0] += f": {row['forward_count']:,} forward, {row['backward_count']:,} backward"

@@ -8,6 +8,7 @@ import numpy as np
 
 import linework
 from linework import CLASS_NAMES, Paths, PrimitiveModel, Primitives, PrimitiveSettings
+from linework.primitives.settings import each_size
 from napari_linework.stacks.finder import Finder, Found, Settings
 from napari_linework.stacks.run import Run
 from napari_linework.stacks.tiles import Part
@@ -43,10 +44,11 @@ def primitive_finder(model: PrimitiveModel | None) -> Finder[Primitives]:
 
 
 def _find(model: PrimitiveModel | None, part: Part, settings: Settings) -> Found:
-    found = linework.find_primitives(part.read()[0], rgb=part.rgb, model=model, **settings)
+    pixels, mask = part.read()
+    found = linework.find_primitives(pixels, mask=mask, rgb=part.rgb, model=model, **settings)
     points = Paths.counted(found.points, np.ones(len(found.points), np.intp))
     return Found(points, found.features, found.settings, labels=found.labels)
 
 
 def _margin(settings: Settings) -> int:
-    return round(MARGIN_WINDOWS * max(WINDOW, settings["feature_size"] or 0))
+    return round(MARGIN_WINDOWS * max(WINDOW, *each_size(settings["feature_size"])))

@@ -134,6 +134,11 @@ class Stack:
             )
         self.planes: list[Plane] = list(product(*leading))
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether every pixel of the image is worked on."""
+        return self._mask is None and len(self.planes) * self.plane_pixels == prod(self.shape)
+
     def tiles(self, margin: int) -> Iterator[Tile]:
         """Plane by plane and row by row, each seeing ``margin`` pixels of its neighbours."""
         cuts = [_cut(span, self._tile_size, margin) for span in self._spans]

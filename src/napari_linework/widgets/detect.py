@@ -5,12 +5,13 @@ from typing import Any
 
 from magicgui.widgets import CheckBox, ComboBox, PushButton
 from napari.components import ViewerModel
-from napari.layers import Labels, Layer, Points, Shapes, Vectors
+from napari.layers import Layer, Points, Vectors
 
 from linework import LineSettings
 from napari_linework.layers import convert
 from napari_linework.layers.lines import describe_found, line_search
 from napari_linework.layers.outputs import Outputs, build_in_turns, can_refill
+from napari_linework.layers.regions import is_region
 from napari_linework.results.record import Result
 from napari_linework.widgets.base import USER_ERRORS, Dock, More, column, row
 from napari_linework.widgets.forms import SettingsForm
@@ -28,7 +29,7 @@ class DetectLines(Dock):
         super().__init__(napari_viewer)
         self.source = VolumeForm(self)
         self.region = self.layer_chooser(
-            _is_region,
+            is_region,
             nothing="none",
             label="Region",
             tooltip="Labels, or Shapes with rectangles, ellipses or polygons, to confine the "
@@ -154,10 +155,6 @@ class DetectLines(Dock):
         if not preview:
             self.status.value = "Looking for lines…"
         self.start(work, show, search.run)
-
-
-def _is_region(layer: Layer) -> bool:
-    return isinstance(layer, Labels | Shapes) and not convert.was_found(layer)
 
 
 def _report(

@@ -1,15 +1,14 @@
 """The "Find primitives" dock, and what it shares with "Teach primitives"."""
 
-import math
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple, get_args
+from weakref import WeakKeyDictionary, ref
 
-from magicgui.widgets import CheckBox, FileEdit, PushButton
+from magicgui.widgets import CheckBox, ComboBox, FileEdit, PushButton
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Layer, Points, Shapes
 from qtpy.QtCore import QSize, Qt
@@ -17,19 +16,26 @@ from qtpy.QtGui import QColor, QPixmap
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
 import linework
-from linework import PrimitiveModel, PrimitiveSettings
-from napari_linework.io.models import SUFFIX, open_model
+from linework import Form, PrimitiveModel, PrimitiveSettings
+from linework.forms.find import Nesting
+from napari_linework.io.models import SUFFIX, open_forms, open_model
 from napari_linework.layers import primitives
+from napari_linework.layers.forms import forms_layer
 from napari_linework.layers.live import follow, live
 from napari_linework.layers.outputs import Outputs
+from napari_linework.layers.regions import is_region
 from napari_linework.layers.search import Search
+from napari_linework.layers.source import Source
+from napari_linework.layers.text import crops_layer
 from napari_linework.results.colours import class_colours
-from napari_linework.widgets.base import TURN, Dock, column, row
+from napari_linework.results.forms import crops
+from napari_linework.stacks.forms import form_finder
+from napari_linework.widgets.base import TURN, Dock, More, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
 
 MODEL_FILES = f"Models (*{SUFFIX})"
-#: Labels of this many pixels take a whole turn to draw; smaller ones need less.
-LARGE_PLANE = 4096 * 2048
+#: Labels of this many pixels take a whole turn to draw; those of a quarter need none.
+LARGE_PLANE = 4096 * 4096
 #: What the paper's abbreviations stand for.
 MEANINGS = {
     "VL": "vertical line",
@@ -48,7 +54,6 @@ class Built(NamedTuple):
 
     labels: Labels
     points: Points
-    forms: Shapes | None
     text: str
 
 
@@ -63,16 +68,23 @@ class PrimitivesDock(Dock):
         self.model_file.line_edit.native.setPlaceholderText("built-in")
         self.model_file.choose_btn.text = "…"
         self.model_file.changed.connect(self._adopt_taught_settings)
+        self.more = More(self.source.area, *self.settings.widgets)
+        self.source_widgets = [part for part in self.source.widgets if part is not self.source.area]
         #: The classes of the model that is chosen.
         self.known_names: tuple[str, ...] = linework.CLASS_NAMES
         self._steps: deque[Callable[[], str | None]] = deque()
         self._outputs = Outputs(self.viewer, self._steps.appendleft)
         self._unpainted: WeakKeyDictionary[Labels, tuple[Any, str]] = WeakKeyDictionary()
+        self._sheet: Callable[[], Image | None] = lambda: None
 
     def model_in_file(self) -> PrimitiveModel | None:
         """The model in the chosen file, if one is chosen."""
         path = self._model_path()
         return None if path is None else open_model(path)
+
+    def forms_in_file(self) -> list[Form]:
+        path = self._model_path()
+        return [] if path is None else open_forms(path)
 
     def _model_path(self) -> Path | None:
         text = self.model_file.line_edit.value.strip().strip('"')
@@ -85,8 +97,6 @@ class PrimitivesDock(Dock):
         model: PrimitiveModel | None,
         settings: dict[str, Any],
         then: Callable[[str], str],
-        *,
-        rectangles: bool = False,
     ) -> None:
         """Find primitives in the background and show them; ``then`` has the last word."""
         search = primitives.primitive_search(layer, model, **part, **settings)
@@ -101,18 +111,54 @@ class PrimitivesDock(Dock):
             if done < total:
                 text = f"Cancelled after {done:,} of {total:,} planes. {text}"
             if not self._steps:
-                pixels = math.prod(built.labels.level_shapes[0][-2:])
-                self._take_steps(TURN * min(pixels / LARGE_PLANE, 1))
+                share = built.labels.level_shapes[0][-2:].prod() / LARGE_PLANE
+                self._take_steps(TURN * min(share, 1) if share > 0.25 else 0)
             self._steps += [
-                partial(self._put, built.forms, layer, key and ("forms", key)),
                 partial(self._put_labels, built.labels, layer, key),
                 partial(self._put, built.points, layer, key and ("points", key)),
-                partial(then, text),
+                partial(then, text) if key else lambda: text,
             ]
             return text
 
         self.status.value = "Looking for primitives…"
-        self.start(lambda: _build(search, rectangles), show, run)
+        self.start(lambda: _build(search), show, run)
+
+    def search_forms(
+        self,
+        layer: Layer,
+        part: dict[str, Any],
+        model: PrimitiveModel | None,
+        forms: Sequence[Form],
+        settings: dict[str, Any],
+        then: Callable[[str], str],
+        *,
+        cut_out: bool = False,
+    ) -> str:
+        """The same for forms, or for rectangles if there are none; it gives the status."""
+        search = Search(layer, form_finder(model, forms), **part, **settings)
+        pixels, name = Source.of(layer, axes=part["axes"]).pixels, layer.name
+
+        def work() -> tuple[Shapes, Image | None]:
+            shapes = forms_layer(search.result(), name)
+            if not (cut_out and shapes.nshapes):
+                return shapes, None
+            shapes.metadata["crops"] = crops(live(shapes).record, pixels)
+            return shapes, crops_layer(shapes)
+
+        def show(built: tuple[Shapes, Image | None]) -> str:
+            (shapes, sheet), is_whole = built, len(search.run.finished) == search.run.total
+            if not is_whole and not shapes.nshapes:
+                return then("The search for forms was cancelled.")
+            self._put(shapes, layer, ("forms", (layer.unique_id, part)) if is_whole else None)
+            self._remove(self._sheet())
+            if sheet is not None:
+                self.viewer.add_layer(sheet)
+                self._sheet, self.source.layer.value = ref(sheet), layer
+            noun = ("form" if forms else "rectangle") + "s" * (shapes.nshapes != 1)
+            return then(f"{shapes.nshapes:,} {noun}{'' if is_whole else ' before Cancel'}.")
+
+        self.start(work, show, search.run)
+        return "Looking for forms…"
 
     def _take_steps(self, turn: float) -> None:
         """One layer comes or goes in each turn of the viewer; all at once would stall it."""
@@ -144,12 +190,9 @@ class PrimitivesDock(Dock):
         if layer is not None and layer in self.viewer.layers:
             self.viewer.layers.remove(layer)
 
-    def _put(self, layer: Layer | None, image: Layer, key: Any) -> None:
-        if layer is not None:
-            follow(image, layer)
-            self._outputs.put(layer, key)
-        else:
-            self._remove(self._outputs.replaceable(key))
+    def _put(self, layer: Layer, image: Layer, key: Any) -> None:
+        follow(image, layer)
+        self._outputs.put(layer, key)
 
     def _on_painted(self, event: Any) -> None:
         self._unpainted.pop(event.source, None)
@@ -173,9 +216,25 @@ class FindPrimitives(PrimitivesDock):
             napari_viewer, "Model", "A model that was saved from Teach primitives, or nothing."
         )
         self.rectangles = CheckBox(
-            text="Also find rectangles",
-            tooltip="Four corners and four sides, at any angle. One corner may be hidden.",
+            text="Also find forms",
+            tooltip="The forms that the model was taught, or else rectangles: in perspective too, "
+            "and partly hidden.",
         )
+        self.keep = ComboBox(
+            choices=get_args(Nesting),
+            tooltip="Of forms inside forms: all, the outermost (a page), or the innermost (the "
+            "cells of its table).",
+        )
+        self.cut_out = CheckBox(
+            text="Cut them out", tooltip="Show each form seen from the front, beside the image."
+        )
+        self.region = self.layer_chooser(
+            lambda layer: is_region(layer) and not _is_result(layer),
+            nothing="none",
+            label="Region",
+            tooltip="Labels, or Shapes such as rectangles, to confine the search.",
+        )
+        self.more.form.insert(1, self.region)
         self.run_button = PushButton(
             text="Run", tooltip="Find the primitives. A layer that you edited is never overwritten."
         )
@@ -183,8 +242,11 @@ class FindPrimitives(PrimitivesDock):
         self.legend = ClassList()
         self.legend.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.legend.show_classes(linework.CLASS_NAMES)
-        form = column(*self.source.widgets, *self.settings.widgets, self.model_file, labels=True)
-        self.extend([form, self.rectangles, row(self.run_button, self.teach_button), self.footer])
+        form = column(*self.source_widgets, self.model_file, labels=True)
+        self.extend([form, self.more, row(self.rectangles, self.keep), self.cut_out])
+        self.extend([row(self.run_button, self.teach_button), self.footer])
+        self.rectangles.changed.connect(self._on_forms)
+        self._on_forms()
         self.native.layout().addWidget(self.legend, stretch=1)
         self.run_button.clicked.connect(self.run)
         self.teach_button.clicked.connect(lambda: self.open_dock("Teach primitives"))
@@ -193,14 +255,32 @@ class FindPrimitives(PrimitivesDock):
     def run(self) -> None:
         """Find the primitives, as the form says."""
         with self.reporting():
-            model = self.model_in_file()
+            model, forms = self.model_in_file(), self.forms_in_file()
+            (layer, part), settings = self.source.chosen(), self.settings.values()
+            part["region"], cut_out = self.region.value, self.cut_out.value
+            if part["region"] is layer:
+                raise ValueError(f"{layer.name!r} cannot be its own region. Choose another.")
+            form_settings = settings | {"keep": self.keep.value} if self.rectangles.value else None
 
             def then(text: str) -> str:
                 self.legend.show_classes(model.names if model else linework.CLASS_NAMES)
-                return text
+                if form_settings is None:
+                    self._remove(self._outputs.replaceable(("forms", (layer.unique_id, part))))
+                    return text
+                return self.search_forms(
+                    layer,
+                    part,
+                    model,
+                    forms,
+                    form_settings,
+                    lambda more: f"{text} {more}",
+                    cut_out=cut_out,
+                )
 
-            settings, rectangles = self.settings.values(), self.rectangles.value
-            self.search(*self.source.chosen(), model, settings, then, rectangles=rectangles)
+            self.search(layer, part, model, settings, then)
+
+    def _on_forms(self) -> None:
+        self.keep.enabled = self.cut_out.enabled = self.rectangles.value
 
 
 class ClassList(QListWidget):
@@ -238,22 +318,17 @@ class ClassList(QListWidget):
             item.setData(Qt.ItemDataRole.DecorationRole, swatch)
 
 
+def _is_result(layer: Layer) -> bool:
+    return isinstance(layer, Labels) and "VL" in set(layer.features.get("name", ()))
+
+
 def _is_source(layer: Layer) -> bool:
-    is_result = isinstance(layer, Labels) and "VL" in set(layer.features.get("name", ()))
-    return isinstance(layer, Image | Labels) and not is_result
+    return isinstance(layer, Image | Labels) and not _is_result(layer)
 
 
-def _build(search: Search, rectangles: bool) -> Built:
+def _build(search: Search) -> Built:
     found = search.run.result()
-    labels, points = primitives.layers_of(search, found)
-    text, shapes = f"{primitives.describe_found(found)}.", None
+    text = f"{primitives.describe_choices(found)}. {primitives.describe_found(found)}."
     if not len(found.points):
-        text += " For a line drawing, take strokes; for soft corners, raise the feature size."
-    try:
-        if rectangles:
-            forms, name = linework.find_forms(found), labels.name.removesuffix(" primitives")
-            shapes = primitives.forms_layer(forms, live(points).record, search.order, name)
-            text += f" {shapes.nshapes:,} rectangle{'' if shapes.nshapes == 1 else 's'}."
-    except ValueError as too_many:  # The primitives are still worth showing.
-        text += f" {too_many}"
-    return Built(labels, points, shapes, text)
+        text += " For rounded corners raise the feature size, and for tiny shapes lower it."
+    return Built(*primitives.layers_of(search, found), text)

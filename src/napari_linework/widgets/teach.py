@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 from magicgui.widgets import CheckBox, LineEdit, PushButton
 from napari.components import ViewerModel
-from napari.layers import Points
+from napari.layers import Points, Shapes
 from qtpy.QtWidgets import QFileDialog
 
-from linework import PrimitiveModel
+from linework import Form, PrimitiveModel, default_model
 from linework.primitives.classes import checked_name
-from linework.primitives.train import BadClick
+from linework.primitives.sites import BadClick
 from napari_linework.io.models import SUFFIX, save_model
 from napari_linework.layers.primitives_teach import (
     Lesson,
     examples_layer,
     is_examples,
+    outlines_layer,
+    outlines_of,
     ready_for_clicks,
+    teach_forms,
 )
 from napari_linework.layers.source import Source
 from napari_linework.widgets.base import column, row
@@ -35,7 +38,9 @@ class TeachPrimitives(PrimitivesDock):
         )
         #: The model from the last training.
         self.model: PrimitiveModel | None = None
-        self._taught: tuple[Points, Any, Any] | None = None
+        self.forms: list[Form] = []
+        self._outlines: Shapes | None = None
+        self._taught: Any = None
         self._named: list[str] = []
         self._options: dict[str, dict[str, bool]] = {}
         self._watched: Points | None = None
@@ -48,9 +53,12 @@ class TeachPrimitives(PrimitivesDock):
         )
         self.classes = ClassList()
         self.classes.setToolTip("Pick a class, then click examples of it in the image.")
-        self.new_name = LineEdit(tooltip="The name of a class of your own.")
-        self.new_name.native.setPlaceholderText("new class")
+        self.new_name = LineEdit(tooltip="The name of a class or a form of your own.")
+        self.new_name.native.setPlaceholderText("name")
         self.add_button = PushButton(text="Add class")
+        self.form_button = PushButton(
+            text="Add form", tooltip="Draw a box round one example of a shape with several corners."
+        )
         self.any_angle = CheckBox(
             text="At any angle", tooltip="Otherwise this class is learnt as clicked, within 15°."
         )
@@ -59,14 +67,9 @@ class TeachPrimitives(PrimitivesDock):
         )
         self.train_button = PushButton(text="Train", tooltip="Learn, and show the result.")
         self.save_button = PushButton(text="Save model…", enabled=False)
-        form = column(
-            *self.source.widgets,
-            *self.settings.widgets,
-            self.model_file,
-            self.examples,
-            labels=True,
-        )
-        self.extend([form, row(self.new_name, self.add_button), row(self.any_angle, self.stretch)])
+        form = column(*self.source_widgets, self.model_file, self.examples, labels=True)
+        naming = row(self.new_name, self.add_button, self.form_button)
+        self.extend([form, naming, row(self.any_angle, self.stretch), self.more])
         self.extend([row(self.train_button, self.save_button), self.footer])
         self.native.layout().insertWidget(1, self.classes, stretch=1)
 
@@ -75,6 +78,7 @@ class TeachPrimitives(PrimitivesDock):
         self.examples.changed.connect(self._on_examples)
         self.model_file.changed.connect(self._list_classes)
         self.add_button.clicked.connect(self._add_class)
+        self.form_button.clicked.connect(self._add_form)
         self.new_name.native.returnPressed.connect(self._add_class)
         self.any_angle.changed.connect(self._on_options)
         self.stretch.changed.connect(self._on_options)
@@ -110,40 +114,77 @@ class TeachPrimitives(PrimitivesDock):
             self.examples.value.mode = "add"
             self.status.value = f"Click examples of {name!r}, then press Train."
 
+    def outline(self, name: str) -> Shapes:
+        """Have the next shapes that are drawn be round examples of this form."""
+        name, layers = checked_name(name), self.viewer.layers
+        if self._outlines not in layers:
+            self._outlines = self.viewer.add_layer(outlines_layer(self.source.chosen()[0]))
+        shapes: Shapes = self._outlines
+        shapes.selected_data, shapes.feature_defaults = set(), {"form": name}
+        layers.selection.active, shapes.mode = shapes, "add_rectangle"
+        self.status.value = f"Draw round one {name!r}, then press Train."
+        return shapes
+
     def train(self) -> None:
-        """Learn from all the clicks, and show what the model then finds."""
+        """Learn from all the clicks and outlines, and show what the model then finds."""
         with self.reporting():
             layer, part = self.source.chosen()
             examples, settings = self.examples.value, self.settings.values()
-            if examples is None or not len(examples.data):
+            source, base, known = (
+                Source.of(layer, **part),
+                self.model_in_file(),
+                self.forms_in_file(),
+            )
+            lesson = Lesson.of(examples, source) if examples and len(examples.data) else None
+            outlines = (
+                outlines_of(self._outlines, source) if self._outlines in self.viewer.layers else []
+            )
+            if lesson is None and not outlines:
                 which = f"The class {self._picked()!r} has" if self._picked() else "There are"
                 raise ValueError(f"{which} no examples. Pick a class, and click some in the image.")
-            source, base = Source.of(layer, **part), self.model_in_file()
-            lesson = Lesson.of(examples, source)
-            clicked = (examples, examples.data.copy(), examples.features["class"].copy())
-            empty = [name for name in self._named if name not in set(lesson.features["class"])]
+            taught, clicked = self._lesson_now(), set(lesson.features["class"]) if lesson else ()
+            left_out = "".join(
+                f" {name!r} has no examples, and was left out."
+                for name in self._named
+                if name not in clicked
+            )
 
-            def work() -> PrimitiveModel | list[BadClick]:
+            def work() -> tuple[PrimitiveModel, list[Form]] | list[BadClick]:
                 try:
-                    return lesson.teach(source, base, **settings)
+                    model = (
+                        lesson.teach(source, base, **settings)
+                        if lesson
+                        else base or default_model()
+                    )
                 except BadClick as error:
                     return [error]  # A worker raises an error that is returned bare.
+                return model, known + teach_forms(outlines, source, model, **settings)
 
-            def then(found: str) -> str:
+            def finish(found: str) -> str:
                 if examples is self.examples.value and self._picked():
                     self.pick(self._picked())
-                left_out = "".join(
-                    f" {name!r} has no examples, and was left out." for name in empty
-                )
                 return f"Trained.{left_out} {found} {HOW_TO_CORRECT}"
 
-            def show(outcome: PrimitiveModel | list[BadClick]) -> str:
+            def then(found: str) -> str:
+                if not self.forms:
+                    return finish(found)
+                return self.search_forms(
+                    layer,
+                    part,
+                    self.model,
+                    self.forms,
+                    settings,
+                    lambda more: finish(f"{found} {more}"),
+                )
+
+            def show(outcome: tuple[PrimitiveModel, list[Form]] | list[BadClick]) -> str:
                 if isinstance(outcome, list):
+                    assert lesson is not None
                     self._select(examples, (lesson.points == outcome[0].point).all(axis=1))
                     raise outcome[0]
-                self.model, self._taught = outcome, clicked
+                (self.model, self.forms), self._taught = outcome, taught
                 self.save_button.enabled = True
-                self.search(layer, part, outcome, settings, then)
+                self.search(layer, part, self.model, settings, then)
                 return self.status.value
 
             self.status.value = "Training…"
@@ -157,18 +198,20 @@ class TeachPrimitives(PrimitivesDock):
                 path = path.with_name(path.name.removesuffix(".json") + SUFFIX)
                 if path.exists():  # The dialog asked about another name.
                     raise ValueError(f"{path.name} exists. To replace it, choose it by that name.")
-            save_model(path, model)
+            save_model(path, model, self.forms)
             self.status.value = f"Saved {path.name}. Choose it as the Model in Find primitives."
 
     def _current_model(self) -> PrimitiveModel:
-        if self.model is None or self._taught is None:
+        if self.model is None:
             raise ValueError("There is no model yet. Click examples, and press Train.")
-        examples, clicks, names = self._taught
-        if not np.array_equal(examples.data, clicks) or not examples.features["class"].equals(
-            names
-        ):
+        if any((layer and _content(layer)) != was for layer, was in self._taught):
             raise ValueError("The examples have changed. Press Train, and then save.")
         return self.model
+
+    def _lesson_now(self) -> list[tuple[Points | Shapes | None, Any]]:
+        return [
+            (layer, layer and _content(layer)) for layer in (self.examples.value, self._outlines)
+        ]
 
     def _ask_where_to_save(self) -> None:
         with self.reporting():
@@ -186,6 +229,11 @@ class TeachPrimitives(PrimitivesDock):
     def _add_class(self) -> None:
         name, self.new_name.value = self.new_name.value, ""
         self.pick(name)
+
+    def _add_form(self) -> None:
+        name, self.new_name.value = self.new_name.value, ""
+        with self.reporting():
+            self.outline(name or "form")
 
     def _options_of(self, name: str) -> dict[str, bool]:
         features = self.examples.value.features
@@ -234,3 +282,8 @@ class TeachPrimitives(PrimitivesDock):
             self.viewer.layers.selection.active = examples
             examples.mode = "select"
             examples.selected_data = set(np.flatnonzero(which).tolist())
+
+
+def _content(layer: Points | Shapes) -> list[Any]:
+    names = layer.features["class" if isinstance(layer, Points) else "form"]
+    return [*(place.tolist() for place in layer.data), *names]

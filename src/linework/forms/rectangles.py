@@ -1,0 +1,146 @@
+"""Rectangles as a camera sees them: in perspective, with sides that bow, fade or are hidden.
+
+Each level of the plane proposes quadrilaterals and weighs them against its own edges. The likely
+ones of all levels then compete for their places, and the winners are fitted to the finer levels.
+"""
+
+import numpy as np
+
+from linework.arrays import Bools, Complex, Floats
+from linework.evidence.planes import Plane
+from linework.forms import quads
+from linework.forms.hierarchy import meeting_on_rules
+from linework.forms.levels import Level, levels
+from linework.forms.outlines import Outlines, Sides, cover, measured, snapped
+from linework.forms.program import Instances
+from linework.forms.proposals import SHORTEST_SIDE, propose
+from linework.forms.rivals import Candidates, winners
+from linework.ragged import stacked, taken
+
+#: Perspective makes a side at most this many times as long as the one opposite.
+MOST_TAPER = 2
+#: Degrees that a rectangle may be out of square in space.
+MOST_SKEW = 18
+#: The share of each side, and of all four, that lies on edges: before the fit, and after it.
+ROUGH_COVER, LEAST_COVER = (0.3, 0.65), (0.57, 0.76)
+#: Proposals whose corners round to the same multiples of this many pixels are one.
+SAME_PROPOSAL = 3
+#: A side is faint if its slope times the root of its length is below this.
+FAINT = 0.1
+#: The log odds of a rectangle are the sum of these weights, each times its measure.
+WEIGHTS = {
+    "prior": -10,
+    "cover": 8,
+    "clarity": 2,
+    "one shade inside": 2,
+    "runs on": -4,
+    "gap in plain sight": -25,
+    "log faintness": -2,
+    "log size": 1.2,
+    "log level": -0.5,
+    "log taper": -3,
+    "skew": -0.6,
+}
+#: Paper curls: where this share of both sides is this many pixels, it alone places their corner.
+CORNER_SHARE, LEAST_CORNER = 0.15, 32
+#: Outlines that are fitted at once; their samples stay in the cache.
+BATCH = 256
+
+
+def rectangles(plane: Plane) -> Instances:
+    """The likely rectangles of a plane, each clockwise from its upper left corner."""
+    pyramid = list(levels(plane))
+    found = winners(stacked([some for level in pyramid for some in _candidates(level)]))
+    outlines = found.outlines
+    for level in reversed(pyramid[:-1]):
+        _refine(outlines, found.pixel > level.size, level)
+    corners = _own_corners(outlines.corners, found.sides.seen, pyramid)
+    return Instances(
+        meeting_on_rules(quads.as_places(corners), np.sign(found.sides.slope)),
+        found.sides.seen,
+        found.log_odds,
+    )
+
+
+def _candidates(level: Level) -> list[Candidates]:
+    rough = []
+    for corners in propose(level):
+        corners = corners[_is_plausible(corners)]
+        shares = cover(Outlines(corners, np.zeros(corners.shape)), level, 8)
+        rough.append(corners[_is_covered(shares, *ROUGH_COVER)])
+    corners = quads.from_upper_left(np.concatenate(rough))
+    corners = corners[np.unique(np.round(corners / SAME_PROPOSAL), axis=0, return_index=True)[1]]
+    return [_weighed(some, level) for some in np.array_split(corners, len(corners) // BATCH + 1)]
+
+
+def _weighed(corners: Complex, level: Level) -> Candidates:
+    """Those that are likely, once they are fitted to the level."""
+    outlines = snapped(Outlines(corners, np.zeros(corners.shape)), level)
+    outlines = taken(outlines, _is_plausible(outlines.corners))
+    sides = measured(outlines, level)
+    skew = quads.camera_skew(outlines.corners, level.values.shape)
+    log_odds = _log_odds(np.abs(quads.sides(outlines.corners)), sides, skew, level.size)
+    likely = (log_odds > 0) & (skew < MOST_SKEW) & _is_covered(sides.cover, *LEAST_COVER)
+    likely &= quads.is_in_view(outlines.corners, level.values.shape)
+    pixel = np.full(len(skew), level.size)
+    return taken(Candidates(outlines.scaled(level.size), sides, pixel, log_odds), likely)
+
+
+def _log_odds(lengths: Floats, sides: Sides, skew: Floats, pixel: int) -> Floats:
+    steepness = np.abs(sides.slope)
+    # Nothing hides a corner that one of its sides runs straight through.
+    passes = np.maximum(sides.runs_on[..., 0], np.roll(sides.runs_on[..., 1], 1, axis=1))
+    missing = (LEAST_COVER[1] - np.minimum(sides.cover, np.roll(sides.cover, 1, axis=1))).clip(0)
+    measures = {
+        "prior": 1,
+        "cover": sides.cover.mean(axis=1),
+        "clarity": sides.clarity.mean(axis=1),
+        "one shade inside": np.abs(sides.slope.sum(axis=1)) / steepness.sum(axis=1),
+        "runs on": sides.runs_on.mean(axis=(1, 2)),
+        "gap in plain sight": (~sides.seen * passes * missing).max(axis=1),
+        "log faintness": np.log(FAINT / (steepness * np.sqrt(lengths))).clip(0).max(axis=1),
+        "log size": np.log(lengths.min(axis=1) * pixel),
+        "log level": np.log(pixel),
+        "log taper": np.abs(np.log(lengths[:, :2] / lengths[:, 2:])).max(axis=1),
+        "skew": skew / MOST_SKEW,
+    }
+    return np.asarray(sum(WEIGHTS[name] * measure for name, measure in measures.items()))
+
+
+def _is_plausible(corners: Complex) -> Bools:
+    lengths = np.abs(quads.sides(corners))
+    fits = (lengths > SHORTEST_SIDE) & (lengths < MOST_TAPER * np.roll(lengths, 2, axis=1))
+    return fits.all(axis=1) & quads.is_convex(corners)
+
+
+def _is_covered(shares: Floats, each: float, in_all: float) -> Bools:
+    return (shares.min(axis=1) > each) & (shares.mean(axis=1) > in_all)
+
+
+def _refine(outlines: Outlines, chosen: Bools, level: Level) -> None:
+    """Fit the chosen outlines to a finer level, in place, where that shows their edges too."""
+    finer = snapped(taken(outlines, chosen).scaled(1 / level.size), level)
+    sharp = _is_plausible(finer.corners)
+    sharp[sharp] = _is_covered(cover(taken(finer, sharp), level, 8), *ROUGH_COVER)
+    for whole, part in zip(outlines, taken(finer, sharp).scaled(level.size), strict=True):
+        whole[np.flatnonzero(chosen)[sharp]] = part
+
+
+def _own_corners(corners: Complex, seen: Bools, pyramid: list[Level]) -> Complex:
+    """The corners of large rectangles, each fitted to the nearest parts of its two sides."""
+    ahead, behind = (CORNER_SHARE * (np.roll(corners, by, axis=1) - corners) for by in (-1, 1))
+    reach = np.minimum(np.abs(ahead), np.abs(behind))
+    large = seen & (reach > LEAST_CORNER)
+    if not large.any():
+        return corners
+    patches = np.stack([corners, corners + ahead, corners + ahead + behind, corners + behind], -1)
+    patches, reach = patches[large], reach[large]
+    for level in reversed(pyramid):
+        some = np.flatnonzero(reach > 2 * SHORTEST_SIDE * level.size)
+        fit = snapped(Outlines(patches[some] / level.size, np.zeros((len(some), 4))), level)
+        # Only the first and the last side of a patch are the rectangle's.
+        shown = cover(fit, level, 8)[:, [0, 3]].min(axis=1) > LEAST_COVER[1]
+        patches[some[shown]] = fit.corners[shown] * level.size
+    moved = corners.copy()
+    moved[large] = patches[:, 0]
+    return moved

@@ -1,0 +1,107 @@
+"""The ``linework primitives`` command."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import typer
+
+from linework.forms.find import Nesting
+from linework.primitives.settings import CONTOUR_KINDS, PrimitiveSettings
+from napari_linework.cli.options import (
+    Address,
+    Channel,
+    Images,
+    Mask,
+    MaskSuffix,
+    Output,
+    Overwrite,
+    PixelSize,
+    Plane,
+    Saved,
+    Show,
+    chosen_settings,
+    get_ready,
+    option,
+    parse_range,
+    pixel_sizes,
+    setting,
+)
+
+FORMS_HELP = (
+    "Also find forms: the model's, or else rectangles. Of those inside one another, keep all, "
+    "the outermost or the innermost."
+)
+
+
+def primitives(
+    images: Images,
+    output: Output,
+    model: Annotated[
+        Path | None, option("A taught *.primitives.json; it brings its own contours.", "FILE")
+    ] = None,
+    forms: Annotated[str | None, option(FORMS_HELP, "|".join(get_args(Nesting)))] = None,
+    contours: Annotated[
+        str | None, setting(PrimitiveSettings, "contours", "|".join(CONTOUR_KINDS))
+    ] = None,
+    feature_size: Annotated[
+        str | None, setting(PrimitiveSettings, "feature_size", "PIXELS", " For two, write 12-48.")
+    ] = None,
+    smoothing: Annotated[float | None, setting(PrimitiveSettings, "smoothing", "NUMBER")] = None,
+    threshold: Annotated[float | None, setting(PrimitiveSettings, "threshold", "NUMBER")] = None,
+    settings: Saved = None,
+    mask: Mask = None,
+    mask_suffix: MaskSuffix = None,
+    channel: Channel = None,
+    plane: Plane = None,
+    pixel_size: PixelSize = None,
+    overwrite: Overwrite = False,
+    scheduler: Address = None,
+    show: Show = False,
+) -> None:
+    """Label contours as lines, corners and junctions, and find forms.
+
+    Writes the points as NAME.primitives.csv and NAME.points.lines.json, the labels as
+    NAME.primitives.tif, and the overlay NAME.primitives.png; for several images also
+    pooled-primitives.csv and summary-primitives.csv. With --forms, the like for those, and each
+    one seen from the front in NAME.crops.zip.
+    """
+    from napari_linework.io.models import open_model
+
+    if forms not in (None, *get_args(Nesting)):
+        raise ValueError(f"--forms takes one of {', '.join(get_args(Nesting))}, not {forms!r}.")
+    taught: Any = {"contours": open_model(model).contours} if model else {}
+    chosen = chosen_settings(
+        partial(PrimitiveSettings, **taught),
+        settings,
+        images,
+        contours=contours,
+        feature_size=parse_range("feature size", feature_size),
+        smoothing=smoothing,
+        threshold=threshold,
+    )
+    size = pixel_sizes(pixel_size, None)
+    get_ready(images, scheduler)
+    from napari_linework.cli.run import Recipe, run
+
+    tasks = {"primitives": chosen} | ({"forms": chosen | {"keep": forms}} if forms else {})
+    files: Any = {"mask": mask and mask.absolute(), "model": model and model.absolute()}
+    failure = None
+    for task, own in tasks.items():
+        recipe = Recipe(
+            task, own, channel, tuple(plane or ()), size, mask_suffix=mask_suffix, **files
+        )
+        is_last = task == list(tasks)[-1]
+        try:
+            run(
+                images,
+                output,
+                recipe,
+                overwrite=overwrite,
+                address=scheduler,
+                show=show and is_last,
+            )
+        except typer.Exit as some_failed:  # The other images still get their forms.
+            failure = some_failed
+    if failure:
+        raise failure
