@@ -48,7 +48,7 @@ def areas(quads: Complex) -> Floats:
 
 def is_convex(quads: Complex) -> Bools:
     steps = sides(quads)
-    return (cross(np.roll(steps, 1, axis=1), steps) > 0).all(axis=1)
+    return np.all(cross(np.roll(steps, 1, axis=1), steps) > 0, axis=1)
 
 
 def share_inside(small: Complex, large: Complex) -> Floats:
