@@ -9,12 +9,12 @@ import numpy as np
 import real_data
 import typer
 from accuracy import detect, photo_f
+from linework.lines.corridors import corridors
 from scenes import line_scenes
 
 from linework.harmony import moves, weights
 from linework.lines import detect as pipeline
 from linework.lines import edges, learning, ridges
-from linework.lines.corridors import corridors
 
 SCENES = ("filaments-snr3", "filaments-snr1.5", "speckled", "rods", "polygons-noise20")
 

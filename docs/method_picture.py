@@ -3,14 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+from linework.lines.field import Source
+from linework.lines.learning import learn
+from linework.lines.seeds import seeds
 from matplotlib.figure import Figure
 
 import linework
 from linework.evidence.planes import planes
 from linework.lines import ridges
-from linework.lines.field import Source
-from linework.lines.learning import learn
-from linework.lines.seeds import seeds
 from napari_linework import samples
 
 image = samples.filaments()[0][0][130:350, 130:350]
