@@ -47,6 +47,8 @@ class Marks:
         if not (dots or texts or self.layer in self._viewer.layers):
             return
         layer = self._layer_over(lines)
+        # Hidden, it would keep the text of points that are gone, and fail on it.
+        layer.visible = True
         points = np.vstack([*dots, places])
         if np.array_equal(points, layer.data) and [*layer.features["text"][len(dots) :]] == texts:
             return
