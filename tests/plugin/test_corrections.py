@@ -68,7 +68,8 @@ def test_join_bridges_along_the_image_and_keeps_the_track():
 
 
 def test_split_gives_two_colours_and_keeps_own_columns():
-    lines = found([WAVE, LINE], note=["a", "b"])
+    lines = found([WAVE, LINE])
+    lines.features["note"] = ["a", "b"]
     nl.split_line(lines, WAVE[20] + 1)
     assert lines.features[["object_id", "note"]].to_numpy().tolist() == [
         [1, "a"],

@@ -122,6 +122,12 @@ def test_naparis_tools_take_the_mouse_and_closing_leaves_nothing(window, finish)
     hands.press("U")
     finish(dock)
     assert {"1", "2"} <= set(window.layers["marks"].features["text"])
+    window.layers["marks"].visible = False
+    window.layers.move(2, 0)
+    hands.press("U")
+    finish(dock)
+    assert window.layers[-1].name == "marks"
+    assert not any(window.layers["marks"].features["text"])
     window.window.remove_dock_widget(dock.native)
     assert "marks" not in window.layers
     hands.press("Ctrl+Z")
@@ -146,6 +152,7 @@ def test_strokes_stay_thin_at_every_zoom(window):
         window.screenshot(flash=False)
         assert 1.4 < lines.edge_width[0] * 0.5 * zoom < 2.9
         assert lines.edge_width[1] == 9
+        assert lines.current_edge_width == lines.edge_width[0]
 
 
 def test_fibres_are_selected_joined_and_deleted_in_the_3d_view(window):

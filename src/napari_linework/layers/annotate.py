@@ -133,6 +133,8 @@ def _editable(lines: Layer) -> Live:
             f"Lines are corrected in a Shapes layer, not {type(lines).__name__}. Over "
             f"{convert.MAX_SHAPES:,} straight lines come as Vectors: detect a part at a time."
         )
+    if not live(lines).catch_up():
+        raise ValueError("Finish the shape that you are drawing first, with Enter.")
     return live(lines)
 
 

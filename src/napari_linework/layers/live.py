@@ -146,6 +146,15 @@ class Live:
             self.show_table(result)
         return result
 
+    def catch_up(self) -> bool:
+        """Take in what was typed into the features unannounced. False while a shape is drawn."""
+        layer = self._layer()
+        if getattr(layer, "_is_creating", False):
+            return False
+        if not layer.features.equals(self.record.features):
+            self.update()
+        return True
+
     def correct(self, correction: Correction) -> None:
         """Make an edit of a Shapes layer, as one step to undo. Its new lines are then selected."""
         known, moved = self.record, correction.moved
@@ -155,14 +164,11 @@ class Live:
 
     def travel(self, *, back: bool) -> bool:
         """Undo or redo an edit of a Shapes layer, if there is one."""
-        if getattr(self._layer(), "_is_creating", False):  # A shape is half drawn.
-            return False
-        known = self.record
-        if (state := self.history.travel(known, back=back)) is None:
+        if not self.catch_up() or (state := self.history.travel(self.record, back=back)) is None:
             return False
         result, moved, lacks_readings = state
         result = self._read(result, moved) if lacks_readings else result
-        self._show_edit(results.measured(result, known, moved), moved)
+        self._show_edit(results.measured(result, self.record, moved), moved)
         return True
 
     def withdraw(self) -> None:

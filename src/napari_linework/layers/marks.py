@@ -22,6 +22,8 @@ from napari_linework.results.space import Space
 MAX_NUMBERS = 300
 #: The ends of at most so many selected lines are marked, with dots of so many screen pixels.
 MAX_SELECTED, DOT = 50, 9
+#: It shows on black and on white.
+INK = "#ff4f1f"
 METADATA_KEY = "linework marks"
 
 
@@ -85,7 +87,7 @@ class Marks:
                 name="marks",
                 ndim=lines.ndim,
                 features={"text": np.empty(0, str)},
-                text={"string": "text", "color": "yellow", "size": 10, "anchor": "upper_left"},
+                text={"string": "text", "color": INK, "size": 10, "anchor": "upper_left"},
                 size=0.01,
                 canvas_size_limits=(DOT, DOT),
                 metadata={METADATA_KEY: True},
@@ -95,5 +97,9 @@ class Marks:
             active = layers.selection.active
             layers.append(self.layer)
             layers.selection.active = active
+        if layers[-1] is not self.layer:
+            selection = set(layers.selection)
+            layers.move(layers.index(self.layer), len(layers))
+            layers.selection = selection
         move_to(self.layer, Space.from_layer(lines))
         return self.layer

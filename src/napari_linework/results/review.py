@@ -60,6 +60,24 @@ def doubts(result: Result) -> list[Doubt]:
     return listed
 
 
+class Tour:
+    """Steps through the doubts while edits settle some of them, and shows none twice."""
+
+    def __init__(self) -> None:
+        self._seen: list[frozenset[int]] = []
+
+    def step(self, result: Result, *, back: bool = False) -> tuple[Doubt | None, int]:
+        """The next doubt and how many follow it. After None, the tour starts again."""
+        ids = result.features[ID].to_numpy()
+        by_ids: dict[frozenset[int], Doubt] = {}
+        for doubt in doubts(result):
+            by_ids.setdefault(frozenset(ids[list(doubt.rows)].tolist()), doubt)
+        seen = [key for key in self._seen if key in by_ids][: -2 if back else None]
+        waiting = [key for key in by_ids if key not in seen]
+        self._seen = [*seen, waiting[0]] if waiting else []
+        return (by_ids[waiting[0]], len(waiting) - 1) if waiting else (None, 0)
+
+
 def _near_misses(result: Result, counted: NDArray) -> Iterator[Doubt]:
     paths = in_order(result.paths, result.own_axes)
     row = np.flatnonzero(counted & ~measure.is_ring(paths)).repeat(2)

@@ -1,6 +1,7 @@
 """The "Annotate lines" dock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 from magicgui.widgets import CheckBox, ComboBox, LineEdit, PushButton
 from napari.components import ViewerModel
 from napari.layers import Image, Layer, Shapes
-from napari.utils.key_bindings import coerce_keybinding
 from numpy.typing import NDArray
 
 from linework.lines.settings import KINDS
@@ -18,14 +18,15 @@ from napari_linework.layers.live import image_of, live
 from napari_linework.layers.marks import Marks, is_marks
 from napari_linework.results import review
 from napari_linework.results.colours import COLOURINGS, default_colouring
-from napari_linework.results.edits import ID
 from napari_linework.results.record import LINE_KINDS
 from napari_linework.widgets.annotate_tools import TOOLS, Mouse
 from napari_linework.widgets.base import Dock, More, column, plain_label, row
+from napari_linework.widgets.keys import Keys
 
 #: A doubtful place is shown with at least so many pixels around it.
 VIEW_PIXELS = 200
 MARKS_DELAY_MS = 30
+START = "Choose One click or Trace to add a line, and Select to correct one."
 
 
 class AnnotateLines(Dock):
@@ -40,8 +41,8 @@ class AnnotateLines(Dock):
             _holds_lines, nothing="new layer", label="Lines", tooltip="The lines to correct."
         )
         self.mouse, self.marks = Mouse(self), Marks(self.viewer)
-        self._keys: dict[str, Callable[[], Any]] = {"Enter": self.mouse.finish}
-        self._keys |= {"Escape": self._escape, "Shift-N": partial(self.next_doubt, -1)}
+        self._actions: dict[str, Callable[[], Any]] = {"Enter": self.mouse.finish}
+        self._actions |= {"Escape": self._escape, "Shift-N": partial(self.next_doubt, back=True)}
         self.buttons: dict[str, PushButton] = {}
         for name, tool in TOOLS.items():
             self._button(name, tool.key, tool.hint, partial(self.use, name))
@@ -54,7 +55,7 @@ class AnnotateLines(Dock):
         self._button("Next doubt", "N", hint, self.next_doubt)
         self.colouring = ComboBox(label="Colour by", choices=COLOURINGS)
         self.numbers = CheckBox(text="Numbers (U)", tooltip="Show each line's object_id.")
-        self._keys["U"] = self.numbers.native.toggle
+        self._actions["U"] = self.numbers.native.toggle
         self.bar_length = LineEdit(label="Bar length", tooltip="Such as 200 nm. Enter applies it.")
         self.kind = ComboBox(label="Trace", choices=KINDS, tooltip="The kind of line to follow.")
         self.selection = plain_label()
@@ -75,9 +76,9 @@ class AnnotateLines(Dock):
         self.native.layout().addStretch()
 
         self._layer: Shapes | None = None
-        self._bound: list[tuple[Any, Any, Any]] = []
+        self._keys = Keys()
         self._bar: list[NDArray] = []
-        self._seen: list[frozenset[int]] = []
+        self._tour = review.Tour()
         self._marks_timer = self.timer(MARKS_DELAY_MS, self._refresh)
         self.lines.changed.connect(self._on_lines)
         self.image.changed.connect(self._on_image)
@@ -89,6 +90,7 @@ class AnnotateLines(Dock):
         self.listen(self.viewer.layers.selection.events.active, self._on_active)
         self.listen(self.viewer.scene.camera.events.center, self._on_view)
         self.listen(self.viewer.dims.events.point, self._on_plane)
+        self.status.value = START
         self._on_image()
         self._on_active()
         self._on_lines()
@@ -127,10 +129,9 @@ class AnnotateLines(Dock):
                 image, points, into=self._layer, axes=axes, kind=self.kind.value
             )
         if self._layer is None:
-            clicks, tool = self.mouse.clicks, self.mouse.tool
+            clicks = self.mouse.clicks
             self.lines.value = self.viewer.add_layer(lines)
             self.mouse.clicks = clicks
-            self.status.value = TOOLS[tool].hint if tool else ""
 
     def join(self) -> None:
         annotate.join_lines(self.target())
@@ -151,29 +152,19 @@ class AnnotateLines(Dock):
         if not annotate.redo(self.target()):
             self.status.value = "There is nothing to redo."
 
-    def next_doubt(self, step: int = 1) -> None:
-        """Select the next doubtful line or pair that was not yet seen; with -1, the one before."""
+    def next_doubt(self, *, back: bool = False) -> None:
+        """Go to the next doubtful line or pair, and select it."""
         lines = self.target()
         record = live(lines).record
-        ids = record.features[ID].to_numpy()
-        doubts = {frozenset(ids[list(d.rows)].tolist()): d for d in review.doubts(record)[::-1]}
-        order = [*doubts][::-1]
-        self._seen = [key for key in self._seen if key in doubts]
-        if step < 0:
-            self._seen = self._seen[:-2]
-        waiting = [key for key in order if key not in self._seen]
-        if not waiting:
-            self._seen, lines.selected_data = [], set()
-            self.status.value = "No more doubtful lines." if doubts else "No line is doubtful."
+        doubt, waiting = self._tour.step(record, back=back)
+        self.use("Select")
+        if doubt is None:
+            lines.selected_data, self.status.value = set(), "No more doubtful lines."
             return
-        self._seen.append(waiting[0])
-        doubt = doubts[waiting[0]]
-        if self.mouse.tool is None:
-            self.use("Select")
         whole = 1.5 * record.paths.lengths()[doubt.rows[0]] * (len(doubt.rows) == 1)
         view.centre_on(lines, self.viewer, doubt.place, max(whole, VIEW_PIXELS))
         lines.selected_data = set(doubt.rows)
-        self.status.value = f"{doubt.reason} {len(waiting) - 1:,} more to see."
+        self.status.value = f"{doubt.reason} {waiting:,} more to see."
 
     def on_scale_bar(self, ends: list[NDArray]) -> None:
         self._bar, self._bar_form.visible = ends, True
@@ -185,11 +176,19 @@ class AnnotateLines(Dock):
     def show_marks(self, *_: Any) -> None:
         self._marks_timer.start()
 
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """What was said of the last action gives way to the tool's hint, or to a new error."""
+        self.status.value = TOOLS[self.mouse.tool].hint if self.mouse.tool else START
+        with self.reporting():
+            yield
+
     def on_close(self) -> None:
         if self.mouse.on_drag in self.viewer.mouse_drag_callbacks:
             self.use(None)
             self.viewer.mouse_drag_callbacks.remove(self.mouse.on_drag)
-            self._follow(None, [])
+            self._follow(None)
+            self._keys.take([], {})
             self.marks.remove()
         super().on_close()
 
@@ -198,10 +197,10 @@ class AnnotateLines(Dock):
         text = f"{name} ({key})" if len(key) == 1 else name
         self.buttons[name] = PushButton(text=text, tooltip=f"{hint} Key: {shown}.")
         self.buttons[name].clicked.connect(lambda: self._do(action))
-        self._keys[key] = action
+        self._actions[key] = action
 
     def _do(self, action: Callable[[], Any]) -> None:
-        with self.reporting():
+        with self.acting():
             action()
 
     def _escape(self) -> None:
@@ -217,37 +216,26 @@ class AnnotateLines(Dock):
             self.viewer.layers.selection.active = layer
             layer.mode = "pan_zoom"
 
-    def _follow(self, layer: Shapes | None, keyed: list[Layer]) -> None:
-        """Listen to this layer, and take the keys of those."""
+    def _follow(self, layer: Shapes | None) -> None:
         for lines, change in (self._layer, "disconnect"), (layer, "connect"):
             if lines is not None:
-                for event in (lines.events.features, lines.events.visible):
+                selection = lines.selected_data.events.items_changed
+                for event in lines.events.features, lines.events.visible, selection:
                     getattr(event, change)(self.show_marks)
                 getattr(lines.events.mode, change)(self._on_mode)
-                getattr(lines.selected_data.events.items_changed, change)(self.show_marks)
         self._layer = layer
-        for keymap, key, earlier in self._bound:
-            keymap.pop(key, None)
-            keymap.update({} if earlier is None else {key: earlier})
-        self._bound = []
-        for each in keyed:
-            for key in map(coerce_keybinding, self._keys):
-                self._bound.append((each.keymap, key, each.keymap.get(key)))
-            for name, action in self._keys.items():
-                # Enter and Escape finish napari's own drawing, and it deletes images by Delete.
-                if name not in ("Enter", "Escape") or each.mode == "pan_zoom":
-                    each.bind_key(name, lambda _, action=action: self._do(action), overwrite=True)
 
     def _rebind(self) -> None:
-        layer = self.lines.value
-        keyed = layer if layer is not None else self.image.value
-        self._follow(layer, [] if keyed is None else [keyed])
+        self._follow(self.lines.value)
+        actions = {key: partial(self._do, action) for key, action in self._actions.items()}
+        layers = [layer for layer in (self.image.value, self._layer) if layer is not None]
+        self._keys.take(layers, actions)
 
     def _on_lines(self) -> None:
         layer = self.lines.value
         if layer is not self._layer:
             self.mouse.forget()
-            self._seen = []
+            self._tour = review.Tour()
         if layer is not None:
             followed = live(layer)
             image = followed.image or pairing.image_under(layer, self.viewer.layers)

@@ -41,7 +41,7 @@ class Desk(Protocol):
     def trace(self, points: list[NDArray]) -> None: ...
     def on_scale_bar(self, ends: list[NDArray]) -> None: ...
     def show_marks(self) -> None: ...
-    def reporting(self) -> Any: ...
+    def acting(self) -> Any: ...
 
 
 class Mouse:
@@ -65,7 +65,7 @@ class Mouse:
         )
         hit, camera = None, self._viewer.scene.camera
         if is_left and self.tool in ("Select", "Split"):
-            with self._desk.reporting():
+            with self._desk.acting():
                 hit = self._pick(event)
         at_end = self.tool == "Select" and hit is not None and hit.end is not None
         grabs = is_left and self._viewer.dims.ndisplay == 2 and (at_end or self.tool == "Scale bar")
@@ -80,7 +80,7 @@ class Mouse:
                 yield
         finally:
             camera.mouse_pan = could_pan
-        with self._desk.reporting():
+        with self._desk.acting():
             if grabs and dragged:
                 self._on_dropped(hit, position, np.array(event.position))
             elif not dragged and is_left:
@@ -89,7 +89,7 @@ class Mouse:
                 self.finish()
 
     def on_double_click(self, *_: Any) -> None:
-        with self._desk.reporting():
+        with self._desk.acting():
             self.finish()
 
     def finish(self) -> None:
