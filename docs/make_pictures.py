@@ -11,11 +11,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import napari
+import numpy as np
 from PIL import Image
 from qtpy.QtCore import QEventLoop, QTimer
 from scipy import ndimage
 
+import linework
+import napari_linework as nl
 from napari_linework import samples
+from napari_linework.layers.live import layer_of
 
 FOLDER = Path(__file__).parent / "images"
 SIZE = (1300, 720)
@@ -116,6 +120,25 @@ def volume() -> Stage:
     return stage
 
 
+def annotation() -> Stage:
+    """A line is cut in two, to stand in for a split by the detector."""
+    stage = Stage("filaments")
+    stage.viewer.layers.clear()
+    image = stage.viewer.add_image(samples.bent_filaments()[0][0], name="filaments")
+    found = nl.Result.from_lines(linework.detect_lines(image.data))
+    row = int(found.paths.counts.argmax())
+    first, second = np.array_split(found.paths[row : row + 1].resampled(4)[0], 2)
+    paths = [*found.paths[:row], first[:-1], second[1:], *found.paths[row + 1 :]]
+    features = found.features.iloc[np.insert(np.arange(len(found)), row, row)]
+    stage.viewer.add_layer(layer_of(nl.Result(paths, features, settings=found.settings), image))
+    add_dock = stage.viewer.window.add_plugin_dock_widget
+    frame, dock = add_dock("napari-linework", "Annotate lines")
+    dock.numbers.value = True
+    dock.next_doubt()
+    stage.save("guide-annotate", frame)
+    return stage
+
+
 def folders() -> Stage:
     """Parts of a sample, as they are and shrunk, stand in for two conditions."""
     stage, pixels = Stage("filaments"), samples.bent_filaments()[0][0]
@@ -141,5 +164,5 @@ def folders() -> Stage:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for job in (microtubules, kymograph, nanowires, cells, volume, folders):
+    for job in (microtubules, kymograph, nanowires, cells, volume, annotation, folders):
         job().viewer.close()

@@ -125,12 +125,13 @@ def test_straight_parts_join_to_two_vertices_and_one_within_another_adds_nothing
     assert_allclose(measure.lengths([edits.joined([line, line / 3 + (0.2, 50)])]), 100, atol=0.1)
 
 
-def test_split_parts_make_up_the_line_and_a_ring_opens():
+def test_split_parts_make_up_the_line_and_a_ring_opens_and_closes():
     first, second = edits.split(WAVE, WAVE[40] + 0.3)
     assert_allclose(first[-1], second[0])
     assert_allclose(measure.lengths([first, second]).sum(), measure.lengths([WAVE]))
     square = np.array([(0, 0), (0, 9), (9, 9), (9, 0), (0, 0.0)])
     (opened,) = edits.split(square, np.array([10, 4]))
     assert_allclose(opened[[0, -1]], [(9, 4), (9, 5)])
+    assert measure.is_ring([edits.joined(edits.split(opened, np.zeros(2)))]).all()
     with pytest.raises(ValueError, match="end of the line"):
         edits.split(WAVE, WAVE[0])

@@ -7,7 +7,8 @@ import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
 GUIDES = [
-    f"guide-{job}.md" for job in ("microtubules", "kymographs", "nanowires", "cells", "volumes")
+    f"guide-{job}.md"
+    for job in ("microtubules", "kymographs", "nanowires", "cells", "volumes", "annotate")
 ]
 
 

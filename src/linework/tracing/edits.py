@@ -34,12 +34,11 @@ def nearest(paths: Paths, point: Floats) -> tuple[Floats, Floats]:
 def split(path: Floats, point: Floats) -> list[Floats]:
     """The two parts on either side of the place nearest to the point. A ring opens there."""
     along, length = _along(path, point), _length(path)
-    before, after = _part(path, 0, along), _part(path, along, length)
     if measure.is_ring([path])[0]:
         return [_part(np.vstack([path, path[1:]]), along, along + length - SHORTEST)]
     if not SHORTEST <= along <= length - SHORTEST:
         raise ValueError("That is the end of the line. Split it farther from its ends.")
-    return [before, after]
+    return [_part(path, 0, along), _part(path, along, length)]
 
 
 def extended(path: Floats, point: Floats, follow: Follow | None = None, width: float = 0) -> Floats:
@@ -56,7 +55,10 @@ def extended(path: Floats, point: Floats, follow: Follow | None = None, width: f
 
 
 def joined(paths: Sequence[Floats], follow: Follow | None = None, width: float = 0) -> Floats:
-    """One path through all of these, whose best fitting ends are bridged first."""
+    """One path through all of these, whose best fitting ends are bridged first.
+
+    If its own ends then all but meet, it is a ring.
+    """
     parts = list(paths)
     while len(parts) > 1:
         # Each part twice, so that each of its ends comes last once.
@@ -71,7 +73,11 @@ def joined(paths: Sequence[Floats], follow: Follow | None = None, width: float =
         one, other = divmod(int(cost.argmin()), len(ways))
         parts = [kept for i, kept in enumerate(parts) if i not in (one // 2, other // 2)]
         parts.append(_bridged(ways[one], ways[other][::-1], follow))
-    return straightened(parts[0], width)
+    (path,) = parts
+    gap = np.linalg.norm(path[-1] - path[0])
+    if gap < SHORT_GAP < _length(path) / 4:
+        return np.vstack([path[: -1 if gap < SHORTEST else None], path[0]])
+    return straightened(path, width)
 
 
 def straightened(path: Floats, width: float = 0) -> Floats:

@@ -164,7 +164,9 @@ class Live:
 
     def travel(self, *, back: bool) -> bool:
         """Undo or redo an edit of a Shapes layer, if there is one."""
-        if not self.catch_up() or (state := self.history.travel(self.record, back=back)) is None:
+        if convert.record_of(self._layer()) is None or not self.catch_up():
+            return False
+        if (state := self.history.travel(self.record, back=back)) is None:
             return False
         result, moved, lacks_readings = state
         result = self._read(result, moved) if lacks_readings else result

@@ -253,7 +253,8 @@ class AnnotateLines(Dock):
     def _on_image(self) -> None:
         """Go to that image's lines, so that none is traced into those of another."""
         image = self.image.value
-        own = [layer for layer in self.lines.choices[1:] if image_of(layer) is image]
+        measured = filter(convert.holds, self.lines.choices[1:])
+        own = [layer for layer in measured if image_of(layer) is image]
         self.mouse.forget()
         if image is not None and self.lines.value not in own:
             self.lines.value = own[-1] if own else None
