@@ -90,10 +90,6 @@ def kymograph() -> Stage:
 
 def nanowires() -> Stage:
     stage = Stage("nanowires")
-    height, width = samples.nanowires()[0][0].shape
-    bar = [(474, -5), (474, width + 4), (height + 4, width + 4), (height + 4, -5)]
-    region = stage.viewer.add_shapes([bar], name="info bar", face_color="red", opacity=0.3)
-    stage.detect.region.value, stage.detect.side.value = region, True
     stage.run()
     stage.type_in(stage.measure.pixel_size.across, "5 nm")
     stage.measure.plotted.value = "width"

@@ -82,12 +82,13 @@ def test_a_typed_width_and_an_untick_reach_the_file(lines, tmp_path):
     assert nl.summarize_lines(nl.load(tmp_path / "a.lines.json"))["count"][0] == 2
 
 
-def test_a_typed_length_is_refused_aloud(lines, tmp_path):
-    length = lines.features["length"][0]
-    type_into(lines, 0, "length", 1.0)
-    with pytest.warns(UserWarning, match="'length'.*is undone"):
-        assert exported(lines, tmp_path)["length"][0] == pytest.approx(length)
-    assert lines.features["length"][0] == length
+@pytest.mark.parametrize("column", ["length", "object_id"])
+def test_typing_in_a_computed_column_is_refused_aloud(lines, tmp_path, column):
+    before = lines.features[column][0]
+    type_into(lines, 0, column, 2)
+    with pytest.warns(UserWarning, match=f"'{column}'.*is undone"):
+        assert exported(lines, tmp_path)[column][0] == pytest.approx(before)
+    assert lines.features[column][0] == before
 
 
 def test_the_dock_takes_up_typing_by_itself(viewer, lines, qtbot):

@@ -54,8 +54,14 @@ def revised(known: Result, now: Result) -> tuple[Result, NDArray]:
     ):
         return now, np.zeros(len(now), bool)
     features = now.features.copy()
-    if ID not in features and ID in known.features and len(now) == len(known):
-        features[[ID, "origin"]] = known.features[[ID, "origin"]]
+    if ID in known.features and len(now) == len(known):
+        if ID not in features:
+            features[[ID, "origin"]] = known.features[[ID, "origin"]]
+        elif (features[ID] != known.features[ID]).any() and not _differ(
+            now.paths, known.paths
+        ).any():
+            _refuse(ID, known)
+            features[ID] = known.features[ID]
     if ID not in features or ID not in known.features:
         own = [name for name in features if name not in (*known.derived, "included")]
         now = identified(replace(now, features=features, by_hand={name: [] for name in own}))
@@ -136,14 +142,18 @@ def _typed(known: Result, now: pd.DataFrame, before: pd.DataFrame) -> dict[str, 
             new, old = (table[name].to_numpy(object, na_value=None) for table in (now, before))
             ids = now[ID][new != old].tolist()
             if ids and name in known.derived:
-                warnings.warn(
-                    f"The change to {name!r} in {known.name!r} is undone, since that column is "
-                    "computed. Move the line, change 'width_px', or use a column of your own.",
-                    stacklevel=2,
-                )
+                _refuse(name, known)
             elif ids:
                 by_hand[name] = sorted({*by_hand.get(name, ()), *ids})
     return by_hand
+
+
+def _refuse(column: str, result: Result) -> None:
+    warnings.warn(
+        f"The change to {column!r} in {result.name!r} is undone, since that column is computed. "
+        "Move the line, change 'width_px', or use a column of your own.",
+        stacklevel=2,
+    )
 
 
 def _differ(now: Paths, before: Paths) -> NDArray:
