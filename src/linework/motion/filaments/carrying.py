@@ -23,8 +23,8 @@ from linework.paths import Paths
 
 #: A filament flexes if it usually moves sideways by so many pixels in so many frames.
 _FLEXING, _LAG = 0.8, 3
-#: A line of fewer widths than this cannot curl.
-_CURLS = 10
+#: In widths: a shorter line cannot curl, and the work on a longer one grows with its square.
+_CURLS, _LONGEST = 10, 500
 #: A filament's length is the median of so many of its last lines.
 _MEMORY = 9
 #: A line is a piece if it is shorter by this share, and by so many pixels.
@@ -128,7 +128,7 @@ def _sweep(frames: dict[int, Frame], step: int, flexes: Bools, read: Reader) -> 
 def _is_in_doubt(line: Line, following: Line | None, memory: _Memory) -> bool:
     if len(memory.lengths) < 2 or (line.is_mended and not line.is_carried):
         return False
-    if line.length < _CURLS * line.width:
+    if not _CURLS <= line.length / line.width <= _LONGEST:
         return False
     if following is None or (following.is_mended and not following.is_carried):
         return True

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 
 from linework import vectors
 from linework.arrays import Floats
@@ -62,7 +63,7 @@ class View:
                 places, step, more + int(np.clip(count - len(places), 0, 2 * more))
             )
             size = min(count, len(places))
-            sums = np.convolve(self._at(places.T).clip(max=0.8), np.ones(size), "valid")
+            sums = np.convolve(self._own_light(places).clip(max=0.8), np.ones(size), "valid")
             slid = np.abs(np.arange(len(sums)) - (len(sums) - 1) / 2)
             first = int((sums - 0.02 * slid).argmax())
             places = self._trimmed(places[first : first + size])
@@ -70,6 +71,14 @@ class View:
 
     def _at(self, places: Floats) -> Floats:
         return interpolate(self._light, (places.T - self._corner + 1).T)
+
+    def _own_light(self, places: Floats) -> Floats:
+        """Light counts once: where an end runs onto the line's own body, it has none."""
+        index, apart = np.arange(len(places)), cdist(places, places)
+        inset = np.minimum(index, index[::-1])
+        is_elsewhere = np.abs(index - index[:, None]) * apart[0, 1] > 2 * self._width
+        is_taken = (apart < self._width / 2) & is_elsewhere & (inset[:, None] < inset)
+        return np.where(is_taken.any(axis=1), 0.75 * _LIT, self._at(places.T))
 
     def _across(self, places: Floats, offsets: Floats) -> Floats:
         return self._at(places.T[..., None] + _normals(places).T[..., None] * offsets)
@@ -87,7 +96,7 @@ class View:
 
     def _trimmed(self, places: Floats) -> Floats:
         """Without the ends that lie on the ground, but at least three places."""
-        gain = self._at(places.T).clip(0, 1) - _LIT
+        gain = self._own_light(places).clip(0, 1) - _LIT
         # Darkness weighs more, or an end would leap over a gap to the next filament.
         total = np.append(0, np.minimum(gain, 6 * gain).cumsum())
         middle = (len(places) - 1) // 2
