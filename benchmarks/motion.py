@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
-from scipy.optimize import linear_sum_assignment
-
-import linework
 from rows import Row, report
 from scenes import path_scenes
 from scenes.path_score import Comparison, compare, length, read_paths
+from scipy.optimize import linear_sum_assignment
+
+import linework
 
 
 def by_frame(tracks, count):

@@ -51,6 +51,13 @@ class Stage:
         self.detect.run()
         self.wait()
 
+    def run_dock(self, name: str) -> tuple[Any, Any]:
+        frame, dock = self.viewer.window.add_plugin_dock_widget("napari-linework", name)
+        dock.run()
+        while dock.busy:
+            self.wait()
+        return frame, dock
+
     def type_in(self, field: Any, text: str) -> None:
         field.value = text
         field.native.editingFinished.emit()
@@ -82,9 +89,17 @@ def microtubules() -> Stage:
 
 def kymograph() -> Stage:
     stage = Stage("kymograph")
-    stage.run()
-    stage.measure.velocity_unit.value = "µm/min"
-    stage.save("guide-kymographs", stage.measure_frame)
+    frame, _ = stage.run_dock("Kymographs")
+    stage.save("guide-kymographs", frame)
+    return stage
+
+
+def movies() -> Stage:
+    stage = Stage("growing")
+    frame, dock = stage.run_dock("Track filaments")
+    stage.viewer.dims.set_current_step(0, 30)
+    dock.view.layer.value.selected_data = {30}
+    stage.save("guide-movies", frame)
     return stage
 
 
@@ -160,5 +175,5 @@ def folders() -> Stage:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for job in (microtubules, kymograph, nanowires, cells, volume, annotation, folders):
+    for job in (microtubules, kymograph, movies, nanowires, cells, volume, annotation, folders):
         job().viewer.close()

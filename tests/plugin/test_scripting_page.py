@@ -8,7 +8,7 @@ import pytest
 DOCS = Path(__file__).parents[2] / "docs"
 GUIDES = [
     f"guide-{job}.md"
-    for job in ("microtubules", "kymographs", "nanowires", "cells", "volumes", "annotate")
+    for job in ("microtubules", "movies", "kymographs", "nanowires", "cells", "volumes", "annotate")
 ]
 
 
