@@ -107,6 +107,24 @@ def test_cuts_joins_and_edits_are_kept_in_the_trails_and_the_file(movie, tmp_pat
     assert nl.measure_tracks(opened)["frames"].tolist() == [12, 12]
 
 
+def test_a_cut_can_be_undone(movie):
+    tracks = nl.track_lines(movie)
+    nl.cut_track(tracks, 5)
+    assert nl.describe_methods(tracks).endswith("at least 3 frames. They were corrected by hand.")
+    assert nl.undo(tracks)
+    assert tracks.features["track"].tolist() == [1] * 12 + [2] * 12
+    assert len(np.unique(tracks.edge_color, axis=0)) == 2
+
+
+def test_channels_before_time_are_kept_in_kymographs_and_left_out_of_trails(pixels):
+    movie = Image(np.array([0 * pixels, pixels]), axis_labels=("c", "t", "y", "x"))
+    tracks = nl.track_lines(movie, plane=1)
+    assert nl.tracks_layer(tracks).data.shape == (24, 4)
+    made = nl.make_kymograph(movie, tracks).data
+    assert made.shape[:2] == (2, 12)
+    assert made[0].max() == 0 < made[1].min()
+
+
 def test_a_drawn_line_is_in_no_track_until_it_is_joined(movie):
     tracks = nl.track_lines(movie, plane=slice(0, 11))
     tracks.add_lines([[11, 20, 43], [11, 20, 83]])

@@ -69,14 +69,15 @@ def find_runs(times: ArrayLike, values: ArrayLike, pixel: float = 1) -> Runs:
         speed = np.abs(parts.velocity)
         moves &= speed > _SLOW * np.median(speed[moves].repeat(np.diff(turns)[moves]))
     direction = np.sign(parts.velocity).astype(np.intp) * moves
-    # A turn that blur has rounded off is no pause.
-    is_brief = ~moves & (np.diff(turns) <= _BRIEF)
-    if moves.any() and is_brief.any():
-        kept = np.flatnonzero(~is_brief)
-        turns, direction = np.r_[0, turns[kept[1:]], turns[-1]], direction[kept]
-    changes = np.flatnonzero(np.diff(direction, prepend=2))
-    turns = _sharpened(time, value, turns[[*changes, -1]])
-    return _measured(time, value, turns, direction[changes])
+    turns, direction = _merged(turns, direction)
+    return _measured(time, value, *_merged(_sharpened(time, value, turns), direction))
+
+
+def _merged(turns: Ints, direction: Ints) -> tuple[Ints, Ints]:
+    """Neighbours of one direction made one. A turn that blur has rounded off is no pause."""
+    kept = np.flatnonzero((direction != 0) | (np.diff(turns) > _BRIEF) | ~direction.any())
+    kept = kept[np.diff(direction[kept], prepend=2) != 0]
+    return np.r_[0, turns[kept[1:]], turns[-1]], direction[kept]
 
 
 def _noise(value: Floats) -> float:

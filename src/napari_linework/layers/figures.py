@@ -49,5 +49,8 @@ def describe_methods(lines: Layer) -> str:
     """A sentence with the version, the settings and the filters that gave these lines."""
     result = live(lines).update()
     text = methods(result.settings, filters_of(result), [version("napari-linework")])
+    if least := result.notes.get("min_frames"):
+        text += f" They were linked into tracks of at least {least} frames."
     is_corrected = result.last_id > len(result) or (result.features["origin"] != "found").any()
+    is_corrected |= "track" in result.by_hand
     return text + " They were corrected by hand." * bool(result.settings and is_corrected)

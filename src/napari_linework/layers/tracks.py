@@ -20,6 +20,7 @@ from napari_linework.layers.measure import measured
 from napari_linework.results import track_tables, tracks
 from napari_linework.results.clock import frame_axis
 from napari_linework.results.edits import ID
+from napari_linework.results.history import Step
 from napari_linework.results.record import Result, in_order, included
 from napari_linework.results.run_table import run_table
 from napari_linework.results.space import Space
@@ -156,4 +157,5 @@ def _tracks(lines: Layer) -> Result:
 def _renumber(lines: Layer, result: Result, track: NDArray) -> None:
     changed = result.features[ID][track != tracks.track_numbers(result)].tolist()
     by_hand = result.by_hand | {"track": sorted({*result.by_hand.get("track", ()), *changed})}
-    live(lines).update(features=result.features.assign(track=track), by_hand=by_hand)
+    after = live(lines).update(features=result.features.assign(track=track), by_hand=by_hand)
+    live(lines).history.note(Step(result, after, np.empty(0, int)))

@@ -96,11 +96,13 @@ class TrackView:
         has_layer = self._layer is not None
         self.save_button.enabled = self.measure_button.enabled = has_layer
         self.plot.setVisible(has_layer)
-        self.summary.value = ""
-        if has_layer:
+        if not has_layer:
+            self.summary.value = ""
+        else:
             with self._dock.reporting():
                 result = live(self._layer).record
-                self.summary.value = results.describe(result.features)
+                describe = partial(results.describe, result.features.copy())
+                self._dock.start(describe, partial(self._show_summary, result), keep=True)
                 self.plot.show_table(*self._plotted(result, self.row), self._dock.viewer.theme)
 
     def save(self, path: str | Path) -> None:
@@ -115,6 +117,11 @@ class TrackView:
 
     def close(self) -> None:
         self._watch(None)
+
+    def _show_summary(self, result: Result, text: str) -> str:
+        if self._layer is not None and live(self._layer).record is result:
+            self.summary.value = text
+        return self._dock.status.value
 
     def _follow(self) -> None:
         if self.layer.value is not self._layer:

@@ -118,7 +118,8 @@ def link_lines(
     origins = np.rint(lines.paths.ends[:, 0, :-2]).astype(np.intp)
     origins[:, time_axis] -= seen.frame
     along_time = np.arange(len(shape) - 2) == time_axis
-    tracked, flexes = _linked(seen)
+    least = min(min_frames, shape[time_axis])
+    tracked, flexes = _linked(seen, least)
 
     def read_frame(number: int, source: int) -> Floats | None:
         index = origins[source] + number * along_time
@@ -131,7 +132,7 @@ def link_lines(
         tracked = carried(tracked, widths, shape, flexes, read_frame)
     frame, paths, track, source, is_mended = tracked
     order = np.lexsort([frame, track])
-    order = order[np.bincount(track, ~is_mended)[track[order]] >= min(min_frames, shape[time_axis])]
+    order = order[np.bincount(track)[track[order]] >= least]  # Carrying may leave crumbs.
     source, is_mended, paths = source[order], is_mended[order], paths[order]
     leading = origins[source] + frame[order, None] * along_time
     paths = paths.moved(np.hstack([leading[paths.owner], paths.vertices]))
@@ -147,7 +148,7 @@ def link_lines(
     return Lines(paths, features, lines.settings, lines.left_out)
 
 
-def _linked(seen: Sightings) -> tuple[Tracked, Bools]:
+def _linked(seen: Sightings, min_frames: int) -> tuple[Tracked, Bools]:
     """From the lines alone, with the drift taken out meanwhile; and which tracks flex."""
     pairs = linking.nearest_in_next_frame(seen)
     drift, (frames, firsts) = measure_drift(seen, *pairs), np.unique(seen.frame, return_index=True)
@@ -161,6 +162,8 @@ def _linked(seen: Sightings) -> tuple[Tracked, Bools]:
         seen, kept = seen.take(good), kept[good]
         track = np.unique(track[good], return_inverse=True)[1]
         seen = seen.reversed(against_their_track(seen, track))
+    lasts = np.bincount(track)[track] >= min_frames
+    seen, kept, track = seen.take(lasts), kept[lasts], track[lasts]
     flexes = flexing(seen, track)
     seen = steadied(seen, track, ~flexes)
     mended = mend(seen, track, usual.sideways)
