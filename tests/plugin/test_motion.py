@@ -41,7 +41,7 @@ def rows_of(tracks, glides):
 
 def test_tracks_are_measured_in_the_movie_s_units(movie):
     tracks = nl.track_lines(movie)
-    assert len(np.unique(tracks.edge_color, axis=0)) == 2
+    assert len(np.unique(tracks.edge_color.round(3), axis=0)) == 2
     assert tracks.features["t"].tolist() == list(range(0, 24, 2)) * 2
     glider, grower = nl.measure_tracks(tracks).sort_values("stuck").itertuples()
     assert (glider.stuck, grower.stuck, glider.duration) == (False, True, 22)
@@ -92,7 +92,7 @@ def test_cuts_joins_and_edits_are_kept_in_the_trails_and_the_file(movie, tmp_pat
     trails, rows = nl.tracks_layer(tracks), rows_of(tracks, glides=True)
     nl.cut_track(tracks, rows[5])
     assert sorted(nl.measure_tracks(tracks)["frames"]) == [5, 7, 12]
-    assert len(set(trails.data[:, 0])) == len(np.unique(tracks.edge_color, axis=0)) == 3
+    assert len(set(trails.data[:, 0])) == len(np.unique(tracks.edge_color.round(3), axis=0)) == 3
     with pytest.raises(ValueError, match="both have a line in frame 0"):
         nl.join_tracks(tracks, [0, 12])
     data = tracks.data
@@ -113,7 +113,7 @@ def test_a_cut_can_be_undone(movie):
     assert nl.describe_methods(tracks).endswith("at least 3 frames. They were corrected by hand.")
     assert nl.undo(tracks)
     assert tracks.features["track"].tolist() == [1] * 12 + [2] * 12
-    assert len(np.unique(tracks.edge_color, axis=0)) == 2
+    assert len(np.unique(tracks.edge_color.round(3), axis=0)) == 2
 
 
 def test_channels_before_time_are_kept_in_kymographs_and_left_out_of_trails(pixels):

@@ -21,16 +21,16 @@ from napari_linework.results.run_table import course_table, run_table
 from napari_linework.results.space import Space
 from napari_linework.results.tracks import KYMOGRAPH_TRACKS
 from napari_linework.stacks import Progress
-from napari_linework.widgets.base import Dock, More, column, row
+from napari_linework.widgets.base import More, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm, calibrate_from_file
-from napari_linework.widgets.track_view import TrackView, time_axis_chooser
+from napari_linework.widgets.track_view import MotionDock, TrackView, time_axis_chooser
 
 #: More layers than this help nobody; a script or the command makes any number.
 MAX_MADE = 40
 NOUNS = {"bright": "bright spots", "dark": "dark spots", "edge": "edges"}
 
 
-class Kymographs(Dock):
+class Kymographs(MotionDock):
     """Make kymographs from a movie, and trace what moves in one."""
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
@@ -91,14 +91,6 @@ class Kymographs(Dock):
         self.source.layer.changed.connect(self._show_what_applies)
         self.movie.changed.emit(self.movie.value)
         self.source.refresh()
-
-    @property
-    def busy(self) -> bool:
-        return super().busy or self.view.plot.busy
-
-    def on_close(self) -> None:
-        self.view.close()
-        super().on_close()
 
     def draw(self) -> None:
         """Add a layer for paths, which shows in every frame."""

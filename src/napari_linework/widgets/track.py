@@ -17,9 +17,9 @@ from napari_linework.results import track_tables
 from napari_linework.results.edits import ID
 from napari_linework.results.record import Result
 from napari_linework.results.tracks import TRACKS, track_numbers
-from napari_linework.widgets.base import Dock, More, column, row
+from napari_linework.widgets.base import More, column, row
 from napari_linework.widgets.forms import SettingsForm, SourceForm
-from napari_linework.widgets.track_view import Tables, TrackView, time_axis_chooser
+from napari_linework.widgets.track_view import MotionDock, Tables, TrackView, time_axis_chooser
 
 ALL_TRACKS = "all tracks"
 PLOTTED = ("length", "position", "speed", "head_velocity", "tail_velocity")
@@ -31,7 +31,7 @@ TABLES: Tables = {
 }
 
 
-class TrackFilaments(Dock):
+class TrackFilaments(MotionDock):
     """Follow the filaments of a movie, look at each track, and join or cut tracks."""
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
@@ -89,14 +89,6 @@ class TrackFilaments(Dock):
         self.cut_button.clicked.connect(self.cut)
         self.plotted.changed.connect(self.view.refresh)
         self.source.layer.changed.emit(self.source.layer.value)
-
-    @property
-    def busy(self) -> bool:
-        return super().busy or self.view.plot.busy
-
-    def on_close(self) -> None:
-        self.view.close()
-        super().on_close()
 
     def run(self) -> None:
         """Track the filaments, as the form says."""

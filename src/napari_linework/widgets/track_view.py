@@ -53,6 +53,18 @@ def time_axis_chooser(movie: ComboBox) -> ComboBox:
     return chooser
 
 
+class MotionDock(Dock):
+    view: "TrackView"
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self.view.plot.busy
+
+    def on_close(self) -> None:
+        self.view.close()
+        super().on_close()
+
+
 class TrackView:
     """A chosen layer's summary, the plot of its selected track, and a button that saves."""
 
