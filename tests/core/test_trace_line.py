@@ -78,9 +78,10 @@ def test_only_the_surroundings_are_read_from_a_vast_lazy_stack():
     assert_follows(trace_line(stack, truth[[0, -1]]), truth, 1)
 
 
-def test_a_thin_line_across_a_large_image_is_centred_on_all_its_pixels():
+@pytest.mark.parametrize("clicked", [[0, 600, -1], [600]])
+def test_a_thin_line_across_a_large_image_is_centred_on_all_its_pixels(clicked):
     long = wave(length=2400, period=1500) @ [[0.9, -0.43], [0.43, 0.9]] + (40, 60)
-    lines = trace_line(drawn([long], shape=(1300, 2400)), long[[0, len(long) // 2, -1]])
+    lines = trace_line(drawn([long], shape=(1300, 2400)), long[clicked])
     assert_follows(lines, long, 1.2)
     assert_allclose(lines.features["width"], 3, rtol=0.2)
 

@@ -111,16 +111,27 @@ def _through(source: Source, clicks: Floats, settings: LineSettings) -> Lines:
     fit = Fit(window.outward(fit.course), fit.sign, fit.width * window.stride)
     if clarity < LEAST_CLARITY:
         nothing = np.full(1, np.nan)
-        path = _simplified(routes.spline(clicks), clicks, 0, source)
+        path = _simplified(routes.spline(clicks), 0, source)
         return Lines.measured([path], nothing, nothing, nothing, asdict(settings))
 
+    significance = clarity * np.sqrt(measure.lengths([fit.course]) / fit.width)
+    closed = len(clicks) > 3 and np.hypot(*(clicks[0] - clicks[-1])) < CLICK_REACH
+    return _finished(window, fit, significance, settings, closed=closed)
+
+
+def _finished(
+    window: Window, fit: Fit, significance: Floats, settings: LineSettings, *, closed: bool
+) -> Lines:
+    """The fit that was made in this window, at full resolution, simplified and measured."""
     if window.stride > 1 and fit.width < 4 * THINNEST * window.stride:
-        fit = _in_full(source, fit)
-    path = _simplified(fit.course, clicks, fit.width, source)
+        fit = _in_full(window.source, fit)
+    course = fit.course.copy()
+    if closed:
+        course[[0, -1]] = course[[0, -1]].mean(axis=0)
+    fit = fit._replace(course=_simplified(course, fit.width, window.source))
     settings = replace(settings, kind=next(k for k, sign in SIGNS.items() if sign == fit.sign))
-    width, contrast = _profile(source, fit._replace(course=path), settings.kind)
-    significance = clarity * np.sqrt(measure.lengths([path]) / fit.width)
-    return Lines.measured([path], width, contrast, significance, asdict(settings))
+    width, contrast = _profile(window.source, fit, settings.kind)
+    return Lines.measured([fit.course], width, contrast, significance, asdict(settings))
 
 
 def _in_full(source: Source, fit: Fit) -> Fit:
@@ -141,11 +152,8 @@ def _in_full(source: Source, fit: Fit) -> Fit:
     return Fit(course, fit.sign, float(np.median([part.width for part in parts])))
 
 
-def _simplified(course: Floats, clicks: Floats, width: float, source: Source) -> Floats:
-    course = np.clip(course, -0.5, source.shape - 0.5)
-    if len(clicks) > 3 and np.hypot(*(clicks[0] - clicks[-1])) < CLICK_REACH:
-        course[[0, -1]] = course[[0, -1]].mean(axis=0)
-    course = straightened(course, width)
+def _simplified(course: Floats, width: float, source: Source) -> Floats:
+    course = straightened(np.clip(course, -0.5, source.shape - 0.5), width)
     return course[Paths.of([course]).corners(STRAY_PIXELS + STRAY_WIDTHS * width)]
 
 
@@ -187,7 +195,11 @@ def _under(source: Source, click: Floats, settings: LineSettings) -> Lines:
         elif len(found) or margin > FIRST_MARGIN:
             break
         margin *= 2
-    return found
+    if window.stride == 1 or not len(found):
+        return found
+    fit = Fit(found.paths[0], SIGNS[settings.kind], found.features["width"][0])
+    closed = bool(measure.is_ring(found.paths)[0])
+    return _finished(window, fit, found.features["significance"], settings, closed=closed)
 
 
 def _detected(window: Window, click: Floats, settings: LineSettings) -> Lines | None:
