@@ -48,7 +48,9 @@ def traced(options: argparse.Namespace, shares: list[float], target: float | Non
                 times.append(time.process_time() - start)
                 whole.append(compare(list(lines.paths), [path], tolerance).whole)
         beside = f"{len(whole)} objects; median {np.median(times):.3f} s, most {max(times):.3f} s"
-        yield Row(f"{name}: whole from {len(shares)} clicks", np.mean(whole), target, beside=beside)
+        yield Row(
+            f"{name}: whole from {len(shares)} click(s)", np.mean(whole), target, beside=beside
+        )
 
 
 def edits(options: argparse.Namespace) -> Iterator[Row]:

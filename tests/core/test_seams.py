@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
@@ -47,6 +47,7 @@ def assert_same_lines(found, expected, tolerance):
 @given(
     st.tuples(*[st.integers(1, 299)] * 4).filter(lambda e: np.hypot(e[0] - e[2], e[1] - e[3]) > 12)
 )
+@example((1, 194, 96, 195))
 def test_any_line_comes_back_once(ends):
     line = np.reshape(ends, (1, 2, 2))
     segments, features = join_tiles(tiles_of(line, jitter=0.2))

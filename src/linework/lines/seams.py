@@ -75,13 +75,15 @@ def join_tiles(
     whole = np.flatnonzero(lone & (at_home >= paths.lengths() / 2))
     courses, sources, weights = list(paths[whole]), list(whole[:, None]), [np.ones(len(whole))]
 
-    at_home = measure.lengths_within(pieces, *owned[tile[source]].transpose(1, 0, 2))
+    low, high = owned[tile[source]].transpose(1, 0, 2)
+    at_home = measure.lengths_within(pieces, low, high)
+    # Two tiles may each see a line just on the other's side of the seam.
+    near_home = measure.lengths_within(pieces, low - SIDEWAYS_PIXELS, high + SIDEWAYS_PIXELS)
     lengths = pieces.lengths()
     links += _ring_links(paths, pieces, source)
     for one in _objects(np.flatnonzero(~lone[source]), links):
         mine = one.pieces
-        # Two tiles may each see a line on the other's side of the seam; scraps do not count.
-        shared = len(mine) > 1 and lengths[mine].max() > 2 * SIDEWAYS_PIXELS
+        shared = len(mine) > 1 and near_home[mine].any()
         if shared or at_home[mine].sum() >= lengths[mine].sum() / 2:
             parts = Paths.of([pieces[piece] for piece in mine])
             courses.append(_course(parts, one, np.inf if straight else slack[source[mine]].max()))

@@ -13,7 +13,7 @@ from linework.evidence.planes import gray_shape
 from linework.lines.detect import detect_lines
 from linework.lines.drawn import measure_profiles
 from linework.lines.result import Lines
-from linework.lines.settings import Kind, LineSettings, Width
+from linework.lines.settings import MAX_WIDTH, Kind, LineSettings, Width
 from linework.measure.profiles import as_indexable
 from linework.paths import Paths
 from linework.tracing import body, routes, snapping
@@ -139,17 +139,15 @@ def _in_full(source: Source, fit: Fit) -> Fit:
     course = Paths.of([fit.course]).resampled(2).vertices
     cuts = np.linspace(0, len(course) - 1, 2 * len(course) // STRETCH + 2).astype(int)
     widths = np.geomspace(THINNEST, 1.5 * fit.width, 4)
-    parts = []
+    parts, found = [], []
     for first, last in pairwise(cuts):
         window = Window(source, course[first : last + 1], 4 * fit.width)
         guide = Stations.along(window.inward(course[first : last + 1]), STRETCH // 8)
-        parts.append(
-            snapping.snap(window.pyramid, guide, guide.places[[0, -1]], widths, [fit.sign])
-        )
-        parts[-1] = parts[-1]._replace(course=window.outward(parts[-1].course))
-    inner = [part.course[1:-1] for part in parts]
-    course = np.vstack([parts[0].course[0], *inner, parts[-1].course[-1]])
-    return Fit(course, fit.sign, float(np.median([part.width for part in parts])))
+        part = snapping.snap(window.pyramid, guide, guide.places[[0, -1]], widths, [fit.sign])
+        parts.append(window.outward(part.course))
+        found.append(part.width * window.stride)
+    course = np.vstack([parts[0][0], *(part[1:-1] for part in parts), parts[-1][-1]])
+    return Fit(course, fit.sign, float(np.median(found)))
 
 
 def _simplified(course: Floats, width: float, source: Source) -> Floats:
@@ -167,7 +165,7 @@ def _profile(source: Source, fit: Fit, kind: Kind) -> Floats:
     width, contrast = body.extent(window.pyramid, fit)
     contrast *= window.pyramid.plane.span
     # The detector's own measure, which allows for blur, unless that has taken a rim for the whole.
-    guess = np.nan_to_num(width, nan=fit.width).clip(1)
+    guess = np.nan_to_num(width, nan=fit.width).clip(1, MAX_WIDTH)
     about: dict[str, Any] = {
         "kind": kind,
         "width": (guess / 2, guess * 0.95),
@@ -210,7 +208,7 @@ def _detected(window: Window, click: Floats, settings: LineSettings) -> Lines | 
     ]
     found, least = None, float(CLICK_REACH)
     for one in tries:
-        width = one.width and tuple(np.divide(one.width_range, window.stride))
+        width = one.width and tuple(np.minimum(one.width_range, MAX_WIDTH) / window.stride)
         lines = detect_lines(
             window.pixels, rgb=window.source.rgb, **asdict(replace(one, width=width))
         )
