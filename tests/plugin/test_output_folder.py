@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from folders import bars, counts, put, run
 
-from napari_linework.batch import Batch, Recipe
+from napari_linework.batch import Batch, Output, Recipe
 from napari_linework.io import open_result, save_result
 
 COMMAND = [sys.executable, "-c", "from napari_linework.cli import app; app()"]
@@ -190,3 +190,12 @@ def test_a_comparison_names_the_images_that_it_lacks():
     Path("in/b.png").write_text("no image")
     run("detect in -o out", status=1)
     assert "not done: b." in run("compare out").stdout
+
+
+def test_a_folder_that_is_open_pools_the_images_that_a_later_run_added():
+    put("in/a.png", bars(1))
+    run("detect in -o out")
+    opened = Output.open(Path("out"))
+    put("in/b.png", bars(2))
+    run("detect in -o out")
+    assert opened.renewed()["image"].tolist() == ["a", "b", "b"]

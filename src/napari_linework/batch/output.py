@@ -49,7 +49,7 @@ class Output:
     def __init__(
         self, folder: Path, task: str, names: Sequence[str], is_single: bool = False
     ) -> None:
-        self.folder, self._is_single = folder, is_single
+        self.folder, self._task, self._is_single = folder, task, is_single
         self.entries = [Entry(folder, name, task) for name in names]
         tables = [f"{names[0]}.summary"] if is_single else ["summary", "pooled"]
         self.tables = Ledger(folder, [(f"{table}-{task}", ".csv") for table in tables])
@@ -74,6 +74,10 @@ class Output:
         with locked(self.folder):
             for ledger in (*self.entries, self.tables):
                 ledger.read()
+            # Another run may have added or removed images since.
+            known = {entry.name: entry for entry in self.entries}
+            names = self.tables.note.get("facts", known)
+            self.entries = [known.get(n) or Entry(self.folder, n, self._task) for n in names]
             if gone := [entry.name for entry in self.entries if not entry.is_done]:
                 raise ValueError(f"The results of {listed(gone)} are gone. Run the folder again.")
             return self.pool(self.entries)
