@@ -189,7 +189,8 @@ def test_examples_in_the_manual(page, tmp_path, monkeypatch):
     exec(script, {})
     for document in re.findall(r"```json\n(.*?)```", text, re.DOTALL):
         Path("example.lines.json").write_text(document)
-        assert_allclose(napari_linework.load("example.lines.json").features["length"], [25, 43.5])
+        bent = 0.5 * np.hypot(4.5, [37, 50]).sum()
+        assert_allclose(napari_linework.load("example.lines.json").features["length"], [25, bent])
 
 
 @pytest.mark.parametrize("kind", ["shapes", "points"])
