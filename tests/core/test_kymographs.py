@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes.motion_scenes import kymograph
-from scipy import special
+from scipy import ndimage, special
 
 from linework import find_runs, make_kymograph, trace_kymograph
 
@@ -68,9 +68,9 @@ def test_a_mask_and_leading_axes():
     assert found.segments == pytest.approx(np.array([[[1, 10, 20], [1, 150, 60]]]), abs=2)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_noise_has_no_tracks(seed):
-    assert len(trace_kymograph(kymograph([], SHAPE, seed))) == 0
+@pytest.mark.parametrize("blur", [0, 2, (0, 4)])
+def test_noise_has_no_tracks(blur):
+    assert len(trace_kymograph(ndimage.gaussian_filter(kymograph([], SHAPE), blur))) == 0
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -19,7 +19,7 @@ _STEP = 2.0
 #: What lies within so many pixels of a mended line is part of it.
 _COVER = 2.5
 #: The straight line through four frames, at the fifth; and the pixels by which an end may miss it.
-_PREDICTOR, _OUT_OF_STEP = np.array([-0.5, 0, 0.5, 1]), 1.0
+_PREDICTOR, _OUT_OF_STEP = np.array([-0.5, 0, 0.5, 1]), 0.5
 
 
 class Mended(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
-from linework.arrays import Floats
+from linework.arrays import Bools, Floats
 
 WIDTH_IN_SIGMAS = 2.355
 _SIGMAS = 2 ** np.arange(0.5, 3.1, 0.5)
@@ -22,6 +22,8 @@ _SURROUND = 4
 _SPOT_RANGE, _BORDER_RANGE = 10, 6
 #: A spot is 1.4 times as wide as its flank, whatever its size. A filled area is far wider.
 _FILLED_FROM = 2.7
+#: The share of the variance that two levels must explain; of normal noise they explain 0.64.
+_TWO_LEVELS = 0.7
 #: Rows and columns over which the noise is averaged away.
 _CALM = 7, 3
 
@@ -89,13 +91,19 @@ def shows_areas(values: Floats, sign: int) -> bool:
     smooth = ndimage.gaussian_filter(_levelled(change), 1.5)
     inside = smooth > threshold_otsu(smooth)
     rim = inside[:, 1:] != inside[:, :-1]
-    if not rim.any():
+    if not rim.any() or not _has_two_levels(smooth, inside):
         return False
     height = smooth[inside].mean() - np.median(smooth[~inside])
     flank = height / np.abs(np.diff(smooth))[rim].mean()
     run = ndimage.label(inside, [[0, 0, 0], [1, 1, 1], [0, 0, 0]])[0][inside]
     ratio = np.median(np.bincount(run)[run]) / flank
     return bool(ratio > _FILLED_FROM)
+
+
+def _has_two_levels(values: Floats, upper: Bools) -> bool:
+    """Smooth noise, too, has patches above a threshold, but they explain less of its variance."""
+    between = np.mean(upper * (values - values.mean())) ** 2 / max(upper.var(), 1e-12)
+    return bool(between > _TWO_LEVELS * values.var())
 
 
 def _spots(values: Floats, sigma: float) -> Floats:
