@@ -1,4 +1,4 @@
-"""Names for the arrays that the core passes around, and their weighted median."""
+"""Names for the arrays that the core passes around, and two robust averages."""
 
 from typing import Any
 
@@ -17,3 +17,10 @@ def weighted_median(values: Floats, weights: Floats) -> float:
     order = values.argsort()
     total = weights.take(order).cumsum(dtype=float)
     return float(values[order[total.searchsorted(total[-1] / 2)]])
+
+
+def middle_half(values: Floats) -> Floats:
+    """The mean of the middle half of the values along the first axis."""
+    quarter = len(values) // 4
+    middle = np.sort(values, axis=0)[quarter : len(values) - quarter]
+    return middle.sum(axis=0) / len(middle)

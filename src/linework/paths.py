@@ -75,7 +75,7 @@ class Paths(Sequence[Floats]):
         if np.ndim(first) == 0:
             return self.vertices[first:last]
         path, place = ragged.runs(last - first)
-        return self.counted(self.vertices[first[path] + place], last - first)
+        return self.counted(self.vertices.take(first[path] + place, axis=0), last - first)
 
     @property
     def ndim(self) -> int:
@@ -84,7 +84,7 @@ class Paths(Sequence[Floats]):
     @cached_property
     def counts(self) -> Ints:
         """How many vertices each path has."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @cached_property
     def owner(self) -> Ints:
@@ -106,21 +106,40 @@ class Paths(Sequence[Floats]):
         return type(self)(vertices, self.offsets)
 
     @cached_property
+    def _steps(self) -> Floats:
+        """The distance to each vertex from the one before it in its path."""
+        distances = np.zeros(len(self.vertices))
+        for axis in self.vertices.T:
+            distances[1:] += np.square(axis[1:] - axis[:-1], dtype=float)
+        distances[self.offsets[:-1]] = 0
+        return np.sqrt(distances)
+
+    @cached_property
     def _odometer(self) -> Floats:
         """The distance to each vertex from the very first, with a jump of 1 between paths."""
-        steps = np.diff(self.vertices, axis=0, prepend=self.vertices[:1])
-        distances = np.sqrt(np.einsum("va,va->v", steps, steps, dtype=float))
-        distances[self.offsets[:-1]] = 1
-        return distances.cumsum()
+        return self._steps.cumsum() + self.owner
 
     def travelled(self) -> Floats:
         """The distance of each vertex from its path's start, along the path."""
         return self._odometer - self._odometer[self.offsets[:-1]].repeat(self.counts)
 
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.add.reduceat(self._steps, self.offsets[:-1])
+
     def lengths(self) -> Floats:
-        ends, path = self.pieces()
-        distances = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
-        return np.bincount(path, distances, len(self)).astype(float)
+        return self._lengths.copy()
+
+    def shifted(self, by: int) -> Ints:
+        """For each vertex the one so many further on, held at its path's ends."""
+        index = np.arange(by, by + len(self.vertices))
+        if by < 0:
+            return np.maximum(index, self.offsets[:-1].repeat(self.counts))
+        return np.minimum(index, (self.offsets[1:] - 1).repeat(self.counts))
+
+    def inner(self, margin: int) -> Bools:
+        """Which vertices have so many more on either side."""
+        return self.shifted(margin) - self.shifted(-margin) == 2 * margin
 
     def at(self, path: Ints, distance: Floats) -> Floats:
         """The places at these distances from the starts of these paths, held at their ends."""
@@ -132,7 +151,7 @@ class Paths(Sequence[Floats]):
 
     def resampled(self, step: Any) -> Self:
         """With evenly spaced vertices, about ``step`` apart: one number, or one for each path."""
-        lengths = self._odometer[self.offsets[1:] - 1] - self._odometer[self.offsets[:-1]]
+        lengths = self._lengths
         pieces = np.maximum(np.rint(lengths / step), 1).astype(np.intp)
         path, place = ragged.runs(pieces + 1)
         return self.counted(self.at(path, place * (lengths / pieces)[path]), pieces + 1)

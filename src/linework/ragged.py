@@ -44,7 +44,7 @@ def batches(costs: NDArray[Any]) -> Iterator[slice]:
 
 def starts(counts: Ints) -> Ints:
     """The index of each run's first element."""
-    return np.cumsum(counts) - counts
+    return counts.cumsum() - counts
 
 
 def run_argmax(values: Floats, counts: Ints) -> Ints:

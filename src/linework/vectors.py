@@ -4,12 +4,15 @@ import numpy as np
 
 from linework.arrays import Floats
 
-#: No line of interest follows this direction exactly, as many follow the axes.
-_ASKEW = np.array([0.8317, 0.4532, 0.3207], np.float32)
+#: Nearly the z axis, so that the first normal lies in the plane; no line follows it exactly.
+_ASKEW = np.array([1, 0.00453, 0.00321], np.float32)
 
 
 def dot(one: Floats, other: Floats) -> Floats:
-    return np.einsum("a...,a...->...", one, other)
+    total = one[0] * other[0]
+    for axis in range(1, len(one)):
+        total += one[axis] * other[axis]
+    return total
 
 
 def norm(vectors: Floats) -> Floats:

@@ -159,7 +159,7 @@ def test_sensitivity_moves_the_significance_that_a_line_needs():
     scene = line_scenes.filaments(0, snr=1.2)
     found = [linework.detect_lines(scene.data, sensitivity=level) for level in (0, 0.5, 0.8)]
     assert len(found[0]) < len(found[1]) < len(found[2])
-    assert found[0].features["significance"].min() > 14
+    assert found[0].features["significance"].min() > 10 > found[1].features["significance"].min()
 
 
 def test_edges_meet_at_corners_and_know_their_step():

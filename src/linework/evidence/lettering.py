@@ -11,12 +11,13 @@ from linework.evidence.links import first_linked
 from linework.evidence.planes import Plane
 
 #: Ink is the image's darkest or brightest value, within this share of the range.
-_INK = 0.1
+_INK = 0.2
 _LEAST_PIXELS = 30
 #: Notes are put within this share of the image from its top or bottom.
 _ZONE = 0.3
 #: The heights of characters, in pixels and as a share of the image's height.
 _SMALLEST, _TALLEST = 6, 0.2
+_PANEL_LETTER = 0.04
 _RIM = 3
 
 
@@ -39,19 +40,21 @@ def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
     if (sample == ground).mean() > 0.5:
         return None, []  # On a ground without noise, all objects look like ink.
     covered, names = np.zeros(values.shape, bool), set()
+    noise = np.median(np.abs(np.diff(values[:: 1 + len(values) // 8])))
     depth = int(_ZONE * len(values))
     for ink in values.min(), values.max():
-        if abs(ink - ground) < 2 * _INK:
+        if abs(ink - ground) < _INK:
             continue
         for zone in slice(0, depth), slice(len(values) - depth, None):
             darkness = (values[zone] - ground) / (ink - ground)
-            if np.count_nonzero(darkness > 0.98) >= _LEAST_PIXELS:
-                names |= _cover(darkness, covered[zone], len(values), zone.start > 0)
+            if np.count_nonzero(darkness > 1 - _INK / 2) >= _LEAST_PIXELS:
+                calm = max(noise / 2, 1.1 * plane.step) / abs(ink - ground)
+                names |= _cover(darkness, calm, covered[zone], len(values), zone.start > 0)
     return (covered, sorted(names)) if names else (None, [])
 
 
-def _cover(darkness: Floats, covered: Bools, height: int, at_bottom: bool) -> set[str]:
-    """Mark the boxes of the bars and words in one zone."""
+def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom: bool) -> set[str]:
+    """Mark the boxes of the bars and words in one zone, where ink changes by under ``calm``."""
     labels, count = ndimage.label(darkness > 0.6, np.ones((3, 3)))
     boxes = ndimage.find_objects(labels)
     edges = np.array([(r.start, r.stop, c.start, c.stop) for r, c in boxes]).T
@@ -65,19 +68,26 @@ def _cover(darkness: Floats, covered: Bools, height: int, at_bottom: bool) -> se
     whole = marks.top > 0 if at_bottom else marks.bottom < len(darkness)
     bars = whole & (marks.fill > 0.85) & (marks.flat > 0.7) & (wide > np.maximum(3 * tall, 20))
     bars &= (tall > 1) & (wide < 0.6 * darkness.shape[1])
-    bars[bars] = [_is_crisp(darkness, boxes[bar]) for bar in np.flatnonzero(bars)]
+    bars[bars] = [_is_drawn(darkness[boxes[bar]], calm) for bar in np.flatnonzero(bars)]
     glyphs = whole & (tall >= _SMALLEST) & (tall < _TALLEST * height) & (wide < 2 * tall)
     glyphs &= (marks.flat > 0.3) & (marks.fill > 0.15)
     words = _words(marks, glyphs)
+    # The letter of a figure's panel stands alone, in a corner.
+    from_end = len(darkness) - marks.bottom if at_bottom else marks.top
+    from_side = np.minimum(marks.left, darkness.shape[1] - marks.right)
+    alone = glyphs & (np.maximum(from_end, from_side) < tall) & (tall > _PANEL_LETTER * height)
+    alone &= (marks.flat > 0.7) & (marks.fill > 0.35) & (2 * wide > tall)
+    words += map(tuple, edges.T[alone])
     for top, bottom, left, right in [*edges.T[bars], *words]:
         covered[max(top - _RIM, 0) : bottom + _RIM, max(left - _RIM, 0) : right + _RIM] = True
     return {name for name, any_ in (("a scale bar", bars.any()), ("lettering", words)) if any_}
 
 
-def _is_crisp(darkness: Floats, box: tuple[slice, ...]) -> bool:
-    """Whether a bar's sides keep to the rows of pixels, as no real object's do."""
-    rows = darkness[box][:, 2:-2] > 0.6
-    return bool((np.minimum(rows.mean(axis=1), 1 - rows.mean(axis=1)) < 0.05).all())
+def _is_drawn(bar: Floats, calm: float) -> bool:
+    """Whether a bar lacks the image's noise and keeps to the rows, as no real object does."""
+    inked = (bar[:, 2:-2] > 0.6).mean(axis=1)
+    noise = np.median(np.abs(np.diff(bar[len(bar) // 2])))
+    return bool(noise < calm and (np.minimum(inked, 1 - inked) < 0.05).all())
 
 
 def _words(marks: _Marks, glyphs: Bools) -> list[tuple[int, ...]]:
@@ -94,8 +104,10 @@ def _words(marks: _Marks, glyphs: Bools) -> list[tuple[int, ...]]:
     shared = np.minimum(bottom[one], bottom[other]) - np.maximum(top[one], top[other])
     beside = (apart > -0.1 * taller) & (apart < 0.9 * taller) & (shared > 0.7 * shorter)
     beside &= taller < 2 * shorter
-    level = beside & (np.abs(bottom[one] - bottom[other]) <= 1 + 0.03 * taller)
     word = first_linked(np.minimum(one, other)[beside], np.maximum(one, other)[beside], len(tall))
+    level = (word[one] == word[other]) & (np.abs(bottom[one] - bottom[other]) <= 1 + 0.03 * taller)
+    # A comb of upright objects is no word.
+    level &= np.isin(word, word[3 * (right - left) > tall])[one]
     boxes: list[tuple[int, ...]] = []
     for name in np.unique(word[one[level]]):
         own = word == name

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from linework.arrays import Floats, Ints
 from linework.evidence import filters
@@ -18,8 +19,15 @@ VARIANCE = _PASSES / 2 * np.cumsum(0.25 ** np.arange(LEVELS))
 _NOISE_PER_STEP = 0.5
 #: No fit takes off all shading. The rest bulges with the square of a pixel's share of the image.
 _NOISE_PER_SHADING = 180
+#: A level with fewer pixels across shows its border, not its noise.
+_LEAST_SIDE = 6
 #: The first blur takes this much off a dot of one or two pixels, and less off the thinnest line.
 _LONE = 0.72
+#: A specimen's roughness grows by more than this over two levels. Where it is then many times that
+#: of the calmest part, this power of the excess is not taken for noise.
+_DETAIL_GROWTH, _CALM_LEAD, _CROWD_SHARE = 2.2, 2.0, 0.45
+#: No cell is noisier than this many times the calmest nearby.
+_NEARBY_LEAD = 9
 
 
 class Pyramid:
@@ -36,6 +44,7 @@ class Pyramid:
         self._starts = np.concatenate([[0], self.shapes.prod(axis=1).cumsum()])
         self._flat = np.empty(self._starts[-1], np.float32)
         self._levels: list[Floats] = []
+        self._rough: dict[int, Floats] = {}
         self._noise: dict[int, Floats] = {}
 
     def level(self, number: int) -> Floats:
@@ -49,14 +58,38 @@ class Pyramid:
     def noise(self, number: int) -> Floats:
         """For each noise cell of a level, the sd of white noise in that level's pixels."""
         if number not in self._noise:
-            floor = _NOISE_PER_STEP * self.plane.step / 2 ** (number / 2)
-            share = 2**number / np.mean(self.plane.values.shape[-2:])
-            floor = max(floor, _NOISE_PER_SHADING * self.plane.shading * share**2)
-            if self.plane.two_valued:
-                floor = max(floor, self._speckle / self._calming(number))
-            noise = np.maximum(filters.local_noise(self.level(number), VARIANCE[number]), floor)
-            self._noise[number] = noise.astype(np.float32)
+            noise = self._roughness(number)
+            if number < 2 and self._crowded:
+                calm = _CALM_LEAD * _quantile(noise, 0.1)
+                noise = noise * np.minimum(calm / np.maximum(noise, 1e-30), 1) ** _CROWD_SHARE
+            # Print and clutter are rough too, but the ground between them is not.
+            nearby = ndimage.minimum_filter(np.where(noise > 0, noise, np.inf), 7, mode="nearest")
+            noise = np.minimum(noise, _NEARBY_LEAD * nearby)
+            self._noise[number] = np.maximum(noise, self._floor(number), dtype=np.float32)
         return self._noise[number]
+
+    def _roughness(self, number: int) -> Floats:
+        if number not in self._rough:
+            self._rough[number] = filters.local_noise(self.level(number), VARIANCE[number])
+        return self._rough[number]
+
+    @cached_property
+    def _crowded(self) -> bool:
+        """Whether the rough parts are specimen, such as a mesh of fibres, more than noise.
+
+        Noise and grain average out on coarse levels, while a specimen has detail on all.
+        """
+        fine, coarse = (_quantile(self._roughness(n), 0.7) * self._calming(n) for n in (1, 3))
+        return coarse > _DETAIL_GROWTH * fine
+
+    def _floor(self, number: int) -> float:
+        """The noise that no median sees: rounding, the rest of any shading, a mask's stray dots."""
+        share = 2**number / np.mean(self.plane.values.shape[-2:])
+        return max(
+            _NOISE_PER_STEP * self.plane.step / 2 ** (number / 2),
+            _NOISE_PER_SHADING * self.plane.shading * share**2,
+            self._speckle / self._calming(number) if self.plane.two_valued else 0,
+        )
 
     def _calming(self, number: int) -> float:
         """By what factor a level's larger pixels lower white noise."""
@@ -78,9 +111,11 @@ class Pyramid:
         result = np.empty(cells.shape[1:], np.float32)
         for number in np.flatnonzero(np.bincount(levels)).tolist():
             chosen = levels == number
-            own, coarser = (
-                _clipped(self.noise(n), cells[..., chosen] >> n) for n in (number, number + 1)
-            )
+            own = _clipped(self.noise(number), cells[..., chosen] >> number)
+            if self.shapes[number + 1, -2:].min() < _LEAST_SIDE:
+                result[..., chosen] = own
+                continue
+            coarser = _clipped(self.noise(number + 1), cells[..., chosen] >> number + 1)
             result[..., chosen] = own ** (1 - say) * (coarser * self._calming(1)) ** say
         return result
 
@@ -90,6 +125,12 @@ class Pyramid:
         made = self._flat[: self._starts[len(self._levels)]]
         zoomed = np.multiply(places, (0.5**levels).astype(np.float32), dtype=np.float32)
         return read(made, self._starts[levels], self.shapes.T[:, levels], zoomed, exact)
+
+
+def _quantile(noise: Floats, share: float) -> float:
+    """Of the cells that are not flat."""
+    ordered = np.sort(noise[noise > 0])
+    return float(ordered[int(share * len(ordered))]) if len(ordered) else 0.0
 
 
 def _clipped(values: Floats, index: Ints) -> Floats:

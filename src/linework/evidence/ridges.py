@@ -18,7 +18,7 @@ from linework.vectors import normals
 _SIGMAS, _FIRST_SIGMAS = 2.0, 3.3
 #: From a crest to its flank, in sd of the blur.
 _FLANK = 2.5
-_LEAST_SYMMETRY = 0.2
+_LEAST_SYMMETRY = 0.1
 
 
 class Scale(NamedTuple):

@@ -12,11 +12,14 @@ from linework.lines.edges.survey import edge_width, step_score
 from linework.lines.settings import ANY_WIDTH, Kind, LineSettings
 from linework.lines.source import SIGNS, Source
 
-#: A fragment counts with the length that it has beyond so many sd of its blur: spots have none.
-_SPOT = 7
+#: Fainter fragments may be noise.
 _CLARITY = 3.0
 #: A sign rules a scale with so many times the other's score, and this share of the best score.
-_LEAD, _NOTABLE = 4.0, 0.4
+_LEAD, _NOTABLE = 5.0, 0.45
+#: Chance favours one sign less at coarse scales, by this power of the blur.
+_COARSE_LEAD = 0.15
+#: Scores within this factor say nothing about the sign.
+_CLOSE = 2.0
 #: Wide objects have steps at their sides, so ruling lines need less than the steps' score.
 #: Lines of both signs are what photographs have too, and need far more.
 _RULING_OVER_STEPS, _ANY_OVER_STEPS = 0.45, 6.0
@@ -50,9 +53,15 @@ def _rarer_value(sources: Sequence[Source]) -> Kind:
 def _scores(source: Source, settings: LineSettings) -> Floats:
     """Length times contrast, for bright and for dark, at each scale."""
     found = source.fragments(settings)
-    length = (found.length - _SPOT * found.blur).clip(0) * (found.clarity > _CLARITY)
+    length = found.line_length * (found.clarity > _CLARITY)
     drops = (sign * found.drop for sign in SIGNS.values())
     return np.array([np.bincount(found.scale, length * d.clip(0), len(SCALES)) for d in drops])
+
+
+def _skew(source: Source) -> float:
+    """Objects are rarer than their ground, so they draw the mean away from the median."""
+    some = source.plane.values.ravel()[:: source.plane.values.size // 4096 | 1]
+    return float(some.mean() - np.median(some))
 
 
 def _best_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:
@@ -60,10 +69,16 @@ def _best_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:
     scores = sum((_scores(s, settings) for s in sources), np.zeros((len(SIGNS), len(SCALES))))
     # Texture has both signs alike, and so have the gaps between crowded objects at their scale.
     against = ndimage.maximum_filter1d(scores[::-1], 3, axis=1)
-    ruling = scores * (scores > _LEAD * against) * (scores > _NOTABLE * scores.max())
+    ruling = (
+        scores
+        * (scores > _LEAD / BLURS**_COARSE_LEAD * against)
+        * (scores > _NOTABLE * scores.max())
+    )
     # Coarse crests explain more of the image than fine ones of the same length and contrast.
     explained = (ruling if ruling.any() else scores) @ np.sqrt(BLURS)
     best = int(explained.argmax())
+    if not ruling.any() and explained.max() < _CLOSE * explained.min():
+        best = int(sum(map(_skew, sources)) < 0)
     kind: Kind = "dark" if best else "bright"
     if any(source.pyramid.ndim > 2 for source in sources):
         return kind

@@ -10,6 +10,7 @@ from linework.arrays import Floats
 from linework.evidence.planes import planes
 from linework.evidence.pyramid import Pyramid
 from linework.lines.curves import profiles, validation
+from linework.lines.curves.appraisal import appraised
 from linework.lines.curves.centring import centred
 from linework.lines.curves.strands import Strands
 from linework.lines.settings import Kind, LineSettings, Width
@@ -53,7 +54,7 @@ def measure_profiles(
     pyramid, drawn = Pyramid(gray), paths[near]
     for sign in (sign for name, sign in SIGNS.items() if kind in (name, "auto") and gray.span):
         for guess in np.geomspace(1.5 * least, greatest, 1 + int(np.log2(greatest / least))):
-            merit, seen = _tried(Strands(pyramid, sign, drawn, np.full(len(near), guess)))
+            merit, seen = _tried(Strands.guessed(pyramid, sign, drawn, np.full(len(near), guess)))
             better = merit > best[near]
             best[near[better]] = merit[better]
             result[:, near[better]] = seen.width[better], seen.contrast[better] * gray.span
@@ -64,15 +65,19 @@ def _tried(drawn: Strands) -> tuple[Floats, profiles.Profile]:
     """How good an object of about this width lies under each line, and its profile."""
     strands = drawn
     for _ in range(2):
-        fit = centred(strands.evened(), _USUAL_BEND)
+        fit = centred(appraised(strands.evened(), _USUAL_BEND)[0])
         strands = fit.strands
+    strands, drops = appraised(strands, _USUAL_BEND)
     seen = profiles.measured(strands)
     line, place = ragged.runs(np.full(len(drawn), len(_PLACES)))
     before, after = (
         each.paths.at(line, _PLACES[place] * each.length[line]) for each in (drawn, strands)
     )
     moved = np.median(np.linalg.norm(after - before, axis=1).reshape(-1, len(_PLACES)), axis=1)
-    clear = np.minimum(validation.strength(strands), validation.evenness(strands)) > _SIGNIFICANCE
-    return strands.height * fit.symmetry * clear * (moved < seen.width / 2 + 2) * (
+    clear = (
+        np.minimum(validation.strength(strands), validation.evenness(strands, drops))
+        > _SIGNIFICANCE
+    )
+    return strands.traits.height * fit.symmetry * clear * (moved < seen.width / 2 + 2) * (
         seen.width < drawn.length / 1.5
     ), seen

@@ -1,6 +1,5 @@
 """Each strand onto the middle of its object, with the width that it has there."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +20,10 @@ _SLACK = 3
 #: No strand is taken to be thinner while it is followed.
 _THINNEST = 1.5
 _TINY = 1e-12
-STRAY = 0.12
-STIFF = 0.02
-SOFTEST = 1.6
+#: A vertex that is seen this share of the breadth off the course may belong to something else.
+_STRAY = 0.12
+#: The course is smoothed over at least and at most so many vertices.
+_SOFTEST, _STIFFEST = 1.6, 10
 
 
 class Centred(NamedTuple):
@@ -34,7 +34,7 @@ class Centred(NamedTuple):
     weight: Floats
 
 
-def centred(strands: Strands, usual_bend: float) -> Centred:
+def centred(strands: Strands) -> Centred:
     """Move each vertex to between the two steepest sides, as far as a smooth course allows."""
     paths, owner = strands.paths, strands.paths.owner
     step = (strands.breadth * (REACH / _SIDE)).astype(np.float32)
@@ -46,18 +46,19 @@ def centred(strands: Strands, usual_bend: float) -> Centred:
 
     offset, trust = _offsets(strip, paths, seen.width / step)
     measured = paths.vertices + np.einsum("anv,nv->va", sideways, offset)
-    clarity = (strands.height / strands.noise).clip(1)
-    scatter = strands.breadth * np.hypot(STIFF, 0.3 / clarity)
+    scatter = strands.scatter
     # Over this many vertices, the usual bend strays from a parabola by the scatter.
-    span = np.clip((scatter / (usual_bend * strands.step**2)) ** 0.4 * 1.5, SOFTEST, 10)
-    course, weight = _smoothest(paths, measured, trust, span), trust
-    for _ in range(1):
-        miss = (measured - course).T / np.hypot(STRAY * strands.breadth, scatter)[owner]
-        log_odds = np.maximum(2 - dot(miss, miss) / 2, -30)
-        weight = trust * harmony_weights(log_odds, np.arange(len(owner))).clip(1e-3, 1)
-        course = _smoothest(paths, measured, weight, span)
+    span = np.clip(
+        (scatter / (strands.traits.bend * strands.step**2)) ** 0.4 * 1.4, _SOFTEST, _STIFFEST
+    )
+    # One fixed-point step, in which each strand competes with the background for what was seen.
+    miss = (measured - _smoothest(paths, measured, trust, span)).T
+    miss /= np.hypot(_STRAY * strands.breadth, scatter)[owner]
+    log_odds = np.maximum(2 - dot(miss, miss) / 2, -30)
+    weight = trust * harmony_weights(log_odds, np.arange(len(owner))).clip(1e-3, 1)
+    course = _smoothest(paths, measured, weight, span)
     width = np.sqrt(np.maximum(seen.width**2 - (2 * strands.blur) ** 2, _THINNEST**2))
-    moved = replace(strands, paths=paths.moved(course), width=width)
+    moved = strands.on(paths.moved(course)).having(width=width)
     return Centred(moved, seen.symmetry, measured, weight)
 
 

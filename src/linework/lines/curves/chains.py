@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Floats, Ints
 from linework.evidence.links import first_linked
 
 
@@ -18,7 +18,6 @@ class Chains(NamedTuple):
     """The end by which each item is entered, chain after chain."""
     counts: Ints
     """How many items each chain has."""
-    closed: Bools
 
 
 def match(first: Ints, second: Ints, gain: Floats, count: int) -> Ints:
@@ -57,4 +56,4 @@ def ordered(partner: Ints) -> Chains:
     entry = breadth_first_order(graph, extra, return_predecessors=False)[1:].astype(np.intp)
     chain = head.take(entry // 2)
     entry = entry.take((chain * extra + np.arange(len(entry))).argsort())
-    return Chains(entry, np.bincount(head)[heads], partner[start] >= 0)
+    return Chains(entry, np.bincount(head)[heads])

@@ -1,11 +1,14 @@
-"""From fragments to whole, measured objects."""
+"""From fragments to whole, measured objects: propose, link, follow, centre and validate."""
 
 import numpy as np
 
 from linework.arrays import Floats
 from linework.evidence.pyramid import Pyramid
-from linework.lines.curves import cuts, ends, profiles, rivals, straightness, tips, validation
+from linework.lines.curves import appraisal, cuts, profiles, rims, rivals, straightness, validation
+from linework.lines.curves.appraisal import appraised
 from linework.lines.curves.centring import centred
+from linework.lines.curves.ends import polished
+from linework.lines.curves.following import followed
 from linework.lines.curves.fragments import Fragments
 from linework.lines.curves.linking import linked
 from linework.lines.curves.proposals import proposed
@@ -13,15 +16,14 @@ from linework.lines.curves.strands import Strands
 from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
 
-SIG = 7
-EVEN = 7
-REL = 0.2
-SYM = 0.4
-LAST = 12
-#: Anything shorter, in pixels or in widths, is a spot.
+#: For each round of growth, the share of the final significance that a strand needs to go on.
+_ROUNDS = (0.4, 0.55, 0.65)
+#: Strands that overlap at under these degrees are rivals: while they grow, and in the end.
+_GROWING, _GROWN = 28, 12
+#: The least drop to a side over the greatest: beside a step it is 0.
+_LEAST_SYMMETRY = 0.4
+#: Anything shorter, in pixels or in breadths, is a spot.
 _MIN_LENGTH, _MIN_ASPECT = 12, 2.7
-#: The share of each demand that a strand must meet before it has its full length and true course.
-_LENIENCY = 0.5
 #: The default for the longest break: this many pixels, and this share of the width.
 _GAP, _GAP_PER_WIDTH = 10, 0.2
 #: The widest scale still finds objects this many times as wide as were asked for.
@@ -36,52 +38,59 @@ def find_curves(
     """The bright or dark lines of one plane or volume."""
     if len(found.drop) == 0:
         return Measured.none(pyramid.ndim)
-    strands = proposed(pyramid, int(np.sign(found.drop[0])), found)
-    strands = centred(strands, 1.0).strands.evened()
-    bend = tips.usual_bend(strands)
-    strands, former = cuts.parted(strands, bend)
-    strands = linked(strands, bend, _max_gap(strands, settings), former)
-    strands = strands.take(validation.strength(strands) > _LENIENCY * SIG * settings.strictness)
+    strands = centred(proposed(pyramid, found)).strands.evened()
+    usual_bend = appraisal.usual_bend(strands)
+    strands = polished(_grown(appraised(strands, usual_bend)[0], usual_bend, settings))
+    strands = strands.take(strands.length > _min_length(strands, settings))
+    strands, drops = appraised(strands, usual_bend)
+    objects, significance = validation.accepted(strands, drops, settings.strictness)
+    strands, significance = strands.take(objects), significance[objects]
 
-    fit = centred(ends.extended(strands, bend, _max_gap(strands, settings)), bend)
-    strands = rivals.unrivalled(fit.strands.take(fit.symmetry > _LENIENCY * SYM).evened())
-    strands = linked(strands, bend, _max_gap(strands, settings))
-
-    fit = centred(ends.extended(strands, bend, _max_gap(strands, settings)), bend)
-    strands = ends.polished(straightness.straightened(fit).take(fit.symmetry > SYM))
-    clear = validation.strength(strands) > SIG * settings.strictness
-    clear &= validation.evenness(strands) > EVEN * settings.strictness
-    strands = strands.take(clear & (strands.length > _min_length(strands.width, settings)))
-    if len(strands):
-        usual = np.average(
-            strands.height, weights=strands.height**2 * strands.length * strands.width
-        )
-        strands = strands.take(strands.height > REL * usual * settings.strictness)
-    strands = rivals.unrivalled(strands.evened(), LAST)
-    return _finished(strands, settings, voxel)
+    bodies = rims.widened(strands)
+    merit = rivals.merits(strands, validation.strength(strands)) * bodies.width / strands.width
+    strands, origin = rivals.unrivalled(bodies, merit, _GROWN)
+    return _measured(strands, significance[origin], settings, voxel)
 
 
-def _finished(strands: Strands, settings: LineSettings, voxel: Floats | None) -> Measured:
-    significance = np.minimum(validation.strength(strands), validation.evenness(strands))
+def _grown(strands: Strands, usual_bend: float, settings: LineSettings) -> Strands:
+    """Each round knows more of every object's course, and may undo the joins of the last."""
+    for number, leniency in enumerate(_ROUNDS):
+        if number:
+            strands, _ = appraised(strands.evened(), usual_bend)
+            merit = rivals.merits(strands, validation.strength(strands))
+            strands, _ = rivals.unrivalled(strands, merit, _GROWING)
+        strands, former = cuts.parted(strands)
+        strands = linked(strands, former, _longest_break(strands, settings))
+        needed = leniency * validation.NEEDED * settings.strictness
+        strands = strands.take(validation.strength(strands) > needed)
+        fit = centred(followed(strands, _longest_break(strands, settings)))
+        strands, origin = straightness.simplest(fit, usual_bend)
+    return strands.take(fit.symmetry[origin] > _LEAST_SYMMETRY)
+
+
+def _measured(
+    strands: Strands, significance: Floats, settings: LineSettings, voxel: Floats | None
+) -> Measured:
     least, greatest = settings.width_range
     wanted = (strands.width + 1.5 > least) & (strands.width < greatest * _WIDTH_SLACK)
-    wanted &= strands.length > _min_length(strands.width, settings)
+    wanted &= strands.length > _min_length(strands, settings)
     strands, significance = strands.take(wanted), significance[wanted]
     if settings.straight:
-        strands, whole = straightness.straight_pieces(strands)
-        significance = significance[whole]
+        strands, origin = straightness.straight_pieces(strands)
+        significance = significance[origin]
     seen = profiles.measured(strands, voxel)
     paths = strands.paths.thinned(strands.paths.corners(_PRECISION))
     return Measured(paths, seen.width, seen.contrast, significance)
 
 
-def _min_length(width: Floats, settings: LineSettings) -> Floats:
-    """A user's own, longer limit applies only once the pieces are joined."""
-    usual = np.maximum(_MIN_ASPECT * width, _MIN_LENGTH)
+def _min_length(strands: Strands, settings: LineSettings) -> Floats:
+    """A user's own, longer limit applies only to the finished lines."""
+    usual = np.maximum(_MIN_ASPECT * strands.breadth, _MIN_LENGTH)
     return usual if settings.min_length is None else np.minimum(usual, max(settings.min_length, 2))
 
 
-def _max_gap(strands: Strands, settings: LineSettings) -> Floats:
-    if settings.max_gap is None:
-        return _GAP + _GAP_PER_WIDTH * strands.width
-    return np.full(len(strands), float(settings.max_gap))
+def _longest_break(strands: Strands, settings: LineSettings) -> Floats:
+    """As it shows on each strand's level, whose blur hides part of it."""
+    usual = _GAP + _GAP_PER_WIDTH * strands.width
+    gap = usual if settings.max_gap is None else np.full(len(strands), settings.max_gap + 1e-3)
+    return np.maximum(gap - 2 * strands.blur, gap / 3)

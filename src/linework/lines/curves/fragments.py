@@ -13,12 +13,12 @@ from linework.paths import Paths
 from linework.vectors import dot
 
 #: Touching points follow one another if their directions differ by less than this.
-_ALIKE = np.cos(np.radians(25))
+_ALIKE = np.cos(np.radians(35))
 #: ... and neither lies further to the other's side, in the pixels of their level.
 _ASIDE = 0.7
-#: In sd of the blur. A round spot gives a run of about this length.
-_SHORTEST = 3.5
-_CLARITY = 4.0
+#: In sd of the blur: the length over which noise stays alike, and that which two spots give.
+_LOOK, _SPOTS = 3.5, 7
+_SIGNIFICANCE = 4.0
 
 
 class Fragments(NamedTuple):
@@ -34,6 +34,15 @@ class Fragments(NamedTuple):
     @property
     def blur(self) -> Floats:
         return BLURS[self.scale]
+
+    @property
+    def significance(self) -> Floats:
+        return self.clarity * np.sqrt(self.length / (_LOOK * self.blur))
+
+    @property
+    def line_length(self) -> Floats:
+        """The length that spots would not explain."""
+        return (self.length - _SPOTS * self.blur).clip(0)
 
     def take(self, index: Ints | Bools) -> "Fragments":
         return Fragments._make(column[index] for column in self)
@@ -61,9 +70,11 @@ def fragments(pyramid: Pyramid, scales: list[Scale], sign: int) -> Fragments:
     point = runs.entry // 2
     long = runs.counts >= 4
     point, counts = point[long.repeat(runs.counts)], runs.counts[long]
-    paths = Paths.counted(points.place.T[point], counts)
-    drop, clarity = ragged.run_sums(np.array([points.drop[point], points.clarity[point]]), counts)
+    paths = Paths.counted(points.place.take(point, axis=1).T, counts)
+    # Geometric means, in which a bright speck on a fragment has little say.
+    logs = np.log([np.abs(points.drop[point]), points.clarity[point]])
+    drop, clarity = np.exp(ragged.run_sums(logs, counts) / counts)
+    drop *= np.sign(points.drop[point[paths.offsets[:-1]]])
     scale = np.repeat([SCALES.index(scale) for scale in scales], sizes)[point[paths.offsets[:-1]]]
-    found = Fragments(paths, drop / counts, clarity / counts, scale, paths.lengths())
-    looks = found.length / (_SHORTEST * found.blur)
-    return found.take((looks > 1) & (found.clarity * np.sqrt(looks) > _CLARITY))
+    found = Fragments(paths, drop, clarity, scale, paths.lengths())
+    return found.take((found.length > _LOOK * found.blur) & (found.significance > _SIGNIFICANCE))

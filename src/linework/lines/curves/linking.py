@@ -1,111 +1,113 @@
-"""Pieces into whole objects: all ends are matched at once."""
+"""Pieces into whole objects: all ends are matched at once.
+
+Two pieces merge if their tips are likelier as one component that may bend than as two. That gain
+in log density, plus the charge that a component saves, must pay for the break between them.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from linework import ragged
 from linework.arrays import Floats, Ints
 from linework.lines.curves import chains
-from linework.lines.curves.nearby import within
-from linework.lines.curves.strands import Strands
+from linework.lines.curves.strands import Strands, Traits
 from linework.lines.curves.tips import Tips, tips
+from linework.lines.nearby import within
 from linework.paths import Paths
 from linework.vectors import across, dot, norm, unit
 
-REACH = 14
-CHARGE = 2.0
-FREEDOM = 6
-DRIFT = 0.8
-CARRY = 0.6
-HIDDEN = 0.25
-MISSING = 5.0
-WIDTH_SD, HEIGHT_SD = 0.45, 0.6
-FORMER = 1.0
-KINK = 0.08
-_NONE = np.empty(0, np.intp)
-_BRIDGE = (np.arange(12)[:, None] + 0.5) / 12
+#: A crossing at a shallow angle hides a strand for up to this many breadths.
+_REACH = 14
+_CHARGE = 2.3
+#: Pieces that were one before a junction cut them gain this much, and so join again by default.
+_FORMER = 1.0
+#: A curvature carries on into a break by this share, and changes there by this share of its sd.
+CARRY, _DRIFT = 0.6, 0.8
+#: The sd of the turn, in radians, that even a straight object shows.
+_WOBBLE = 0.06
+#: Student's degrees of freedom for the misfit, since real objects have rare large ones.
+_FREEDOM = 6
+#: The sd, in logarithms, of one object's change in breadth and in height.
+_BREADTH_CHANGE, _HEIGHT_CHANGE = 0.45, 0.6
+#: The cost of a dip to the ground, of the longest allowed break, and of each breadth unseen.
+_DIP, _BREAK, _UNSEEN = 2.5, 4.0, 0.25
+_PROBES = (np.arange(12)[:, None] + 0.5) / 12
+_BRIDGE = np.arange(1, 7)[:, None] / 6
 
 
-def linked(strands: Strands, usual_bend: float, max_gap: Floats, former: Ints = _NONE) -> Strands:
-    tip = tips(strands, usual_bend)
-    one, other = _candidates(strands, tip, max_gap)
-    gain = _continuity(strands, tip, one, other)
-    hopeful = np.flatnonzero(gain > 0)
-    one, other = one[hopeful], other[hopeful]
-    gain = gain[hopeful] - _break_cost(strands, tip, one, other, max_gap)
-    one, other = np.append(one, 2 * former + 1), np.append(other, 2 * former + 2)
-    gain = np.append(gain, np.full(len(former), FORMER))
+def linked(strands: Strands, former: Ints, longest_break: Floats) -> Strands:
+    """``former`` are the strands that went on into the next before they were parted."""
+    tip = tips(strands)
+    one, other = _candidates(strands, tip, longest_break)
+    gain = _continuity(tip.take(one), tip.take(other), *strands.breadth[[one // 2, other // 2]])
+    one, other, gain = one[gain > 0], other[gain > 0], gain[gain > 0]
+    gain -= _break_cost(strands, tip.take(one), tip.take(other), one // 2, longest_break)
     good = gain > 0
-    partner = chains.match(one[good], other[good], gain[good], 2 * len(strands))
-    return _joined(strands, tip, partner)
+    one, other = np.append(one[good], 2 * former + 1), np.append(other[good], 2 * former + 2)
+    gain = np.append(gain[good], np.full(len(former), _FORMER))
+    if len(gain) == 0:
+        return strands
+    return _joined(strands, tip, chains.match(one, other, gain, 2 * len(strands)))
 
 
-def _candidates(strands: Strands, tip: Tips, max_gap: Floats) -> tuple[Ints, Ints]:
-    """The pairs of tips that face one another."""
+def _candidates(strands: Strands, tip: Tips, longest_break: Floats) -> tuple[Ints, Ints]:
+    """The pairs of tips that face one another, each once, as seen from the longer strand."""
     breadth = strands.breadth.repeat(2)
-    radius = np.maximum(REACH * breadth, max_gap.repeat(2) + 4 * breadth) / 2
+    radius = np.maximum(_REACH * breadth, longest_break.repeat(2) + 5 * breadth) / 2
     centre = tip.place + (radius - 1.5 * breadth) * tip.heading
     one, other = within(centre.T, radius, tip.place.T)
     facing = dot(tip.heading.take(one, axis=1), tip.heading.take(other, axis=1)) < 0.2
-    # Each pair once, as seen from the longer strand.
-    length = strands.length.repeat(2)
-    rank = length.argsort(kind="stable").argsort()
+    rank = strands.length.repeat(2).argsort(kind="stable").argsort()
     kept = np.flatnonzero(facing & (rank.take(one) > rank.take(other)))
     return one.take(kept), other.take(kept)
 
 
-def _continuity(strands: Strands, tip: Tips, one: Ints, other: Ints) -> Floats:
-    a, b = tip.take(one), tip.take(other)
-    course = unit(a.heading - b.heading)
-    chord = b.place - a.place
+def _continuity(a: Tips, b: Tips, a_breadth: Floats, b_breadth: Floats) -> Floats:
+    """The gain from the tips' places, headings, breadths and heights."""
+    course, chord = unit(a.heading - b.heading), b.place - a.place
     gap = dot(chord, course)
     aside = chord - gap * course
     turn = across(-b.heading - a.heading - CARRY * (a.bend + b.bend) / 2 * gap, course)
-    drift = (DRIFT * gap) ** 2 * (a.floppiness**2 + b.floppiness**2) / 2
+    drift = (_DRIFT * gap) ** 2 * (a.floppiness**2 + b.floppiness**2) / 2
     doubt = a.doubt + b.doubt
-    turn_variance = doubt + drift + KINK**2
+    turn_variance = doubt + drift + _WOBBLE**2
     aside_variance = 2 * (a.scatter + b.scatter) + gap**2 * (doubt / 4 + drift / 16)
     misfit = dot(turn, turn) / turn_variance + dot(aside, aside) / aside_variance
+    unlike = (np.log(a_breadth / b_breadth) / _BREADTH_CHANGE) ** 2
+    unlike += (np.log(a.height / b.height) / _HEIGHT_CHANGE) ** 2
 
-    first, second = strands.breadth[one // 2], strands.breadth[other // 2]
-    unlike = (np.log(first / second) / WIDTH_SD) ** 2 + (
-        np.log(a.height / b.height) / HEIGHT_SD
-    ) ** 2
-    sharpness = np.log(first * second / (turn_variance * aside_variance)) * (len(chord) - 1) / 2
-    gain = (
-        sharpness
-        - (FREEDOM + 2) / 2 * np.log1p(misfit / FREEDOM)
-        - 2 * np.log1p(unlike / 4)
-        + CHARGE
-    )
-    return np.where(gap > -np.minimum(first, second), gain, -1)
+    sideways = len(chord) - 1
+    peak = sideways / 2 * np.log(a_breadth * b_breadth / (turn_variance * aside_variance))
+    loss = (_FREEDOM + 2) / 2 * np.log1p(misfit / _FREEDOM) + 2 * np.log1p(unlike / 4)
+    return np.where(gap > -np.minimum(a_breadth, b_breadth), peak - loss + _CHARGE, -1)
 
 
-def _bridge(a: Tips, b: Tips, share: Floats) -> tuple[Floats, Floats]:
-    """Places and tangents on the cubic from each of ``a`` to its ``b``."""
+def _bridge(a: Tips, b: Tips, share: Floats) -> Floats:
+    """Places on the cubic from each of ``a`` to its ``b``."""
     chord = b.place - a.place
     span = np.maximum(dot(chord, unit(a.heading - b.heading)), 0)
     leaving, arriving = span * a.heading - chord, -span * b.heading - chord
     rest = 1 - share
     bulge = rest * (rest * leaving[:, None] - share * arriving[:, None])
-    places = a.place[:, None] + share * (chord[:, None] + bulge)
-    return places, unit(a.heading[:, None] * rest - b.heading[:, None] * share + 1e-9)
+    return a.place[:, None] + share * (chord[:, None] + bulge)
 
 
-def _break_cost(strands: Strands, tip: Tips, one: Ints, other: Ints, max_gap: Floats) -> Floats:
-    a, b = tip.take(one), tip.take(other)
-    places, tangents = _bridge(a, b, _BRIDGE)
-    strand = one // 2
-    seen = strands.read(strand, places.astype(np.float32), tangents.astype(np.float32))
-    gray = np.minimum(a.gray, b.gray)
-    score, hidden = strands.presence(strand, seen, np.minimum(a.height, b.height), gray)
+def _break_cost(strands: Strands, a: Tips, b: Tips, strand: Ints, longest_break: Floats) -> Floats:
+    places = _bridge(a, b, _PROBES)
+    tangents = unit(a.heading[:, None] * (1 - _PROBES) - b.heading[:, None] * _PROBES + 1e-9)
+    seen = strands.read(strand, places, tangents)
+    dimmer = a._replace(height=np.minimum(a.height, b.height), gray=np.minimum(a.gray, b.gray))
+    score, hidden = dimmer.presence(seen)
     shown = strands.pyramid.plane.shows(*places)
-    score, hidden = np.where(shown, score, -1), hidden & shown
+    score = np.where(shown, score, -1)
     gap = norm(b.place - a.place)
-    missing = gap * np.where(hidden, 0, -score.clip(max=0)).mean(axis=0)
-    unseen = gap * (1 - score.clip(0)).mean(axis=0)
-    # The blur hides part of each break.
-    allowed = np.maximum(max_gap[strand] - 2 * strands.blur[strand], max_gap[strand] / 3) + 1e-3
-    cost = MISSING * missing / allowed + HIDDEN * unseen / strands.breadth[strand]
+    missing = gap * np.where(hidden & shown, 0, -score.clip(max=0)).mean(axis=0)
+    # In a volume, others seldom hide a fibre.
+    unseen = gap * (1 - score.clip(0)).mean(axis=0) * (len(places) - 1) ** 2
+    dip = ((dimmer.gray - seen.gray.min(axis=0) - 2 * a.noise) / dimmer.height).clip(0, 1)
+    allowed = longest_break[strand]
+    cost = _DIP * dip**2 + _BREAK * missing / allowed + _UNSEEN * unseen / strands.breadth[strand]
     return np.where(missing > allowed, np.inf, cost)
 
 
@@ -123,15 +125,11 @@ def _joined(strands: Strands, tip: Tips, partner: Ints) -> Strands:
     own = strands.paths.at(piece[run], np.where(entry[run] & 1, length[run] - distance, distance))
 
     bridged = np.flatnonzero(partner[leaving] >= 0)
-    shares = np.arange(1, 7)[:, None] / 6
-    a, b = tip.take(leaving[bridged]), tip.take(partner[leaving[bridged]])
-    bridges = _bridge(a, b, shares)[0].transpose(2, 1, 0).reshape(-1, own.shape[1])
-    vertices = np.insert(own, counts.cumsum()[bridged].repeat(len(shares)), bridges, axis=0)
-    counts[bridged] += len(shares)
-    sizes, lengths, widths = ragged.run_sums(
-        np.array([counts, length, length * strands.width[piece]]), chain.counts
-    )
-    paths = Paths.counted(vertices, sizes.astype(np.intp))
-    return Strands(
-        strands.pyramid, strands.sign, paths, widths / np.maximum(lengths, 1e-9)
-    ).evened()
+    bridges = _bridge(tip.take(leaving[bridged]), tip.take(partner[leaving[bridged]]), _BRIDGE)
+    before = counts.cumsum()[bridged].repeat(len(_BRIDGE))
+    vertices = np.insert(own, before, bridges.T.reshape(-1, len(bridges)), axis=0)
+    counts[bridged] += len(_BRIDGE)
+    paths = Paths.counted(vertices, np.add.reduceat(counts, ragged.starts(chain.counts)))
+    weighted = ragged.run_sums(np.array(strands.traits)[:, piece] * length, chain.counts)
+    traits = Traits(*weighted / ragged.run_sums(length, chain.counts))
+    return replace(strands, paths=paths, traits=traits).evened()

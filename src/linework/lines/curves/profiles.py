@@ -33,10 +33,7 @@ def profile(mean: Floats, step: Floats) -> Profile:
     # A neighbour's flank rises again, so each side's base is its lowest point.
     base = sides[side // 5 :].min(axis=0)
     half = (peak + base) / 2
-    # The last fall before the base, since a body's inside may be dimmer than its rims.
-    place = np.arange(side + 1)[:, None, None]
-    lowest = sides[side // 5 :].argmin(axis=0) + side // 5
-    below = np.where((sides > half) & (place < lowest), place, 0).max(axis=0) + 1
+    below = (sides[1:] <= half).argmax(axis=0) + 1
     inner, outer = np.take_along_axis(sides, np.array([below - 1, below]), axis=0)
     reach = below - ((half - outer) / np.maximum(inner - outer, _TINY)).clip(0, 1)
     drop = peak - base
@@ -56,9 +53,10 @@ def measured(strands: Strands, voxel: Floats | None = None) -> Profile:
     strip = interpolate(
         strands.pyramid.plane.values, places[:, None, None] + across * sideways[:, None]
     )
-    seen = profile(strands.sign * strip.mean(axis=2), step)
-    width = np.sqrt(np.maximum(seen.width**2 - _SAMPLING_BLUR, 1))
+    mean = strands.sign * strip.mean(axis=2)
+    widths = np.array([profile(mean[:, [way]], step).width for way in range(mean.shape[1])])
+    widths = np.sqrt(np.maximum(widths**2 - _SAMPLING_BLUR, 1))
     if voxel is not None:
-        # The thinnest way across, since the blur along z is no part of a fibre.
-        width = width * norm(voxel[:, None, None, None] * sideways).min(axis=0).mean(axis=0)
-    return seen._replace(width=width)
+        widths *= norm(voxel[:, None, None, None] * sideways).mean(axis=1)
+    # The thinnest way across, since the blur along z is no part of a fibre.
+    return profile(mean, step)._replace(width=widths.min(axis=0))

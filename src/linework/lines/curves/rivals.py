@@ -3,34 +3,40 @@
 import numpy as np
 
 from linework.arrays import Bools, Floats, Ints
-from linework.lines.curves.nearby import within
 from linework.lines.curves.strands import Strands
-from linework.lines.curves.validation import strength
+from linework.lines.nearby import within
 from linework.vectors import dot
 
 #: A strand with this share of its length inside better ones is part of them, whichever way it runs.
 _INSIDE = 0.75
+#: With less than this share left between its tails, a strand is cut wherever it is covered.
+_CROSSED_ONLY = 0.4
+#: Well below this significance, a strand should not push others aside.
+_SURE = 10
 _ROUNDS = 3
 
 
+def support(significance: Floats) -> Floats:
+    """From 0 for what may be noise or shading, to 1 for what is sure."""
+    return (1 + (_SURE / significance.clip(1e-3)) ** 2) ** -2
+
+
 def uncovered(
-    strands: Strands, merit: Floats, band: Floats, peer: Ints | None = None, degrees: float = 35
+    strands: Strands, merit: Floats, band: Floats, group: Ints, degrees: float = 35
 ) -> Bools:
     """Which vertices do not run within the ``band`` of a better strand, or it within theirs.
 
-    Strands with the same ``peer`` value are known to be distinct.
+    Strands of one ``group`` are known to be distinct, and so are those that cross more steeply.
     """
     paths = strands.paths
     wide, other = within(paths.vertices, band[paths.owner], paths.vertices)
-    rank = merit.argsort(kind="stable").argsort()[paths.owner]
-    group = paths.owner if peer is None else peer[paths.owner]
+    rank, group = merit.argsort(kind="stable").argsort()[paths.owner], group[paths.owner]
     rivals = np.flatnonzero(group.take(wide) != group.take(other))
     wide, other = wide.take(rivals), other.take(rivals)
-    tangents = strands.tangents
-    parallel = np.abs(dot(tangents.take(wide, axis=1), tangents.take(other, axis=1))) > np.cos(
-        np.radians(degrees)
-    )
-    winner, loser = np.where(rank.take(wide) > rank.take(other), [wide, other], [other, wide])
+    cosine = dot(strands.tangents.take(wide, axis=1), strands.tangents.take(other, axis=1))
+    parallel = np.abs(cosine) > np.cos(np.radians(degrees))
+    winner = np.where(rank.take(wide) > rank.take(other), wide, other)
+    loser = wide + other - winner
     stays = np.ones(len(rank), bool)
     # What loses covers nothing, so the losers' losers come back.
     for _ in range(_ROUNDS):
@@ -42,19 +48,17 @@ def uncovered(
     return stays
 
 
-GAMMA = 0.7
-SURE = 10
+def merits(strands: Strands, significance: Floats) -> Floats:
+    explained = strands.traits.height**2 * strands.width**0.7 * np.sqrt(strands.length)
+    return explained * support(significance)
 
 
-def unrivalled(strands: Strands, degrees: float = 35) -> Strands:
+def unrivalled(strands: Strands, merit: Floats, degrees: float) -> tuple[Strands, Ints]:
     """Less the strands and the tails that lie on better ones; a crossing costs a strand nothing."""
-    merit = strands.height**2 * strands.width**GAMMA * np.sqrt(strands.length)
-    merit *= (1 + (SURE / strength(strands).clip(1e-3)) ** 2) ** -2
-    stays = uncovered(strands, merit, strands.width / 2 + 1.5, degrees=degrees)
+    stays = uncovered(strands, merit, strands.width / 2 + 1.5, np.arange(len(strands)), degrees)
     paths, place = strands.paths, np.arange(len(stays))
     first = np.minimum.reduceat(np.where(stays, place, len(place)), paths.offsets[:-1])
     last = np.maximum.reduceat(np.where(stays, place, -1), paths.offsets[:-1])
-    kept = np.add.reduceat(stays, paths.offsets[:-1])
-    mostly = kept > 0.4 * (last - first + 1)
-    inner = (place >= first[paths.owner]) & (place <= last[paths.owner]) & mostly[paths.owner]
-    return strands.cut(stays | inner)[0]
+    crossed = np.add.reduceat(stays, paths.offsets[:-1]) > _CROSSED_ONLY * (last - first + 1)
+    between = (place >= first[paths.owner]) & (place <= last[paths.owner])
+    return strands.cut(stays | (between & crossed[paths.owner]))

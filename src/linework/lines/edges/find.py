@@ -5,8 +5,10 @@ from scipy.spatial import KDTree
 
 from linework.arrays import Floats
 from linework.evidence.pyramid import Pyramid
+from linework.harmony.moments import sum_by
 from linework.harmony.moves import Tolerance
 from linework.lines.edges.field import EDGE_VARIANCE, Field, slopes
+from linework.lines.edges.joining import joined
 from linework.lines.edges.learning import Learned, Rules, learn
 from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
@@ -47,10 +49,11 @@ def find_edges(pyramid: Pyramid, settings: LineSettings) -> Measured:
     places = spans.single().at(np.float32(spans.stations(4)), np.float32(across))
     taps = pyramid.sample(np.array([level]), places, exact=False).mean(axis=1)
     before, step, after = np.diff(taps, axis=0)
-    # Past the border the image seems flat, so the other side must speak for both.
+    # Past the border the image seems flat, so the other side must speak, twice, for both.
     shown = pyramid.plane.shows(*spans.at(0, across[[0, -1], 0]))
-    before, after = np.where(shown, [before, after], [after, before])
-    shading = np.minimum(before, after).clip(0) / (_TAPS[1] - _TAPS[0])
+    before, after = np.where(shown, [before, after], [2 * after, 2 * before])
+    shading = np.where(shown.all(axis=0), np.minimum(before, after), np.maximum(before, after))
+    shading = shading.clip(0) / (_TAPS[1] - _TAPS[0])
     slope = np.maximum(learned.strength - shading, 1e-9)
     # A step is as high as its slope times its blur; the level's own blur is the least there is.
     own_blur = EDGE_VARIANCE[level] + 1 / 3
@@ -69,8 +72,17 @@ def find_edges(pyramid: Pyramid, settings: LineSettings) -> Measured:
         & (found.significance > _SIGNIFICANCE * settings.strictness)
         & (2 * spans.half > min_length)
     )
-    spans = _meet_at_corners(spans.take(clear), _CORNER_REACH * size)
-    return found.take(clear)._replace(paths=Paths.of(spans.segments()))
+    spans, found = spans.take(clear), found.take(clear)
+    if settings.max_gap is None:
+        length = spans.half
+        spans, whole = joined(pyramid, level, spans, found.contrast)
+        sums = sum_by(
+            whole, length * np.array([length**0, found.width, found.contrast]), len(spans.half)
+        )
+        significance = np.sqrt(np.bincount(whole, found.significance**2, len(spans.half)))
+        found = Measured(found.paths, sums[1] / sums[0], sums[2] / sums[0], significance)
+    spans = _meet_at_corners(spans, _CORNER_REACH * size)
+    return found._replace(paths=Paths.of(spans.segments()))
 
 
 def _neatness(learned: Learned) -> Floats:

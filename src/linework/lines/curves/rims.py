@@ -1,0 +1,61 @@
+"""A body may show as two rims with a dim inside, as fibres do in a scanning electron microscope."""
+
+import numpy as np
+
+from linework.arrays import middle_half
+from linework.lines.curves.strands import Strands
+from linework.vectors import normals
+
+#: Samples to a breadth; and those at which the other rim is looked for.
+_SAMPLES = 4
+_RIM = np.arange(7, 23)
+_STATIONS = 12
+#: The other rim has at least this share of the strand's height.
+_DIMMEST = 0.08
+#: The inside stands above what the rims' own tails explain by this share of the dimmer one. It
+#: stays below the second share of the brighter, or these are objects that lie on others.
+_LEAST_INSIDE, _MOST_INSIDE = 0.05, 0.6
+#: The other rim runs alongside at this share of the stations; a neighbour would come and go.
+_ALONGSIDE = 0.7
+_LEAST_ASPECT = 6
+
+
+def widened(strands: Strands) -> Strands:
+    """Each strand that is one rim of a body, moved to the body's middle and given its width."""
+    if strands.pyramid.ndim > 2 or len(strands) == 0:
+        return strands
+    step = (strands.breadth / _SAMPLES).astype(np.float32)
+    places, tangents = strands.spread(_STATIONS)
+    across = np.arange(2 * _RIM[-1] + 1, dtype=np.float32)[:, None, None, None]
+    across = across * np.array([1, -1], np.float32)[:, None, None] * step
+    # Both ways from the strand: (distance, way, station, strand).
+    strip = strands.sample(slice(None), places[:, None, None] + across * normals(tangents)[:, None])
+    ahead = middle_half(np.moveaxis(strip, 2, 0))
+    behind = ahead[:, ::-1]
+
+    # More crests outside are a row of objects, and raise the ground.
+    outside = behind[_RIM], behind[_RIM * 3 // 2], ahead[_RIM + _SAMPLES * 3 // 2], ahead[2 * _RIM]
+    ground = np.maximum.reduce(outside)
+    own, other = ahead[0] - ground, ahead[_RIM] - ground
+    inside = np.minimum.accumulate(ahead)[_RIM] - ground
+    tails = (own + other) * 0.5 ** (_RIM[:, None, None] / _SAMPLES) ** 2
+    alongside = strip[_RIM] > strip[_RIM + _SAMPLES] + other[:, :, None] / 3
+    is_body = (
+        (ahead[_RIM] >= np.maximum(ahead[_RIM - 1], ahead[_RIM + 1]))
+        & (other > _DIMMEST * own)
+        & (
+            inside - tails
+            > np.maximum(_LEAST_INSIDE * np.minimum(own, other), strands.traits.noise)
+        )
+        & (inside < _MOST_INSIDE * np.maximum(own, other))
+        & (alongside.mean(axis=2) > _ALONGSIDE)
+        & (strands.length > _LEAST_ASPECT * _RIM[:, None, None] * step)
+    )
+    merit = np.where(is_body, other, 0).reshape(2 * len(_RIM), -1)
+    if not merit.any():
+        return strands
+    at, way = np.divmod(merit.argmax(axis=0), 2)
+    apart = _RIM[at] * step * merit.any(axis=0)
+    shift = normals(strands.tangents)[:, 0] * (apart * (0.5 - way))[strands.paths.owner]
+    middles = strands.paths.moved(strands.paths.vertices + shift.T)
+    return strands.on(middles).having(width=strands.width + apart)
