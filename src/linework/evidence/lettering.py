@@ -18,6 +18,7 @@ _ZONE = 0.3
 #: The heights of characters, in pixels and as a share of the image's height.
 _SMALLEST, _TALLEST = 6, 0.2
 _PANEL_LETTER = 0.04
+_SHORTEST_BAR = 21
 _RIM = 3
 
 
@@ -66,9 +67,6 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     marks = _Marks(top, bottom, left, right, area / (bottom - top) / (right - left), solid / area)
     tall, wide = marks.bottom - marks.top, marks.right - marks.left
     whole = marks.top > 0 if at_bottom else marks.bottom < len(darkness)
-    bars = whole & (marks.fill > 0.85) & (marks.flat > 0.7) & (wide > np.maximum(3 * tall, 20))
-    bars &= (tall > 1) & (wide < 0.6 * darkness.shape[1])
-    bars[bars] = [_is_drawn(darkness[boxes[bar]], calm) for bar in np.flatnonzero(bars)]
     glyphs = whole & (tall >= _SMALLEST) & (tall < _TALLEST * height) & (wide < 2 * tall)
     glyphs &= (marks.flat > 0.3) & (marks.fill > 0.15)
     words = _words(marks, glyphs)
@@ -78,16 +76,27 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     alone = glyphs & (np.maximum(from_end, from_side) < tall) & (tall > _PANEL_LETTER * height)
     alone &= (marks.flat > 0.7) & (marks.fill > 0.35) & (2 * wide > tall)
     words += map(tuple, edges.T[alone])
-    for top, bottom, left, right in [*edges.T[bars], *words]:
+    bars = _bars(darkness, calm)
+    for top, bottom, left, right in bars + words:
         covered[max(top - _RIM, 0) : bottom + _RIM, max(left - _RIM, 0) : right + _RIM] = True
-    return {name for name, any_ in (("a scale bar", bars.any()), ("lettering", words)) if any_}
+    return {name for name, boxes in (("a scale bar", bars), ("lettering", words)) if boxes}
 
 
-def _is_drawn(bar: Floats, calm: float) -> bool:
-    """Whether a bar lacks the image's noise and keeps to the rows, as no real object does."""
-    inked = (bar[:, 2:-2] > 0.6).mean(axis=1)
-    noise = np.median(np.abs(np.diff(bar[len(bar) // 2])))
-    return bool(noise < calm and (np.minimum(inked, 1 - inked) < 0.05).all())
+def _bars(darkness: Floats, calm: float) -> list[tuple[int, ...]]:
+    """The boxes of ink that lack the image's noise and keep to the rows, as no real object does."""
+    runs = ndimage.minimum_filter1d(darkness > 0.6, _SHORTEST_BAR)
+    if not runs.any():
+        return []
+    labels, _ = ndimage.label(ndimage.maximum_filter1d(runs, _SHORTEST_BAR))
+    bars: list[tuple[int, ...]] = []
+    for number, (rows, cols) in enumerate(ndimage.find_objects(labels), 1):
+        tall, wide = rows.stop - rows.start, cols.stop - cols.start
+        inside = rows.start > 0 and rows.stop < len(darkness)
+        if inside and 3 * tall < wide < 0.7 * darkness.shape[1]:
+            noise = np.median(np.abs(np.diff(darkness[rows.start + tall // 2, cols])))
+            if noise < calm and (labels[rows, cols] == number).mean() > 0.9:
+                bars.append((rows.start, rows.stop, cols.start, cols.stop))
+    return bars
 
 
 def _words(marks: _Marks, glyphs: Bools) -> list[tuple[int, ...]]:

@@ -8,10 +8,16 @@ from scipy import ndimage
 
 from linework.arrays import Floats
 from linework.evidence.ridges import BLURS, SCALES
+from linework.lines.curves.fragments import Fragments
+from linework.lines.curves.rivals import support
 from linework.lines.edges.survey import edge_width, step_score
 from linework.lines.settings import ANY_WIDTH, Kind, LineSettings
-from linework.lines.source import SIGNS, Source
+from linework.lines.source import Source
 
+#: A bar explains about this many times its squared drop, times the blur, for each pixel of length.
+_VARIANCE_PER_ENERGY = 6
+#: Lines that explain this share of the variance are the subject if their sign leads, or anyway.
+_MUCH, _MOST = 0.07, 0.25
 #: Fainter fragments may be noise.
 _CLARITY = 3.0
 #: A sign rules a scale with so many times the other's score, and this share of the best score.
@@ -53,20 +59,42 @@ def _rarer_value(sources: Sequence[Source]) -> Kind:
 def _scores(source: Source, settings: LineSettings) -> Floats:
     """Length times contrast, for bright and for dark, at each scale."""
     found = source.fragments(settings)
-    length = found.line_length * (found.clarity > _CLARITY)
-    drops = (sign * found.drop for sign in SIGNS.values())
-    return np.array([np.bincount(found.scale, length * d.clip(0), len(SCALES)) for d in drops])
+    clear = found.clarity > _CLARITY
+    return _by_sign_and_scale(found, found.line_length * np.abs(found.drop) * clear)
+
+
+def _explained(source: Source, settings: LineSettings) -> Floats:
+    """About the share of the image's variance that bright and dark lines explain, by scale."""
+    found, values = source.fragments(settings), source.plane.values
+    variance = found.drop**2 * found.blur * found.line_length * support(found.significance)
+    share = _VARIANCE_PER_ENERGY * variance / (values.size * _some(values).var() + 1e-30)
+    return _by_sign_and_scale(found, share * (values.ndim == 2))
+
+
+def _by_sign_and_scale(found: Fragments, values: Floats) -> Floats:
+    slot = found.scale + len(SCALES) * (found.drop < 0)
+    return np.bincount(slot, values, 2 * len(SCALES)).reshape(2, -1).astype(float)
+
+
+def _some(values: Floats) -> Floats:
+    return values.ravel()[:: values.size // 4096 | 1]
 
 
 def _skew(source: Source) -> float:
     """Objects are rarer than their ground, so they draw the mean away from the median."""
-    some = source.plane.values.ravel()[:: source.plane.values.size // 4096 | 1]
+    some = _some(source.plane.values)
     return float(some.mean() - np.median(some))
 
 
 def _best_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:
     """The sign that rules at some scale, unless the steps outweigh its lines."""
-    scores = sum((_scores(s, settings) for s in sources), np.zeros((len(SIGNS), len(SCALES))))
+    if not sources:
+        return "bright"
+    shares = np.mean([_explained(source, settings) for source in sources], axis=0)
+    other, own = np.sort(shares.sum(axis=1))
+    if shares.max() > (_MUCH if own > _LEAD * other else _MOST):
+        return "dark" if shares.sum(axis=1).argmax() else "bright"
+    scores = np.sum([_scores(source, settings) for source in sources], axis=0)
     # Texture has both signs alike, and so have the gaps between crowded objects at their scale.
     against = ndimage.maximum_filter1d(scores[::-1], 3, axis=1)
     ruling = (
@@ -75,9 +103,9 @@ def _best_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:
         * (scores > _NOTABLE * scores.max())
     )
     # Coarse crests explain more of the image than fine ones of the same length and contrast.
-    explained = (ruling if ruling.any() else scores) @ np.sqrt(BLURS)
-    best = int(explained.argmax())
-    if not ruling.any() and explained.max() < _CLOSE * explained.min():
+    totals = (ruling if ruling.any() else scores) @ np.sqrt(BLURS)
+    best = int(totals.argmax())
+    if not ruling.any() and totals.max() < _CLOSE * totals.min():
         best = int(sum(map(_skew, sources)) < 0)
     kind: Kind = "dark" if best else "bright"
     if any(source.pyramid.ndim > 2 for source in sources):
