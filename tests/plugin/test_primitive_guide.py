@@ -13,6 +13,7 @@ def test_the_guides_examples_run_and_find_what_it_says(tmp_path, monkeypatch):
         exec(block, scope)
     assert len(scope["found"].points) == 25
     assert len(scope["doors"].vertices) == 4
+    assert len(scope["wedges"].vertices) == 1
     assert len(scope["ells"].vertices) == 1
     assert scope["points"].features["class"].tolist().count("tip") == 1
     assert scope["viewer"].layers[-1].nshapes == 4
