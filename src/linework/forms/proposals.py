@@ -24,8 +24,8 @@ LEAST_SINE = 0.6
 NEXT_CORNERS, LAST_CORNERS = 4, 2
 #: Corners that are followed at once, which bounds the memory.
 BATCH = 2**11
-#: The pixel sizes of the levels at which whole lines are sought too.
-LINE_LEVELS = (1, 2)
+#: Whole lines bridge gaps of this many pixels.
+MAX_GAP = 20
 
 
 class _Corners(NamedTuple):
@@ -41,13 +41,18 @@ class _Corners(NamedTuple):
     leaves: Floats  # how far along the piece after
 
 
-def propose(level: Level) -> Iterator[Complex]:
+def propose(level: Level, with_lines: bool) -> Iterator[Complex]:
     """Batches of (n, 4) corners, of which the last may be hidden."""
     start, end = _pieces(level)
-    if level.size in LINE_LEVELS:
+    if with_lines:
         # These bridge handles, hinges and faded stretches, which break the pieces.
         lines = detect_lines(
-            level.values, kind="edge", width=2, min_length=2 * SHORTEST_SIDE, rgb=False
+            level.values,
+            kind="edge",
+            width=2,
+            max_gap=MAX_GAP,
+            min_length=2 * SHORTEST_SIDE,
+            rgb=False,
         )
         start, end = np.hstack([(start, end), as_complex(lines.segments).T])
     start, end = np.r_[start, end], np.r_[end, start]

@@ -43,6 +43,8 @@ WEIGHTS = {
 }
 #: Paper curls: where this share of both sides is this many pixels, it alone places their corner.
 CORNER_SHARE, LEAST_CORNER = 0.15, 32
+#: Whole lines are sought at the two finest levels that have at most this many pixels.
+MOST_LINED_PIXELS = 2**21
 #: Outlines that are fitted at once; their samples stay in the cache.
 BATCH = 256
 
@@ -50,7 +52,10 @@ BATCH = 256
 def rectangles(plane: Plane) -> Instances:
     """The likely rectangles of a plane, each clockwise from its upper left corner."""
     pyramid = list(levels(plane))
-    found = winners(stacked([some for level in pyramid for some in _candidates(level)]))
+    lined = [level for level in pyramid if level.values.size <= MOST_LINED_PIXELS][:2]
+    found = winners(
+        stacked([some for level in pyramid for some in _candidates(level, level in lined)])
+    )
     outlines = found.outlines
     for level in reversed(pyramid[:-1]):
         _refine(outlines, found.pixel > level.size, level)
@@ -62,9 +67,9 @@ def rectangles(plane: Plane) -> Instances:
     )
 
 
-def _candidates(level: Level) -> list[Candidates]:
+def _candidates(level: Level, with_lines: bool) -> list[Candidates]:
     rough = []
-    for corners in propose(level):
+    for corners in propose(level, with_lines):
         corners = corners[_is_plausible(corners)]
         shares = cover(Outlines(corners, np.zeros(corners.shape)), level, 8)
         rough.append(corners[_is_covered(shares, *ROUGH_COVER)])

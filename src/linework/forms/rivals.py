@@ -22,7 +22,7 @@ CROSSING = 0.3, 0.85
 #: What each like neighbour adds to the log odds, and what standing alone takes from them.
 NEIGHBOUR, ALONE = 0.6, 1.5
 #: A side with less than this share of the slope of its parent's faintest is a shade.
-SHADE = 0.3
+SHADE = 0.2
 
 
 class Candidates(NamedTuple):

@@ -16,7 +16,7 @@ from linework.primitives.settings import ContourKind, PrimitiveSettings
 #: Contours are picked in a copy of the plane, halved once for each of these that it is wider than.
 HALVED_ABOVE = (64, 400, 1600, 3200)
 #: So many are picked, among those with this share of the slope of the steepest.
-PICKS, CLEAR = 128, 0.12
+PICKS, CLEAR = 100, 0.12
 #: Fewer say nothing.
 FEWEST_PICKS = 16
 #: They run straight for this many pixels of the copy, either way.
@@ -56,7 +56,9 @@ def chosen(planes: Sequence[Plane], given: PrimitiveSettings, window: int) -> Pr
     )
 
 
-_MIDDLE = 3 * BLURS[-1]
+#: A contour lies within this many pixels of where the copy shows it.
+_DOUBT = 8
+_MIDDLE = _DOUBT + 2 * BLURS[-1]
 _ACROSS = np.arange(-_MIDDLE, _MIDDLE + 1, dtype=np.float32)
 
 
@@ -72,13 +74,13 @@ def _profiles(plane: Plane) -> Floats:
     row, col = ((place + 0.5) * size - 0.5 for place in (points.row, points.col))
     strength = points.strength * plane.shows(row, col)
     clear = np.flatnonzero(strength > CLEAR * strength.max(initial=0))
-    clear = clear[:: len(clear) // (8 * PICKS) + 1]
+    clear = clear[:: len(clear) // (4 * PICKS) + 1]
     picks = clear[_is_straight(coarse, points.take(clear))]
     picks = picks[:: len(picks) // PICKS + 1]
     row, col, down, right = np.array([row, col, points.normal_row, points.normal_col])[
         :, picks, None
     ]
-    along = np.array([-2, 0, 2], np.float32)[:, None, None]
+    along = np.array([-1.5, 1.5], np.float32)[:, None, None]
     places = row + down * _ACROSS + right * along, col + right * _ACROSS - down * along
     return interpolate(plane.values, places).mean(axis=0)
 
@@ -95,7 +97,7 @@ def _is_straight(values: Floats, points: Evidence) -> Bools:
 
 def _blurs(profiles: Floats) -> Floats:
     """For each, the least blur within which it makes most of its rise."""
-    middles = _MIDDLE + np.arange(-8, 9)
+    middles = _MIDDLE + np.arange(-_DOUBT, _DOUBT + 1)
     reaches = np.r_[BLURS, 2 * BLURS[-1]][:, None]
     rises = (profiles[:, middles + reaches] - profiles[:, middles - reaches]).max(axis=2)
     is_done = rises[:, :-1] > WITHIN_BLUR * rises[:, 1:]
@@ -112,16 +114,14 @@ def _ink_signs(profiles: Floats, thin: float) -> Floats:
     height = ink[:, FLANK]
     ink = ink / np.where(height, height, 1)[:, None]
     flanks = np.abs(ink[:, :FLANK].min(axis=1) - ink[:, FLANK:].min(axis=1))
-    base, half, top = (_width(ink, level) for level in (0.2, 0.5, 0.8))
+    base, half, top = _widths(ink, np.array([0.2, 0.5, 0.8]))
     is_stroke = (flanks < LIKE_FLANKS) & (half < FLANK) & ((half < thin) | (top < FLAT_TOP * base))
     return np.sign(height) * is_stroke
 
 
-def _width(ink: Floats, level: float) -> Floats:
-    """The pixels round each middle for which the ink stays above a level."""
-    width = np.zeros(len(ink))
-    for side in ink[:, FLANK:], ink[:, FLANK::-1]:
-        falling = np.minimum.accumulate(side, axis=1)
-        drop = np.maximum(falling[:, :-1] - falling[:, 1:], 1e-6)
-        width += ((falling[:, :-1] - level) / drop).clip(0, 1).sum(axis=1)
-    return width
+def _widths(ink: Floats, levels: Floats) -> Floats:
+    """For each level, the pixels round each middle for which the ink stays above it."""
+    falling = np.minimum.accumulate([ink[:, FLANK:], ink[:, FLANK::-1]], axis=2)
+    drop = np.maximum(-np.diff(falling), 1e-6)
+    above = (falling[..., :-1] - levels[:, None, None, None]) / drop
+    return above.clip(0, 1).sum(axis=(1, 3))

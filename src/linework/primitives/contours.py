@@ -8,7 +8,7 @@ from scipy import ndimage
 from skimage import filters, morphology
 
 from linework.arrays import Bools, Floats, Ints
-from linework.evidence.filters import NOISE_CELL, local_noise, slope_gain, smooth
+from linework.evidence.filters import NOISE_CELL, bands, local_noise, padded, slope_gain, smooth
 from linework.evidence.planes import Plane
 from linework.evidence.points import edge_points
 from linework.evidence.sampling import interpolate
@@ -174,7 +174,8 @@ def _strokes(
     # Without a margin, paper that brightens toward the border would count as ink there.
     margin = WIDEST_PEN // 2
     shades = np.pad(smoothed.values * np.float32(sign), margin, mode="edge")
-    ink = ndimage.white_tophat(shades, WIDEST_PEN)[margin:-margin, margin:-margin]
+    paper = _greatest(-_greatest(-shades, WIDEST_PEN), WIDEST_PEN)
+    ink = (shades - paper)[margin:-margin, margin:-margin]
     # The top-hat measures from the noise's troughs, not from its mean.
     ink -= np.median(ink[::3, ::3])
     if threshold is None:
@@ -183,7 +184,7 @@ def _strokes(
         threshold = float(sign * least * _unit(plane))
     least = min(abs(threshold) / _unit(plane), 4)
     # Each stroke down to half its own height.
-    body = ink > np.maximum(ndimage.maximum_filter(ink, WIDEST_PEN // 2) / 2, least)
+    body = ink > np.maximum(_greatest(ink, WIDEST_PEN // 2 + 1) / 2, least)
     inked = body | _on_flanks(ink, body, least)
     skeleton = morphology.skeletonize(inked)
     pen = min(float(inked.sum()) / max(int(skeleton.sum()), 1), 8)
@@ -202,15 +203,31 @@ def _strokes(
     return contours._replace(ink=body), float(np.sqrt(smoothed.variance)), threshold
 
 
+def _greatest(values: Floats, size: int) -> Floats:
+    """``ndimage.maximum_filter`` of an odd size, three times as fast by doubling the reach."""
+    result = np.empty_like(values)
+    for top, bottom in bands(values.shape):
+        band = padded(values, size // 2, top, bottom)
+        for axis in range(2):
+            band, reach = band.swapaxes(0, axis), 1
+            while step := min(reach, size - reach):
+                band, reach = np.maximum(band[step:], band[:-step]), reach + step
+        result[top:bottom] = band.T
+    return result
+
+
 def _on_flanks(ink: Floats, body: Bools, least: float) -> Bools:
     """Where thin strokes run up the flanks of thick ones."""
-    soft = np.pad(smooth(ink, 1), 2, mode="edge")
-    rows, cols = ink.shape
-    bulge = np.zeros_like(ink)
-    for down, right in (0, 2), (2, 0), (1, 1), (1, -1):
-        flanks = sum(soft[2 + way * down :, 2 + way * right :][:rows, :cols] for way in (1, -1))
-        np.maximum(bulge, soft[2:-2, 2:-2] - flanks / 2, out=bulge)
-    ridges = body | ((ink > least) & (bulge > LEAST_BULGE * least))
+    soft = padded(smooth(ink, 1), 2)
+    rows, cols = np.nonzero((ink > least) & ~body)
+    width = soft.shape[1]
+    at, steps = (
+        (rows + 2) * width + cols + 2,
+        np.array([2, 2 * width, width + 1, width - 1])[:, None],
+    )
+    bulge = soft.take(at) - (soft.take(at + steps) + soft.take(at - steps)).min(axis=0) / 2
+    ridges = body.copy()
+    ridges[rows, cols] = bulge > LEAST_BULGE * least
     # The skirt of a blot bulges too, but leads nowhere: such spurs are pruned.
     skeleton = np.pad(morphology.skeletonize(ridges), 1)
     row, col = np.argwhere(skeleton[1:-1, 1:-1] & ~body).T[..., None] + 1
@@ -226,6 +243,8 @@ def _on_flanks(ink: Floats, body: Bools, least: float) -> Bools:
 
 def _ink_sign(values: Floats) -> int:
     """1 for bright ink and -1 for dark: the side on which rare values lie, whatever the light."""
+    step = 1 + int(values.size**0.5 / 1024)
+    values = values[::step, ::step]
     detail = (values - ndimage.uniform_filter(values, WIDEST_PEN)).ravel()
     detail = detail.clip(*_usual_limits(detail, OUTLIERS))
     return 1 if np.dot(detail * detail, detail) >= 0 else -1
