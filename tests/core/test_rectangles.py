@@ -100,3 +100,13 @@ def test_any_mosaic_gives_a_valid_hierarchy(seed, block, count):
     assert np.isfinite(found.vertices).all()
     areas = np.array([crop.size for crop in found.crops(image)])
     assert (areas[found.parents] >= areas)[found.parents >= 0].all()
+
+
+@pytest.mark.parametrize("pitch", [12, 30])
+def test_graph_paper_gives_each_cell_once(pitch):
+    paper = np.ones((6 * pitch + 21,) * 2)
+    paper[10:-10:pitch, 10:-10] = paper[10:-10, 10:-10:pitch] = 0
+    found = find_rectangles(paper + np.random.default_rng(0).normal(0, 0.02, paper.shape))
+    places = set(zip(found.rows, found.columns, strict=True))
+    assert len(places) == len(found.rows)
+    assert len(places & set(np.ndindex(6, 6))) >= 34

@@ -11,8 +11,9 @@ from linework.primitives.votes import sum_rows
 
 #: A child may share sides with its parent: it is inside once shrunk to this share of its size.
 SHRUNK = 0.7
-#: Neighbouring cells are at most this share of their shorter side apart.
-WIDEST_RULE = 0.22
+#: Neighbouring cells are at most this share of their shorter side apart; but the edges of even
+#: the thinnest rule are up to so many pixels.
+WIDEST_RULE, THINNEST_RULE = 0.22, 2.7
 #: Like cells have areas within this factor.
 LIKE_CELLS = 1.6
 #: For a cell's right and lower side: its corners, those of the cell beyond, and the step there.
@@ -39,7 +40,8 @@ def parents(vertices: Floats) -> Ints:
 
 def _neighbours(vertices: Floats) -> tuple[Ints, Ints, Ints]:
     """The pairs that share a side, and which it is of the first: 0 its right, 1 its lower."""
-    reach = WIDEST_RULE * np.abs(quads.sides(quads.as_complex(vertices))).min(axis=1)
+    shortest = np.abs(quads.sides(quads.as_complex(vertices))).min(axis=1)
+    reach = np.maximum(WIDEST_RULE * shortest, THINNEST_RULE)
     found = []
     for side in 0, 1:
         tree = KDTree(vertices[:, FACING[side]].reshape(-1, 4))

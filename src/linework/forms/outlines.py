@@ -43,12 +43,16 @@ class Outlines(NamedTuple):
         )
 
 
-def snapped(outlines: Outlines, level: Level) -> Outlines:
-    """Each side fitted as a parabola to the steepest slopes beside it."""
+def snapped(outlines: Outlines, level: Level, signs: Floats | None = None) -> Outlines:
+    """Each side fitted as a parabola to the steepest slopes beside it.
+
+    ``signs`` tells which sides rise inward; left out, each keeps the sign that it has now.
+    """
     places, inward, share = outlines.stations(FIT_STATIONS)
     slopes = np.diff(level.values_at(places[..., None] + inward[..., None] * TAPS), axis=-1)
     middle = slopes.shape[-1] // 2
-    slopes *= np.sign(slopes[..., middle].sum(axis=-1))[..., None, None]
+    signs = np.sign(slopes[..., middle].sum(axis=-1)) if signs is None else signs
+    slopes *= signs[..., None, None]
     peak = slopes[..., 1:-1].argmax(axis=-1)[..., None] + 1
     before, top, after = np.moveaxis(
         np.take_along_axis(slopes, peak + np.arange(-1, 2), axis=-1), -1, 0

@@ -14,7 +14,7 @@ from linework.forms.levels import Level, levels
 from linework.forms.outlines import Outlines, Sides, cover, measured, snapped
 from linework.forms.program import Instances
 from linework.forms.proposals import SHORTEST_SIDE, propose
-from linework.forms.rivals import Candidates, winners
+from linework.forms.rivals import Candidates, in_context, is_unopposed, unopposed
 from linework.ragged import stacked, taken
 
 #: Perspective makes a side at most this many times as long as the one opposite.
@@ -24,7 +24,7 @@ MOST_SKEW = 18
 #: The share of each side, and of all four, that lies on edges: before the fit, and after it.
 ROUGH_COVER, LEAST_COVER = (0.3, 0.65), (0.57, 0.76)
 #: Proposals whose corners round to the same multiples of this many pixels are one.
-SAME_PROPOSAL = 3
+SAME_PROPOSAL = 2
 #: A side is faint if its slope times the root of its length is below this.
 FAINT = 0.1
 #: The log odds of a rectangle are the sum of these weights, each times its measure.
@@ -53,18 +53,18 @@ def rectangles(plane: Plane) -> Instances:
     """The likely rectangles of a plane, each clockwise from its upper left corner."""
     pyramid = list(levels(plane))
     lined = [level for level in pyramid if level.values.size <= MOST_LINED_PIXELS][:2]
-    found = winners(
+    found = unopposed(
         stacked([some for level in pyramid for some in _candidates(level, level in lined)])
     )
-    outlines = found.outlines
     for level in reversed(pyramid[:-1]):
-        _refine(outlines, found.pixel > level.size, level)
-    corners = _own_corners(outlines.corners, found.sides.seen, pyramid)
-    return Instances(
-        meeting_on_rules(quads.as_places(corners), np.sign(found.sides.slope)),
-        found.sides.seen,
-        found.log_odds,
-    )
+        _refine(found, level)
+    # The two edges of a rule, far apart at a coarse level, may now have come together.
+    found = in_context(unopposed(found))
+    corners = _own_corners(found.outlines.corners, found.sides.seen, pyramid)
+    vertices = meeting_on_rules(quads.as_places(corners), np.sign(found.sides.slope))
+    # A small cell was found by both edges of its rules, and is only now seen to be one.
+    kept = is_unopposed(quads.as_complex(vertices))
+    return taken(Instances(vertices, found.sides.seen, found.log_odds), kept)
 
 
 def _candidates(level: Level, with_lines: bool) -> list[Candidates]:
@@ -122,9 +122,11 @@ def _is_covered(shares: Floats, each: float, in_all: float) -> Bools:
     return (shares.min(axis=1) > each) & (shares.mean(axis=1) > in_all)
 
 
-def _refine(outlines: Outlines, chosen: Bools, level: Level) -> None:
-    """Fit the chosen outlines to a finer level, in place, where that shows their edges too."""
-    finer = snapped(taken(outlines, chosen).scaled(1 / level.size), level)
+def _refine(found: Candidates, level: Level) -> None:
+    """Fit those of coarser levels to this one, in place, where that shows their edges too."""
+    outlines, chosen = found.outlines, found.pixel > level.size
+    signs = np.sign(found.sides.slope[chosen])
+    finer = snapped(taken(outlines, chosen).scaled(1 / level.size), level, signs)
     sharp = _is_plausible(finer.corners)
     sharp[sharp] = _is_covered(cover(taken(finer, sharp), level, 8), *ROUGH_COVER)
     for whole, part in zip(outlines, taken(finer, sharp).scaled(level.size), strict=True):

@@ -32,10 +32,14 @@ class Candidates(NamedTuple):
     log_odds: Floats
 
 
-def winners(found: Candidates) -> Candidates:
-    """Those that win their places. They may be nested, but none repeats or crosses another."""
+def unopposed(found: Candidates) -> Candidates:
+    """The likeliest first. They may be nested, but none repeats or crosses another."""
     found = taken(found, np.argsort(-found.log_odds, kind="stable"))
-    found = taken(found, _is_unopposed(found.outlines.corners))
+    return taken(found, is_unopposed(found.outlines.corners))
+
+
+def in_context(found: Candidates) -> Candidates:
+    """Those that are no accident of others, with the support of their neighbours."""
     for is_accidental in _is_shade, _is_block:
         parent = parents(quads.as_places(found.outlines.corners))
         found = taken(found, ~is_accidental(found, parent))
@@ -70,7 +74,7 @@ def _is_block(found: Candidates, parent: Ints) -> Bools:
     return runs_on & (inner > 0) & (cut > np.sqrt(inner) / 2)
 
 
-def _is_unopposed(corners: Complex) -> Bools:
+def is_unopposed(corners: Complex) -> Bools:
     """Whether no earlier one that is kept is much the same, or crosses it."""
     centres, area = corners.mean(axis=1), quads.areas(corners)
     radius = np.abs(corners - centres[:, None]).max(axis=1)

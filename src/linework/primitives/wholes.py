@@ -13,7 +13,7 @@ from linework.arrays import Complex, Floats, Ints
 from linework.evidence.filters import smooth
 from linework.evidence.sampling import interpolate
 from linework.primitives.chains import Contours
-from linework.primitives.patterns import TURN
+from linework.primitives.patterns import RADIUS, TURN
 from linework.primitives.votes import sum_rows
 
 #: A picture has this many samples across, and reaches this many radii from its blob's middle.
@@ -75,6 +75,8 @@ class Blobs(NamedTuple):
         if not len(blob):
             return 0
         nearest = blob[gap.argmin()]
+        # Far from its middle, a click on a large blob means that place, such as a notch.
+        is_central &= np.hypot(*(position - self.middle).T) < max(RADIUS, 2 * gap.min())
         encloses = (np.abs(position - self.middle) < self.half).all(axis=1)
         encloses &= self.are_outlines & (radius < OUTLINE_PER_EYE * radius[nearest])
         is_close = (blob == nearest) | (encloses[blob] & (gap < CLOSE * radius[blob]))
