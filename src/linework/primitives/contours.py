@@ -180,7 +180,9 @@ def _strokes(
     ink -= np.median(ink[::3, ::3])
     if threshold is None:
         noise = np.median(smoothed.noise) / np.sqrt(1 + 4 * np.pi * smoothed.variance)
-        least = max(FAINTEST_STROKE * _otsu(ink[::3, ::3]), 4 * noise, 1e-3)
+        # Sparsely, so that a blurred hot pixel counts as few; a mask has none, and is not blurred.
+        sampled = ink if plane.two_valued else ink[::3, ::3]
+        least = max(FAINTEST_STROKE * _otsu(sampled), 4 * noise, 1e-3)
         threshold = float(sign * least * _unit(plane))
     least = min(abs(threshold) / _unit(plane), 4)
     # Each stroke down to half its own height.
