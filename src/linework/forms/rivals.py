@@ -40,7 +40,8 @@ def unopposed(found: Candidates) -> Candidates:
 
 def in_context(found: Candidates) -> Candidates:
     """Those that are no accident of others, with the support of their neighbours."""
-    for is_accidental in _is_shade, _is_block:
+    # Twice, since blocks hide some of the cells' neighbours.
+    for is_accidental in _is_shade, _is_block, _is_block:
         parent = parents(quads.as_places(found.outlines.corners))
         found = taken(found, ~is_accidental(found, parent))
     pairs = like_neighbours(quads.as_places(found.outlines.corners))
@@ -71,7 +72,7 @@ def _is_block(found: Candidates, parent: Ints) -> Bools:
         cut[list(around[one] ^ around[other])] += 1
     runs_on = (found.sides.runs_on > 0.5).sum(axis=(1, 2)) >= 2
     # A block of n by n cells has about 2 n n links within it, and n across a side.
-    return runs_on & (inner > 0) & (cut > np.sqrt(inner) / 2)
+    return runs_on & (cut > np.sqrt(inner) / 2)
 
 
 def is_unopposed(corners: Complex) -> Bools:
