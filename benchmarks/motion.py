@@ -82,7 +82,7 @@ def traced(image, truth, tolerance):
 
 def drawn_kymographs(first):
     for name in "one way", "both ways":
-        scenes = (path_scenes.kymograph(s, name == "both ways") for s in range(first, first + 8))
+        scenes = (path_scenes.kymograph(s, name == "both ways") for s in range(first, first + 32))
         total = sum((traced(*scene) for scene in scenes), Comparison())
         yield Row(f"kymographs, {name}: F1 of whole tracks", total.f1)
 
