@@ -56,6 +56,8 @@ class Line:
     source: int
     is_mended: bool
     is_cut: bool
+    usual: float
+    """The median length of its track's found lines."""
     is_carried: bool = False
 
     @cached_property
@@ -96,7 +98,9 @@ def carried(
     frame, paths, track, source, is_mended = tracked
     cut = Sightings.of(frame, paths, shape).cut.any(axis=1)
     frames = defaultdict[int, Frame](dict)
-    columns: Any = frame, track, paths, paths.lengths(), widths[source], source, is_mended, cut
+    lengths = paths.lengths()
+    usual = measure.group_medians(lengths[~is_mended], track[~is_mended], len(flexes))[track]
+    columns: Any = frame, track, paths, lengths, widths[source], source, is_mended, cut, usual
     for line in map(Line, *columns):
         frames[line.frame][line.track] = line
     for step in 1, -1:
@@ -175,21 +179,17 @@ def _put(last: Line, path: Floats, frame: int, before: Frame, now: Frame) -> Non
     others: list[Line] = []
     for line in _near(new, now):
         was_apart = line.track in before and _share_on(before[line.track], [last]) < 0.5
-        (others if was_apart else pieces).append(line)
+        is_merger = was_apart and line.length > 1.5 * before[line.track].length
+        (others if was_apart and not is_merger else pieces).append(line)
     if _share_on(new, others) > 0.5:
         return
     pieces = [line for line in pieces if line.track == last.track or _share_on(line, [new]) > 0.5]
-    if any(
-        line.length > (1 + 2 * _SHORT) * length
-        and line.track != last.track
-        and (line.is_carried or not line.is_mended)
-        for line in pieces
-    ):
+    if any(line.usual > (1 + 2 * _SHORT) * length and line.track != last.track for line in pieces):
         return  # It was itself a piece of that one.
     for line in pieces:
         del now[line.track]
         if not line.is_mended and min(_share_on(new, [line]), _share_on(line, [new])) > 1 - _SHORT:
-            new = replace(line, track=last.track)
+            new = replace(line, track=last.track, usual=last.usual)
     now[last.track] = new
 
 

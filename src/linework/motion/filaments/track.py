@@ -18,12 +18,14 @@ from linework.motion.filaments.carrying import Tracked, carried, flexing
 from linework.motion.filaments.drift import measure_drift
 from linework.motion.filaments.kinematics import frames_apart, measure_motion
 from linework.motion.filaments.mending import mend, steadied, without_rivals
-from linework.motion.filaments.sightings import Sightings, against_their_track
+from linework.motion.filaments.sightings import Sightings, against_their_track, steps
 from linework.motion.kymographs.make import check_time_axis
 from linework.paths import Paths
 
 MIN_FRAMES = 3
 _SAMPLE_FRAMES = 6
+#: What is found in less than this share of its frames is dirt that noise now and then completes.
+_LEAST_SEEN = 1 / 3
 VELOCITIES = "speed", "tail_velocity", "head_velocity"
 MAX_LINES = 2_000_000
 #: Long tracks are joined first; the pieces and mergers that they explain then compete no more.
@@ -162,7 +164,10 @@ def _linked(seen: Sightings, min_frames: int) -> tuple[Tracked, Bools]:
         seen, kept = seen.take(good), kept[good]
         track = np.unique(track[good], return_inverse=True)[1]
         seen = seen.reversed(against_their_track(seen, track))
-    lasts = np.bincount(track)[track] >= min_frames
+    count, span = np.bincount(track), np.zeros(track.max(initial=-1) + 1)
+    earlier, later = steps(seen, track)
+    np.add.at(span, track[later], seen.frame[later] - seen.frame[earlier])
+    lasts = ((count >= min_frames) & (count > _LEAST_SEEN * span))[track]
     seen, kept, track = seen.take(lasts), kept[lasts], track[lasts]
     flexes = flexing(seen, track)
     seen = steadied(seen, track, ~flexes)
