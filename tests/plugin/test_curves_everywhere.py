@@ -50,6 +50,18 @@ def test_long_curves_and_the_ring_are_whole_across_tiles():
     assert linework.measure.is_ring(tiled.paths).sum() == 1
 
 
+@pytest.mark.parametrize("settings", [{"straight": True}, {"kind": "edge"}])
+def test_straight_lines_do_not_bend_where_tiles_meet(settings):
+    rows, cols = np.mgrid[:256, :768]
+    across = rows - 100 - (cols - 384) ** 2 / 9000
+    arc = np.tanh(across) if "kind" in settings else np.exp(-(across**2) / 4)
+    arc += np.random.default_rng(0).normal(0, 0.02, arc.shape)
+    paths = stacks.line_run(arc, tile_size=128, **settings).finish().paths
+    assert set(paths.counts) == {2}
+    rows, cols = paths.resampled(8).vertices.T
+    assert abs(rows - 100 - (cols - 384) ** 2 / 9000).max() < 5
+
+
 def test_the_preview_follows_the_straight_setting(viewer, qtbot, finish):
     viewer.add_image(PIXELS)
     dock = DetectLines(viewer)

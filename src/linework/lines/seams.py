@@ -24,6 +24,8 @@ SIDEWAYS_PIXELS = 2.0
 SIDEWAYS_WIDTHS = 0.35
 # Long objects may be slightly bent, so the fits of their halves part in step with their length.
 SIDEWAYS_LENGTHS = 0.004
+# Where straight lines are asked for, one may bend by this many times as much before it is cut.
+STRAIGHT_SLACKS = 2
 
 
 class TileLines(NamedTuple):
@@ -52,7 +54,7 @@ def join_tiles(
     """The whole's paths, and their features as means over the pieces.
 
     ``significance`` is that of the strongest piece. Geometric features are the caller's to renew.
-    With ``straight`` no path bends at a seam. ``spacing`` is the unit of ``width``, if not pixels.
+    With ``straight`` a bend is cut into chords. ``spacing`` is the unit of ``width``, if not px.
     """
     owned = np.array([tile.owned for tile in tiles], float)
     trusted = owned + TRUSTED * (np.array([tile.seen for tile in tiles]) - owned)
@@ -86,10 +88,13 @@ def join_tiles(
         shared = len(mine) > 1 and near_home[mine].any()
         if shared or at_home[mine].sum() >= lengths[mine].sum() / 2:
             parts = Paths.of([pieces[piece] for piece in mine])
-            courses.append(_course(parts, one, np.inf if straight else slack[source[mine]].max()))
-            sources.append(source[mine])
+            allowed = slack[source[mine]].max() * (STRAIGHT_SLACKS if straight else 1)
+            course = _course(parts, one, allowed)
+            joined = _chords(course, allowed) if straight else [course]
+            courses += joined
+            sources += [source[mine]] * len(joined)
             # A piece speaks for the line where its tile has the full view; the rest breaks ties.
-            weights.append(at_home[mine] + 1e-3 * lengths[mine] + 1e-9)
+            weights += [at_home[mine] + 1e-3 * lengths[mine] + 1e-9] * len(joined)
     return Paths.of(courses, paths.ndim), _pooled(features, sources, np.concatenate(weights))
 
 
@@ -149,6 +154,11 @@ def _course(pieces: Paths, one: _Object, slack: float) -> Floats:
         if sideways <= slack:
             return line
     return _spliced(pieces, one)
+
+
+def _chords(course: Floats, slack: float) -> list[Floats]:
+    corners = course[Paths.of([course]).corners(slack)]
+    return list(np.stack([corners[:-1], corners[1:]], axis=1))
 
 
 def _major_axis(ends: Floats) -> tuple[Floats, float]:

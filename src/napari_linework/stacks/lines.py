@@ -110,7 +110,8 @@ def _margin(settings: Settings, least: int = MARGIN) -> int:
 def _join(
     tiles: Sequence[TileLines], settings: Settings, spacing: Any = None
 ) -> tuple[Paths, Features]:
-    paths, features = join_tiles(tiles, spacing=spacing)
+    straight = settings["straight"] or settings["kind"] == "edge"
+    paths, features = join_tiles(tiles, straight=straight, spacing=spacing)
     features |= measure.describe(paths, paths.ndim, spacing)
     kept = paths.lengths() >= (settings["min_length"] or 0)
     return paths[kept], {name: values[kept] for name, values in features.items()}
