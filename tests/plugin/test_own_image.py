@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 import napari_linework as nl
 from napari_linework.cli import app
+from napari_linework.layers.calibration import use_file_pixel_size
 from napari_linework.layers.live import image_of
 from napari_linework.widgets.measure import MeasureLines
 
@@ -98,6 +99,22 @@ def test_a_missing_image_is_offered_after_its_folder_has_moved(viewer, dock, fin
     finish(dock)
     assert viewer.layers[0] is dock.image.value is image_of(lines)
     assert list(viewer.layers[0].scale) == [5, 5]
+
+
+@pytest.mark.parametrize("opened", ["before", "by the button"])
+def test_a_size_that_was_typed_over_the_files_outlives_saving(
+    viewer, dock, finish, tmp_path, opened
+):
+    saved = saved_lines(viewer, write(tmp_path / "cell.tif", 0, 0.1), typed="0.5 µm")
+    if opened == "before":
+        use_file_pixel_size(*viewer.open(tmp_path / "cell.tif", plugin="napari"))
+    (lines,) = viewer.open(saved, plugin="napari-linework")
+    finish(dock)
+    if opened == "by the button":
+        dock.open_button.native.click()
+        finish(dock)
+    assert list(image_of(lines).scale) == list(lines.scale) == [0.5, 0.5]
+    assert np.allclose(lines.features["length"], 0.5 * lines.features["length_px"])
 
 
 def test_the_commands_lines_know_a_tiff_that_napari_shows_as_its_negative(viewer, tmp_path):

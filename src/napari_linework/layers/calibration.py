@@ -72,6 +72,15 @@ def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
     return space is not None
 
 
+def has_file_pixel_size(layer: Layer) -> bool:
+    """Whether the layer's pixel size is the one in its file."""
+    space = file_space(layer.source.path, shape_of(layer)) if layer.source.path else None
+    shown = Space.from_layer(layer)
+    return (
+        space is not None and space.units == shown.units and np.allclose(space.scale, shown.scale)
+    )
+
+
 def lay_on(labels: Layer | None, image: Layer | None) -> None:
     """Put Labels of bare pixels on an image of their size, which they were surely made from."""
     if not (isinstance(labels, Labels) and isinstance(image, Image | Labels) and is_bare(labels)):

@@ -14,7 +14,7 @@ from napari.utils.notifications import Notification, notification_manager
 
 from napari_linework.io.images import open_image
 from napari_linework.layers import convert
-from napari_linework.layers.calibration import is_bare, move_to, recalibrate
+from napari_linework.layers.calibration import has_file_pixel_size, is_bare, move_to, recalibrate
 from napari_linework.layers.live import image_of, live, release, unwrapped
 from napari_linework.layers.sections import show_sections
 from napari_linework.layers.source import pixels_of, shape_of, source_image
@@ -84,12 +84,18 @@ def lying_on(image: Layer, layers: Iterable[Layer]) -> list[Layer]:
 
 
 def reunite(layer: Layer, image: Layer, others: Iterable[Layer] = ()) -> None:
-    """Lay a result on its own image. One of bare pixels gets the result's pixel size."""
+    """Lay a result on its own image, which gets the result's pixel size if it is as it was opened.
+
+    That size may have been typed to correct the file's.
+    """
     saved, shown = Space.from_layer(layer), Space.from_layer(image)
-    if is_bare(image):
-        recalibrate(image, saved, [other for other in others if other is not layer])
+    others = [other for other in others if other is not layer]
+    disagree = not is_bare(layer) and not share_pixels(layer, image)
+    is_in_use = any(image_of(other) is image for other in others)
+    if is_bare(image) or (disagree and not is_in_use and has_file_pixel_size(image)):
+        recalibrate(image, saved, others)
     elif saved != shown:
-        if not is_bare(layer) and not share_pixels(layer, image):
+        if disagree:
             warnings.warn(
                 f"{layer.name!r} was saved with another pixel size or position than {image.name!r} "
                 "has now. It takes those of the image.",
@@ -112,6 +118,8 @@ def open_missing_image(layer: Layer, viewer: ViewerModel) -> None:
     if source is not None and source.path is not None and layer in viewer.layers:
         with layer_source(path=str(source.path)):
             image = Layer.create(*open_image(source.path, series=source.series).layer_data())
+        if not is_bare(layer) and image.ndim == layer.ndim:
+            move_to(image, Space.from_layer(layer))
         viewer.layers.insert(viewer.layers.index(layer), image)
         viewer.layers.selection.active = layer
 
