@@ -25,6 +25,10 @@ SAME_OBJECT = 3.0
 #: Two versions of a line are compared at this many places at most.
 PLACES = 256
 
+ByHand = dict[str, list[int]]
+#: In `Result.by_hand`, in place of the ids of typed rows: the whole column is the user's own.
+OWN_COLUMN: list[int] = []
+
 
 def identified(result: Result) -> Result:
     """The result with an id and an `origin` for each object that has none."""
@@ -47,24 +51,19 @@ def revised(known: Result, now: Result) -> tuple[Result, NDArray]:
 
     A line that was dragged off its object loses what had been read from the image there.
     """
-    if (
-        ID in now.features
-        and now.features.equals(known.features)
-        and not _differ(now.paths, known.paths).any()
-    ):
+    is_unmoved = len(now) == len(known) and not _differ(now.paths, known.paths).any()
+    if is_unmoved and ID in now.features and now.features.equals(known.features):
         return now, np.zeros(len(now), bool)
     features = now.features.copy()
     if ID in known.features and len(now) == len(known):
         if ID not in features:
             features[[ID, "origin"]] = known.features[[ID, "origin"]]
-        elif (features[ID] != known.features[ID]).any() and not _differ(
-            now.paths, known.paths
-        ).any():
+        elif is_unmoved and (features[ID] != known.features[ID]).any():
             _refuse(ID, known)
             features[ID] = known.features[ID]
     if ID not in features or ID not in known.features:
         own = [name for name in features if name not in (*known.derived, "included")]
-        now = identified(replace(now, features=features, by_hand={name: [] for name in own}))
+        now = identified(replace(now, features=features, by_hand=dict.fromkeys(own, OWN_COLUMN)))
         return _with_ticks(now, ~included(now.features)), np.ones(len(now), bool)
 
     ids, new = _ids(features)
@@ -83,12 +82,9 @@ def revised(known: Result, now: Result) -> tuple[Result, NDArray]:
             old, dragged = known.paths[before[moved]], now.paths[moved]
             left[moved] = ~(_lies_along(dragged, old, reach) | _lies_along(old, dragged, reach))
         for name in features.columns.intersection([*READINGS, *CROSSING_READINGS]):
-            if by_hand.get(name) != []:
+            if by_hand.get(name) != OWN_COLUMN:
                 features[name] = np.where(left, np.nan, numbers(features, name))
-        gone = set(ids[left & kept].tolist())
-        for name in [name for name, typed in by_hand.items() if gone.intersection(typed)]:
-            if name in (*READINGS, "region") and (others := set(by_hand.pop(name)) - gone):
-                by_hand[name] = sorted(others)
+        by_hand = _without_typed_readings(by_hand, set(ids[left & kept].tolist()))
     origins = pd.Series(features.get("origin"), features.index, object)
     features["origin"] = origins.mask(moved & (origins == "found"), "edited").mask(new, "drawn")
 
@@ -104,12 +100,13 @@ def with_readings(result: Result, columns: Mapping[str, NDArray | None]) -> Resu
     for name, values in columns.items():
         typed = by_hand.get(name) if name in features else None
         if values is None:
-            features = features.drop(columns=[] if typed == [] else name, errors="ignore")
+            features = features.drop(columns=[] if typed == OWN_COLUMN else name, errors="ignore")
         elif typed:
             features[name] = np.where(features[ID].isin(typed), features[name], values)
         else:
-            if typed == [] and (features[name].notna() & (features[name] != values)).any():
-                features[f"{name}_original"], by_hand[f"{name}_original"] = features[name], []
+            if typed == OWN_COLUMN and (features[name].notna() & (features[name] != values)).any():
+                features[f"{name}_original"] = features[name]
+                by_hand[f"{name}_original"] = OWN_COLUMN
             features[name] = values
             by_hand.pop(name, None)
     return replace(result, features=features, by_hand=by_hand)
@@ -132,19 +129,28 @@ def _with_ticks(result: Result, toggled: NDArray) -> Result:
     return replace(result, ticked=ticked) if len(features) else result
 
 
-def _typed(known: Result, now: pd.DataFrame, before: pd.DataFrame) -> dict[str, list[int]]:
+def _typed(known: Result, now: pd.DataFrame, before: pd.DataFrame) -> ByHand:
     """`Result.by_hand`, from two tables of the same objects. A computed column takes no typing."""
     by_hand = dict(known.by_hand)
     for name in now.columns.union(before.columns, sort=False).drop("included", errors="ignore"):
         if name not in now or name not in before:
-            by_hand |= {} if name in known.derived else {name: []}
-        elif by_hand.get(name) != [] and not now[name].array.equals(before[name].array):
+            by_hand |= {} if name in known.derived else {name: OWN_COLUMN}
+        elif by_hand.get(name) != OWN_COLUMN and not now[name].array.equals(before[name].array):
             new, old = (table[name].to_numpy(object, na_value=None) for table in (now, before))
             ids = now[ID][new != old].tolist()
             if ids and name in known.derived:
                 _refuse(name, known)
             elif ids:
                 by_hand[name] = sorted({*by_hand.get(name, ()), *ids})
+    return by_hand
+
+
+def _without_typed_readings(by_hand: ByHand, gone: set[int]) -> ByHand:
+    """What was typed over a reading goes with it, when these objects are dragged away."""
+    by_hand = dict(by_hand)
+    for name in (*READINGS, "region"):
+        if gone.intersection(by_hand.get(name, ())) and (others := set(by_hand.pop(name)) - gone):
+            by_hand[name] = sorted(others)
     return by_hand
 
 

@@ -34,7 +34,8 @@ class History:
         """Add an edit. What was undone before it can no longer be redone."""
         self.done.append(step)
         self.undone.clear()
-        del self.done[: -np.clip(MAX_NUMBERS // (step.numbers + 1), 1, MAX_STEPS)]
+        kept = np.clip(MAX_NUMBERS // (step.numbers + 1), 1, MAX_STEPS)
+        del self.done[:-kept]
 
     def travel(self, now: Result, *, back: bool) -> tuple[Result, NDArray, bool] | None:
         """Undo or redo a step, if there is one.

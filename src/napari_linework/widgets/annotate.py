@@ -23,8 +23,8 @@ from napari_linework.widgets.annotate_tools import TOOLS, Mouse
 from napari_linework.widgets.base import Dock, More, column, plain_label, row
 from napari_linework.widgets.keys import Keys
 
-#: A doubtful place is shown with at least so many pixels around it.
-VIEW_PIXELS = 200
+#: The view of a doubt spans at least so many pixels, and so many times the line's length.
+VIEW_PIXELS, VIEW_LENGTHS = 200, 1.5
 MARKS_DELAY_MS = 30
 START = "Choose One click or Trace to add a line, and Select to correct one."
 
@@ -161,8 +161,9 @@ class AnnotateLines(Dock):
         if doubt is None:
             lines.selected_data, self.status.value = set(), "No more doubtful lines."
             return
-        whole = 1.5 * record.paths.lengths()[doubt.rows[0]] * (len(doubt.rows) == 1)
-        view.centre_on(lines, self.viewer, doubt.place, max(whole, VIEW_PIXELS))
+        # One line is shown whole; of a pair, only the place where they meet.
+        length = record.paths.lengths()[doubt.rows[0]] if len(doubt.rows) == 1 else 0
+        view.centre_on(lines, self.viewer, doubt.place, max(VIEW_LENGTHS * length, VIEW_PIXELS))
         lines.selected_data = set(doubt.rows)
         self.status.value = f"{doubt.reason} {waiting:,} more to see."
 

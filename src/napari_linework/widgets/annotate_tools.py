@@ -58,11 +58,8 @@ class Mouse:
         """napari calls this on a press, and resumes it on each move and on the release."""
         if self.tool is None or event.button not in (LEFT, RIGHT):
             return
-        start, position, is_left = (
-            np.array(event.pos),
-            np.array(event.position),
-            event.button == LEFT,
-        )
+        start, position = np.array(event.pos), np.array(event.position)
+        is_left = event.button == LEFT
         hit, camera = None, self._viewer.scene.camera
         if is_left and self.tool in ("Select", "Split"):
             with self._desk.acting():

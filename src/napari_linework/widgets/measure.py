@@ -143,11 +143,8 @@ class MeasureLines(Dock):
             self._later.start()  # It may be the lines' own.
 
     def _take_up_typing(self) -> None:
-        record = None if self._layer is None else convert.record_of(self._layer)
-        if record is None or len(record) != len(self.table):  # A shape may be half drawn.
-            return
-        if not record.features.equals(self.table):
-            live(self._layer).update()
+        if self._layer is not None and convert.holds(self._layer):
+            live(self._layer).catch_up()
 
     def _open_image(self) -> None:
         with self.reporting():
