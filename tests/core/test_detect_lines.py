@@ -4,12 +4,23 @@ import numpy as np
 import pytest
 from cases import strokes
 from scenes import line_scenes
+from scenes.path_score import chords
 from scipy import ndimage
 from skimage import draw
 
 import linework
 
 SLANTED = [[[40, 30], [200, 220]]]
+LEAST_F1 = {
+    "dotted": 0.97,
+    "filaments-snr8": 0.98,
+    "filaments-snr3": 0.96,
+    "filaments-snr1.5": 0.93,
+    "speckled": 0.88,
+    "rods": 0.96,
+    "polygons-noise3": 0.98,
+    "polygons-noise20": 0.97,
+}
 
 
 def noisy(image, sd=0.05):
@@ -190,10 +201,9 @@ def test_a_step_is_no_ridge_and_a_line_has_no_dark_sides():
 @pytest.mark.parametrize("name", line_scenes.IMAGE_SCENES)
 def test_realistic_scenes_need_no_settings(name):
     scenes = [line_scenes.IMAGE_SCENES[name](seed) for seed in (900, 901, 902)]
-    # The scenes' truth leaves out slight bends.
-    found = [linework.detect_lines(scene.data, straight=True).segments for scene in scenes]
+    found = [chords(linework.detect_lines(scene.data).paths) for scene in scenes]
     scores = [line_scenes.score(ends, s.truth) for ends, s in zip(found, scenes, strict=True)]
-    assert np.mean([score.f1 for score in scores]) > 0.85
+    assert np.mean([score.f1 for score in scores]) > LEAST_F1[name]
     assert np.mean([score.end_error for score in scores]) < 1.5
 
 

@@ -6,6 +6,7 @@ from cases import strokes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from sketches import ink, noisy
 
 import linework
 
@@ -23,13 +24,16 @@ any_settings = st.fixed_dictionaries(
         "min_length": st.floats(0, 50),
         "max_gap": st.floats(0, 500),
         "sensitivity": st.floats(0, 1),
+        "straight": st.booleans(),
     },
 )
 
 
 def assert_valid(lines, shape):
     assert lines.segments.shape == (len(lines), 2, len(shape))
-    assert (lines.segments >= -0.501).all() and (lines.segments <= np.array(shape) - 0.499).all()
+    vertices = lines.paths.vertices
+    assert (vertices >= -0.501).all() and (vertices <= np.array(shape) - 0.499).all()
+    assert not lines.settings["straight"] or (lines.paths.counts == 2).all()
     for name, column in lines.features.items():
         assert column.shape == (len(lines),)
         assert not np.isnan(column).any(), name
@@ -62,6 +66,33 @@ def test_any_strokes_give_a_valid_result(segments, width, noise, chosen):
     segments[:, 1] += 0.001
     image = strokes(segments, width, (70, 90)) + np.random.default_rng(0).normal(0, noise, (70, 90))
     assert_valid(linework.detect_lines(image, **chosen), image.shape)
+
+
+@settings(quick, max_examples=25)
+@given(
+    st.integers(0, 999), st.sampled_from([(70, 90), (20, 30, 36)]), st.floats(1, 9), any_settings
+)
+def test_any_curves_give_a_valid_result_and_can_be_measured(seed, shape, width, chosen):
+    rng, volume = np.random.default_rng(seed), len(shape) == 3
+    steps = rng.normal(0, rng.uniform(0.1, 1), (3, 30, len(shape))).cumsum(axis=1)
+    paths = rng.uniform(0, shape, (3, 1, len(shape))) + steps.cumsum(axis=1)
+    image = noisy(ink(paths, width, shape), rng.choice([0, 0.1]))
+    if volume:
+        chosen |= {
+            "kind": chosen["kind"].replace("edge", "auto"),
+            "spacing": rng.uniform(0.1, 3, 3),
+        }
+    assert_valid(linework.detect_lines(image, volume=volume, **chosen), shape)
+    widths = linework.measure_profiles(image, paths)["width"]
+    assert widths.shape == (3,) and not (widths <= 0).any()
+
+
+@settings(quick, max_examples=60)
+@given(st.data(), real_dtypes, arrays.array_shapes(min_dims=3, max_dims=4, min_side=0, max_side=9))
+def test_any_volume_gives_a_valid_result(data, dtype, shape):
+    image = data.draw(arrays.arrays(dtype, shape))
+    mask = data.draw(st.none() | arrays.arrays(bool, shape[-3:]))
+    assert_valid(linework.detect_lines(image, volume=True, mask=mask, rgb=False), shape)
 
 
 def test_the_costliest_patterns_have_the_right_answer():
