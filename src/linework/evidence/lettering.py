@@ -94,7 +94,9 @@ def _bars(darkness: Floats, calm: float) -> list[tuple[int, ...]]:
         inside = rows.start > 0 and rows.stop < len(darkness)
         if inside and 3 * tall < wide < 0.7 * darkness.shape[1]:
             noise = np.median(np.abs(np.diff(darkness[rows.start + tall // 2, cols])))
-            if noise < calm and (labels[rows, cols] == number).mean() > 0.9:
+            full = (labels[rows, cols] == number).mean(axis=1) > 0.9
+            # Scaling the figure may have frayed the outermost rows.
+            if noise < calm and full.any() and full[1:-1].all():
                 bars.append((rows.start, rows.stop, cols.start, cols.stop))
     return bars
 

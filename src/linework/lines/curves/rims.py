@@ -26,16 +26,16 @@ def widened(strands: Strands) -> Strands:
         return strands
     step = (strands.breadth / _SAMPLES).astype(np.float32)
     places, tangents = strands.spread(_STATIONS)
-    across = np.arange(2 * _RIM[-1] + 1, dtype=np.float32)[:, None, None, None]
+    across = np.arange(_RIM[-1] + 2 * _SAMPLES, dtype=np.float32)[:, None, None, None]
     across = across * np.array([1, -1], np.float32)[:, None, None] * step
     # Both ways from the strand: (distance, way, station, strand).
     strip = strands.sample(slice(None), places[:, None, None] + across * normals(tangents)[:, None])
     ahead = middle_half(np.moveaxis(strip, 2, 0))
     behind = ahead[:, ::-1]
 
-    # More crests outside are a row of objects, and raise the ground.
-    outside = behind[_RIM], behind[_RIM * 3 // 2], ahead[_RIM + _SAMPLES * 3 // 2], ahead[2 * _RIM]
-    ground = np.maximum.reduce(outside)
+    # In a row of objects the gaps outside are as high as the one inside, which then counts as none.
+    beyond = np.lib.stride_tricks.sliding_window_view(ahead, 2 * _SAMPLES, axis=0).min(axis=-1)
+    ground = np.maximum(np.minimum.accumulate(behind)[_RIM], beyond[_RIM])
     own, other = ahead[0] - ground, ahead[_RIM] - ground
     inside = np.minimum.accumulate(ahead)[_RIM] - ground
     tails = (own + other) * 0.5 ** (_RIM[:, None, None] / _SAMPLES) ** 2
