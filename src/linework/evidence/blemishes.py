@@ -38,7 +38,14 @@ def without_hot_pixels(plane: Plane) -> Plane | None:
         return None
     values = values.copy()
     values.put(wild[lone], middle[lone])
-    return plane._replace(values=values)
+    # They had set the range, too.
+    least, extent = float(values.min()), float(np.ptp(values))
+    return plane._replace(
+        values=(values - least) / extent,
+        span=plane.span * extent,
+        step=plane.step / extent,
+        low=plane.low + least * plane.span,
+    )
 
 
 def without_scan_lines(plane: Plane) -> Plane | None:

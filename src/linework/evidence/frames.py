@@ -12,6 +12,8 @@ _NOISY = 5
 #: Compression leaves a flat area within this share of the range.
 _RINGING = 0.012
 _SAMPLE = 128
+#: The specimen is judged by so many rows, the first of which has this share of the fullest.
+_ROWS, _CUT_OFF = 8, 0.6
 #: An info bar takes at most this share of the height.
 _WIDEST_BAR = 0.35
 
@@ -32,28 +34,34 @@ def margins(plane: Plane) -> tuple[tuple[slice, ...], bool]:
 
 def _depth(rows: Floats, may_be_marked: bool) -> tuple[int, bool]:
     """How many of the first rows are a margin, and whether that has marks."""
-    stride = 1 + rows.shape[1] // _SAMPLE
-    first = rows[:3, ::stride]
-    value = np.sort(first, axis=None)[first.size // 2]
-    if (np.abs(first - value) <= _RINGING).mean() < _FLAT_ROW:
+    sample = rows[:, :: 1 + rows.shape[1] // _SAMPLE]
+    value = np.sort(sample[:3], axis=None)[sample[:3].size // 2]
+    if (np.abs(sample[:3] - value) <= _RINGING).mean() < _FLAT_ROW:
         return 0, False
-    sample = rows[:, ::stride]
-    share = (np.abs(sample - value) <= _RINGING).mean(axis=1)
-    exact = int((sample == value).all(axis=1).argmin())
-    padding = exact > 0 and (sample[exact] == value).mean() < _FLAT_ROW
-    depth = exact
-    if may_be_marked and not padding:
-        # The bar ends where the rows no longer keep coming back to its value.
-        depth = int((share - _SPECIMEN_ROW).cumsum()[: int(_WIDEST_BAR * len(rows))].argmax()) + 1
-    elif may_be_marked:
-        depth = exact
-    beyond = slice(depth, depth + 8)
-    abrupt = share[depth - 1] > _FLAT_ROW and share[beyond].mean() < _SPECIMEN_ROW
-    if not (padding or (abrupt and may_be_marked and depth >= 8)) or depth > len(rows) - 8:
-        return 0, False
-    inner = sample[beyond]
-    noisy = len(np.unique(inner)) > _NOISY and (np.diff(inner, axis=1) != 0).mean() > 0.3
-    return (depth, bool(share[:depth].min() < 0.98)) if noisy else (0, False)
+    depth = _padding(rows, value)
+    bar = _bar((np.abs(sample - value) <= _RINGING).mean(axis=1)) if may_be_marked else 0
+    marked = bar >= depth + _ROWS
+    depth = bar if marked else depth
+    inner = rows[depth : depth + _ROWS]
+    inner = inner[inner != value]
+    noisy = len(np.unique(inner)) > _NOISY and (np.diff(inner) != 0).mean() > 0.3
+    return (depth, marked) if noisy and 0 < depth < len(rows) - _ROWS else (0, False)
+
+
+def _padding(rows: Floats, value: float) -> int:
+    """Rows of one value, at which the specimen is cut off: an object's own side would curve."""
+    if (rows[0] != value).any():
+        return 0
+    filled = (rows != value).sum(axis=1)
+    depth = int((filled > 0).argmax())
+    return depth if filled[depth] > _CUT_OFF * filled[depth : depth + _ROWS].max() else 0
+
+
+def _bar(share: Floats) -> int:
+    """Rows that keep coming back to one value, of which each has this share, and end abruptly."""
+    depth = int((share - _SPECIMEN_ROW).cumsum()[: int(_WIDEST_BAR * len(share))].argmax()) + 1
+    abrupt = share[depth - 1] > _FLAT_ROW and share[depth : depth + _ROWS].mean() < _SPECIMEN_ROW
+    return depth if abrupt else 0
 
 
 def wedges(plane: Plane) -> Bools | None:

@@ -92,12 +92,22 @@ def _bars(darkness: Floats, calm: float) -> list[tuple[int, ...]]:
     for number, (rows, cols) in enumerate(ndimage.find_objects(labels), 1):
         tall, wide = rows.stop - rows.start, cols.stop - cols.start
         inside = rows.start > 0 and rows.stop < len(darkness)
-        if inside and 3 * tall < wide < 0.7 * darkness.shape[1]:
-            noise = np.median(np.abs(np.diff(darkness[rows.start + tall // 2, cols])))
-            full = (labels[rows, cols] == number).mean(axis=1) > 0.9
-            # Scaling the figure may have frayed the outermost rows.
-            if noise < calm and full.any() and full[1:-1].all():
-                bars.append((rows.start, rows.stop, cols.start, cols.stop))
+        if not (inside and 3 * tall < wide < 0.7 * darkness.shape[1]):
+            continue
+        middle = darkness[rows.start + tall // 2, cols]
+        solid = middle.mean() > 1 - _INK and np.median(np.abs(np.diff(middle))) < calm
+        beside = darkness[
+            np.clip([rows.start - _RIM, rows.stop + _RIM - 1], 0, len(darkness) - 1), cols
+        ]
+        full = (labels[rows, cols] == number).mean(axis=1) > 0.9
+        # Scaling the figure may have frayed the outermost rows.
+        if (
+            solid
+            and beside.mean(axis=1).max() < 0.4
+            and full.any()
+            and full[1 + tall // 8 : -1 - tall // 8].all()
+        ):
+            bars.append((rows.start, rows.stop, cols.start, cols.stop))
     return bars
 
 

@@ -59,7 +59,7 @@ class Pyramid:
         """For each noise cell of a level, the sd of white noise in that level's pixels."""
         if number not in self._noise:
             noise = self._roughness(number)
-            if number < 2 and self._crowded:
+            if number < 2 and self.crowded:
                 calm = _CALM_LEAD * _quantile(noise, 0.1)
                 noise = noise * np.minimum(calm / np.maximum(noise, 1e-30), 1) ** _CROWD_SHARE
             # Print and clutter are rough too, but the ground between them is not.
@@ -74,7 +74,7 @@ class Pyramid:
         return self._rough[number]
 
     @cached_property
-    def _crowded(self) -> bool:
+    def crowded(self) -> bool:
         """Whether the rough parts are specimen, such as a mesh of fibres, more than noise.
 
         Noise and grain average out on coarse levels, while a specimen has detail on all.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from linework.arrays import Bools
+from linework.arrays import Bools, Floats, Ints
 from linework.evidence import blemishes, frames
 from linework.evidence.lettering import lettering
 from linework.evidence.planes import Plane, fill_holes
@@ -22,24 +22,44 @@ _LEAST_SIDE = 32
 
 class Specimen(NamedTuple):
     plane: Plane
-    origin: tuple[int, ...]
+    origin: Ints
     """Where the plane starts in the image."""
+    direction: Ints
+    """For each axis, -1 if it runs against the image's."""
     left_out: list[str]
 
 
 def specimen(plane: Plane) -> Specimen:
-    origin = (0,) * plane.values.ndim
+    window = tuple(slice(0, size) for size in plane.values.shape)
     left_out: list[str] = []
-    if plane.two_valued:
-        return Specimen(plane, origin, left_out)
     framed = plane.values.ndim == 2 and min(plane.values.shape) >= _LEAST_SIDE
-    if framed:
+    if framed and not plane.two_valued:
         window, written = frames.margins(plane)
-        if (inner := plane.values[window]).size < plane.values.size:
-            valid = None if plane.valid is None else plane.valid[window]
-            plane = plane._replace(values=np.ascontiguousarray(inner), valid=valid)
-            origin = tuple(part.start for part in window)
+        if plane.values[window].size < plane.values.size:
             left_out.append("an info bar" if written else "a flat border")
+    direction = _direction(plane.values[window])
+    origin = np.where(direction > 0, *np.array([(w.start, w.stop - 1) for w in window]).T)
+    turned = tuple(slice(None, None, step) for step in direction)
+    plane = plane._replace(
+        values=np.ascontiguousarray(plane.values[window][turned]),
+        valid=None if plane.valid is None else np.ascontiguousarray(plane.valid[window][turned]),
+    )
+    if not plane.two_valued:
+        plane = _cleaned(plane, framed, left_out)
+    return Specimen(plane, origin, direction, left_out)
+
+
+def _direction(values: Floats) -> Ints:
+    """Each axis runs from the brighter half, so that a mirror image gives exactly the same lines.
+
+    The grids of the pyramid and of the noise start in a corner, and tip close decisions.
+    """
+    axes = range(values.ndim)
+    means = (values.mean(axis=tuple(a for a in axes if a != axis), dtype=float) for axis in axes)
+    return np.array([-1 if (m - m[::-1])[: len(m) // 2].sum() < -1e-6 else 1 for m in means])
+
+
+def _cleaned(plane: Plane, framed: bool, left_out: list[str]) -> Plane:
     for name, repair in _REPAIRS.items():
         if repaired := repair(plane):
             plane = repaired
@@ -53,7 +73,7 @@ def specimen(plane: Plane) -> Specimen:
         if covered is not None:
             plane = _without(plane, covered)
             left_out += names
-    return Specimen(without_shading(plane) or plane, origin, left_out)
+    return without_shading(plane) or plane
 
 
 def _without(plane: Plane, covered: Bools) -> Plane:

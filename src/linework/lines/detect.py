@@ -217,9 +217,10 @@ def _find(source: Source, settings: LineSettings, voxel: Floats | None) -> Measu
 def _placed(lines: Measured, index: tuple[int, ...], source: Source) -> Measured:
     """In the image's coordinates and gray values, and the most significant first."""
     lines = lines.take(np.argsort(-lines.significance, kind="stable"))
+    paths = lines.paths.moved(source.origin + source.direction * lines.paths.vertices)
     # From left to right, and upright lines from the top.
-    start, end = lines.paths.ends.swapaxes(0, 1)
-    paths = lines.paths.reversed((end - start) @ 1e-6 ** np.arange(start.shape[1])[::-1] < 0)
+    start, end = paths.ends.swapaxes(0, 1)
+    paths = paths.reversed((end - start) @ 1e-6 ** np.arange(start.shape[1])[::-1] < 0)
     leading = np.broadcast_to(np.array(index, float), (len(paths.vertices), len(index)))
-    paths = paths.moved(np.hstack([leading, paths.vertices + source.origin]))
+    paths = paths.moved(np.hstack([leading, paths.vertices]))
     return lines._replace(paths=paths, contrast=lines.contrast.astype(float) * source.plane.span)

@@ -10,7 +10,7 @@ from linework.arrays import Floats
 from linework.evidence.planes import planes
 from linework.evidence.pyramid import Pyramid
 from linework.lines.curves import profiles, validation
-from linework.lines.curves.appraisal import appraised
+from linework.lines.curves.appraisal import Habit, appraised
 from linework.lines.curves.centring import centred
 from linework.lines.curves.strands import Strands
 from linework.lines.settings import Kind, LineSettings, Width
@@ -20,7 +20,7 @@ from linework.paths import Paths
 #: Fewer standard deviations than this are no object at all.
 _SIGNIFICANCE = 3
 #: A drawn path is trusted to bend as its object does, so it is only moved as a whole stretch.
-_USUAL_BEND = 1e-3
+_STIFF = Habit(bend=1e-3)
 _PLACES = np.linspace(0, 1, 9)
 
 
@@ -65,9 +65,9 @@ def _tried(drawn: Strands) -> tuple[Floats, profiles.Profile]:
     """How good an object of about this width lies under each line, and its profile."""
     strands = drawn
     for _ in range(2):
-        fit = centred(appraised(strands.evened(), _USUAL_BEND)[0])
+        fit = centred(appraised(strands.evened(), _STIFF)[0])
         strands = fit.strands
-    strands, drops = appraised(strands, _USUAL_BEND)
+    strands, drops = appraised(strands, _STIFF)
     seen = profiles.measured(strands)
     line, place = ragged.runs(np.full(len(drawn), len(_PLACES)))
     before, after = (

@@ -18,7 +18,7 @@ _ROOM_ALONG, _ROOM_ACROSS = 12, 3
 
 class Source:
     def __init__(self, plane: Plane) -> None:
-        self.plane, self.origin, self.left_out = specimen(plane)
+        self.plane, self.origin, self.direction, self.left_out = specimen(plane)
         self.pyramid = Pyramid(self.plane)
         self._both: Fragments | None = None
 

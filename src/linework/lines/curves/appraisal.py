@@ -1,5 +1,7 @@
 """How high, how noisy and how bent each strand is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from linework.arrays import Floats, middle_half, weighted_median
@@ -10,18 +12,37 @@ from linework.lines.curves.strands import Strands
 STATIONS = 32
 #: Averaging along a line leaves the coarse part of the noise, so the next level has most say.
 _COARSER_SAY = 0.8
-#: A strand's own bend is read over so many vertices, and the image's usual one over so many.
-_OWN_SPAN, _USUAL_SPAN = 4, 7
+#: Among crowded fibres, that level shows mostly the neighbours.
+_CROWDED_SAY = 0.2
+#: Fibres are crowded where they have this much length for each pixel of the image.
+_CROWDED = 0.03
+#: A strand's own bend is read over so many vertices. The image's usual one is read over the first
+#: of these spans that fits into this share of its objects.
+_OWN_SPAN, _USUAL_SPANS, _ENOUGH = 4, (7, 5, 3), 0.05
 #: The sd of a curvature over its median size.
 _SD_PER_MEDIAN = 1.4
 _SHARES = np.linspace(0.1, 0.9, 12)[:, None]
 
 
-def appraised(strands: Strands, usual_bend: float) -> tuple[Strands, Floats]:
+class Habit(NamedTuple):
+    """What the objects of one image have in common."""
+
+    bend: float
+    """The sd of their curvature."""
+    crowded: bool = False
+
+
+def habit(strands: Strands) -> Habit:
+    density = strands.length.sum() / strands.pyramid.plane.values.size
+    return Habit(_usual_bend(strands), density > _CROWDED and strands.pyramid.crowded)
+
+
+def appraised(strands: Strands, usual: Habit) -> tuple[Strands, Floats]:
     """With their traits read from the image; also their (flanks, stations, strands) drops."""
     places, tangents = strands.spread(STATIONS)
     drops = strands.read(slice(None), places, tangents, exact=True).drops
-    white = strands.pyramid.noise_along(strands.level, places[:, 4::8], _COARSER_SAY).mean(axis=0)
+    say = _CROWDED_SAY if usual.crowded else _COARSER_SAY
+    white = strands.pyramid.noise_along(strands.level, places[:, 4::8], say).mean(axis=0)
     strands = strands.having(
         height=np.maximum(middle_half(drops.mean(axis=0)), 1e-9),
         noise=white * filters.drop_gain(VARIANCE[strands.level]),
@@ -31,17 +52,16 @@ def appraised(strands: Strands, usual_bend: float) -> tuple[Strands, Floats]:
     some = paths.offsets[:-1] + (_SHARES * paths.counts).astype(np.intp)
     excess = middle_half(strands.turns(_OWN_SPAN)[some]) ** 2 - (2 * strands.scatter / chord) ** 2
     own = _SD_PER_MEDIAN * np.sqrt(excess.clip(0)) / chord
-    return strands.having(bend=np.maximum(own, usual_bend)), drops
+    return strands.having(bend=np.maximum(own, usual.bend)), drops
 
 
-def usual_bend(strands: Strands) -> float:
-    """The sd of the objects' curvature, from the stretches that are long enough to tell."""
-    inner = strands.paths.inner(_USUAL_SPAN)
-    strand = strands.paths.owner[inner]
-    if len(strand) == 0:
-        return 0.1 / strands.breadth.max(initial=1)
-    bends = strands.turns(_USUAL_SPAN)[inner] / (_USUAL_SPAN * strands.step[strand])
-    # Faint strands, which may be noise, have less say.
-    height = strands.traits.height[strand]
-    weight = np.minimum(height, weighted_median(height, height**0))
-    return max(_SD_PER_MEDIAN * weighted_median(bends, weight), 1e-4)
+def _usual_bend(strands: Strands) -> float:
+    """From the stretches that are long enough to tell."""
+    owner = strands.paths.owner
+    say = (strands.traits.height**2 * strands.width * strands.step)[owner]
+    for span in _USUAL_SPANS:
+        inner = strands.paths.inner(span)
+        if say[inner].sum() > _ENOUGH * say.sum():
+            bends = strands.turns(span) / (span * strands.step[owner])
+            return max(_SD_PER_MEDIAN * weighted_median(bends[inner], say[inner]), 1e-4)
+    return 0.1 / strands.breadth.max(initial=1)

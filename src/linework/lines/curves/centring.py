@@ -23,7 +23,7 @@ _TINY = 1e-12
 #: A vertex that is seen this share of the breadth off the course may belong to something else.
 _STRAY = 0.12
 #: The course is smoothed over at least and at most so many vertices.
-_SOFTEST, _STIFFEST = 1.6, 10
+_SOFTEST, _STIFFEST = 1.2, 10
 
 
 class Centred(NamedTuple):

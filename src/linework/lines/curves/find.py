@@ -4,8 +4,8 @@ import numpy as np
 
 from linework.arrays import Floats
 from linework.evidence.pyramid import Pyramid
-from linework.lines.curves import appraisal, cuts, profiles, rims, rivals, straightness, validation
-from linework.lines.curves.appraisal import appraised
+from linework.lines.curves import cuts, profiles, rims, rivals, straightness, validation
+from linework.lines.curves.appraisal import Habit, appraised, habit
 from linework.lines.curves.centring import centred
 from linework.lines.curves.ends import polished
 from linework.lines.curves.following import followed
@@ -39,10 +39,10 @@ def find_curves(
     if len(found.drop) == 0:
         return Measured.none(pyramid.ndim)
     strands = centred(proposed(pyramid, found)).strands.evened()
-    usual_bend = appraisal.usual_bend(strands)
-    strands = polished(_grown(appraised(strands, usual_bend)[0], usual_bend, settings))
+    usual = habit(strands)
+    strands = polished(_grown(appraised(strands, usual)[0], usual, settings))
     strands = strands.take(strands.length > _min_length(strands, settings))
-    strands, drops = appraised(strands, usual_bend)
+    strands, drops = appraised(strands, usual)
     objects, significance = validation.accepted(strands, drops, settings.strictness)
     strands, significance = strands.take(objects), significance[objects]
 
@@ -52,11 +52,11 @@ def find_curves(
     return _measured(strands, significance[origin], settings, voxel)
 
 
-def _grown(strands: Strands, usual_bend: float, settings: LineSettings) -> Strands:
+def _grown(strands: Strands, usual: Habit, settings: LineSettings) -> Strands:
     """Each round knows more of every object's course, and may undo the joins of the last."""
     for number, leniency in enumerate(_ROUNDS):
         if number:
-            strands, _ = appraised(strands.evened(), usual_bend)
+            strands, _ = appraised(strands.evened(), usual)
             merit = rivals.merits(strands, validation.strength(strands))
             strands, _ = rivals.unrivalled(strands, merit, _GROWING)
         strands, former = cuts.parted(strands)
@@ -64,7 +64,7 @@ def _grown(strands: Strands, usual_bend: float, settings: LineSettings) -> Stran
         needed = leniency * validation.NEEDED * settings.strictness
         strands = strands.take(validation.strength(strands) > needed)
         fit = centred(followed(strands, _longest_break(strands, settings)))
-        strands, origin = straightness.simplest(fit, usual_bend)
+        strands, origin = straightness.simplest(fit, usual.bend)
     return strands.take(fit.symmetry[origin] > _LEAST_SYMMETRY)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from linework import ragged
-from linework.arrays import Floats, Ints
+from linework.arrays import Floats, Ints, weighted_median
 from linework.lines.curves import chains
 from linework.lines.curves.strands import Strands, Traits
 from linework.lines.curves.tips import Tips, tips
@@ -19,7 +19,8 @@ from linework.vectors import across, dot, norm, unit
 
 #: A crossing at a shallow angle hides a strand for up to this many breadths.
 _REACH = 14
-_CHARGE = 2.3
+#: Each object is charged for, and the more the longer the objects are: then ends are rare.
+_CHARGE, _USUAL_ASPECT = 2.3, 20
 #: Pieces that were one before a junction cut them gain this much, and so join again by default.
 _FORMER = 1.0
 #: A curvature carries on into a break by this share, and changes there by this share of its sd.
@@ -41,6 +42,7 @@ def linked(strands: Strands, former: Ints, longest_break: Floats) -> Strands:
     tip = tips(strands)
     one, other = _candidates(strands, tip, longest_break)
     gain = _continuity(tip.take(one), tip.take(other), *strands.breadth[[one // 2, other // 2]])
+    gain += _charge(strands)
     one, other, gain = one[gain > 0], other[gain > 0], gain[gain > 0]
     gain -= _break_cost(strands, tip.take(one), tip.take(other), one // 2, longest_break)
     good = gain > 0
@@ -49,6 +51,14 @@ def linked(strands: Strands, former: Ints, longest_break: Floats) -> Strands:
     if len(gain) == 0:
         return strands
     return _joined(strands, tip, chains.match(one, other, gain, 2 * len(strands)))
+
+
+def _charge(strands: Strands) -> float:
+    if len(strands) == 0:
+        return _CHARGE
+    weight = strands.length * strands.traits.height**2 * strands.width
+    aspect = weighted_median(strands.length / strands.breadth, weight)
+    return _CHARGE + np.log(np.clip(aspect / _USUAL_ASPECT, 1 / 4, 4))
 
 
 def _candidates(strands: Strands, tip: Tips, longest_break: Floats) -> tuple[Ints, Ints]:
@@ -80,7 +90,7 @@ def _continuity(a: Tips, b: Tips, a_breadth: Floats, b_breadth: Floats) -> Float
     sideways = len(chord) - 1
     peak = sideways / 2 * np.log(a_breadth * b_breadth / (turn_variance * aside_variance))
     loss = (_FREEDOM + 2) / 2 * np.log1p(misfit / _FREEDOM) + 2 * np.log1p(unlike / 4)
-    return np.where(gap > -np.minimum(a_breadth, b_breadth), peak - loss + _CHARGE, -1)
+    return np.where(gap > -np.minimum(a_breadth, b_breadth), peak - loss, -np.inf)
 
 
 def _bridge(a: Tips, b: Tips, share: Floats) -> Floats:

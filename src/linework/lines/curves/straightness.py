@@ -15,7 +15,7 @@ _FLOOR, _FLOOR_WIDTHS = 0.3, 0.06
 #: The harmony that a bent course must gain for each vertex.
 _CHARGE = 0.2
 #: An elbow turns by so many radians, and by what the usual bend does along so many breadths.
-_ELBOW, _ELBOW_BREADTHS = 0.22, 2
+_ELBOW, _ELBOW_BREADTHS = 0.22, 5
 #: A straight piece may stray from its object by so many widths, or pixels, and of its length.
 _PIECE_WIDTHS, _PIECE_PIXELS, _PIECE_LENGTHS = 0.4, 1.5, 0.015
 _LONGEST_ALLOWANCE = 5
