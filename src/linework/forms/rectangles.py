@@ -60,7 +60,7 @@ def rectangles(plane: Plane) -> Instances:
         _refine(found, level)
     # The two edges of a rule, far apart at a coarse level, may now have come together.
     found = in_context(unopposed(found))
-    corners = _own_corners(found.outlines.corners, found.sides.seen, pyramid)
+    corners = _own_corners(found.outlines.corners, pyramid)
     vertices = meeting_on_rules(quads.as_places(corners), np.sign(found.sides.slope))
     # A small cell was found by both edges of its rules, and is only now seen to be one.
     kept = is_unopposed(quads.as_complex(vertices))
@@ -133,17 +133,17 @@ def _refine(found: Candidates, level: Level) -> None:
         whole[np.flatnonzero(chosen)[sharp]] = part
 
 
-def _own_corners(corners: Complex, seen: Bools, pyramid: list[Level]) -> Complex:
+def _own_corners(corners: Complex, pyramid: list[Level]) -> Complex:
     """The corners of large rectangles, each fitted to the nearest parts of its two sides."""
     ahead, behind = (CORNER_SHARE * (np.roll(corners, by, axis=1) - corners) for by in (-1, 1))
     reach = np.minimum(np.abs(ahead), np.abs(behind))
-    large = seen & (reach > LEAST_CORNER)
+    large = reach > LEAST_CORNER
     if not large.any():
         return corners
     patches = np.stack([corners, corners + ahead, corners + ahead + behind, corners + behind], -1)
     patches, reach = patches[large], reach[large]
     for level in reversed(pyramid):
-        some = np.flatnonzero(reach > 2 * SHORTEST_SIDE * level.size)
+        some = np.flatnonzero(reach > SHORTEST_SIDE * level.size)
         fit = snapped(Outlines(patches[some] / level.size, np.zeros((len(some), 4))), level)
         # Only the first and the last side of a patch are the rectangle's.
         shown = cover(fit, level, 8)[:, [0, 3]].min(axis=1) > LEAST_COVER[1]
