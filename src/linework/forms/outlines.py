@@ -15,8 +15,6 @@ TAPS = np.arange(-2.5, 3, dtype=np.float32)
 #: Whether a side runs on is seen from this many pixels past its corner, over a third of its
 #: length but at most so many.
 PAST_CORNER, MOST_RUN = 4, 13
-#: From this pixel size on it is seen half as far, or the view would pass a whole cell of a grid.
-COARSE = 8
 #: Blur rounds a corner off within this many pixels.
 ROUNDING = 1.5
 #: The usual bow of a side, as a share of its length, and the scatter of its points in pixels.
@@ -112,9 +110,10 @@ def measured(outlines: Outlines, level: Level) -> Sides:
     steps = sides(outlines.corners)[..., None, None]
     ends = np.stack([outlines.corners, np.roll(outlines.corners, -1, axis=1)], axis=-1)
     beyond = PAST_CORNER + np.linspace(0, 1, 5) * np.minimum(np.abs(steps) / 3, MOST_RUN)
-    beyond /= 2 if level.size >= COARSE else 1
     past = ends[..., None] + steps / np.abs(steps) * beyond * np.array([[-1], [1]])
-    runs_on = np.median(level.slopes(past, inward[..., None]), axis=-1) / slope[..., None]
+    left = level.slopes(past, inward[..., None]) / slope[..., None, None]
+    # It must start at the corner: an edge farther on may be that of some print nearby.
+    runs_on = np.minimum(np.median(left, axis=-1), left[..., :2].mean(axis=-1))
     on_edge = level.has_edge(places, inward)
     return Sides(
         on_edge.mean(axis=-1),
