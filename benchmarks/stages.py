@@ -9,56 +9,72 @@ import numpy as np
 import real_data
 import typer
 from accuracy import detect, photo_f
-from linework.lines.corridors import corridors
-from scenes import line_scenes
+from scenes import line_scenes, path_scenes
+from whole_objects import gray, ours, scores, total
 
 from linework.harmony import moves, weights
-from linework.lines import detect as pipeline
-from linework.lines import edges, learning, ridges
-
-SCENES = ("filaments-snr3", "filaments-snr1.5", "speckled", "rods", "polygons-noise20")
+from linework.lines.curves import centring, cuts, find, rims, straightness, validation
+from linework.lines.edges import learning
 
 
-def merged_seeds(field, rules, max_gap=None):
-    spans, weight, variance = learning._merge_seeds(field, rules)
-    line, point = corridors(field, spans, 0, 1)
-    total, count = (np.bincount(line, w, len(weight)) for w in (field.points.strength[point], None))
-    return learning.Learned(spans, weight, total / np.maximum(count, 1), variance)
+def unchanged(strands, *_):
+    return strands
 
 
-def proposals(source, settings):
-    tracks = ridges._propose(source, settings)
-    return ridges.measure(tracks, np.zeros(len(tracks.width)))
-
-
-WITHOUT = {
+CURVES_WITHOUT = {
+    "Nothing": [],
+    "Merges": [(find, "linked", unchanged)],
+    "Following": [(find, "followed", unchanged)],
+    "Cuts at kinks and junctions": [(cuts, "parted", lambda strands: (strands, np.empty(0, int)))],
+    "Splits at elbows": [(straightness, "_ELBOW", np.inf)],
+    "Harmony weights (posteriors instead)": [(centring, "harmony_weights", weights.posteriors)],
+    "The second and third rounds": [(find, "_ROUNDS", find._ROUNDS[:1])],
+    "Joining rims": [(rims, "widened", unchanged)],
+    "Comparing with the usual object": [(validation, "_PROMINENT", 1e-9)],
+}
+EDGES_WITHOUT = {
     "Nothing": [],
     "Merges": [(moves, "merge", lambda moments, *_: np.arange(moments.shape[1]))],
     "Splits": [(moves, "split", lambda _, component, moments, __: (component, moments))],
-    "Fixed-point steps": [(edges, "learn", merged_seeds), (ridges, "learn", merged_seeds)],
     "Harmony weights (posteriors instead)": [(learning, "harmony_weights", weights.posteriors)],
-    "Tracing and validation of ridges": [(pipeline, "find_ridges", proposals)],
 }
 
 
-def main(york: Path | None = None, first_seed: int = 1000) -> None:
-    """Print a Markdown table of F1, York Urban's F, and false lines in an image without any."""
-    seeds = range(first_seed, first_seed + 10)
-    scenes = [[line_scenes.IMAGE_SCENES[name](seed) for seed in seeds] for name in SCENES]
-    empty = [image for seed in seeds for image in line_scenes.images_without_lines(seed).values()]
-    photos = real_data.york_photos(york) if york else []
-    print("| Without", *SCENES, "York Urban", "False lines |", sep=" | ")
-    for stage, changes in WITHOUT.items():
+def table(without, columns) -> None:
+    print("| Without", *columns, sep=" | ", end=" |\n")
+    for stage, changes in without.items():
         with ExitStack() as stack:
             for change in changes:
                 stack.enter_context(patch.object(*change))
-            row = [
-                np.mean([line_scenes.score(detect(s.data), s.truth).f1 for s in made])
-                for made in scenes
-            ]
-            row.append(photo_f(partial(detect, kind="edge"), photos) if photos else np.nan)
-            row.append(np.mean([len(detect(image)) for image in empty]))
-        print(f"| {stage}", *(f"{value:.3f}" for value in row), sep=" | ", end=" |\n")
+            row = [f"{score():.2f}" for score in columns.values()]
+        print(f"| {stage}", *row, sep=" | ", end=" |\n", flush=True)
+
+
+def whole_f1(scenes) -> float:
+    return total(scores(ours, scenes)).f1
+
+
+def straight_f1(scenes) -> float:
+    return np.mean([line_scenes.score(detect(s.data), s.truth).f1 for s in scenes])
+
+
+def main(data: Path, first_seed: int = 1000) -> None:
+    """Print two Markdown tables: whole objects in DATA/objects, and edges in DATA/york."""
+    seeds = range(first_seed, first_seed + 8)
+    sets = {
+        name: real_data.with_paths(data / "objects" / name, tolerance)
+        for name, tolerance in real_data.OBJECT_SETS.items()
+    }
+    sets["cables"] = [scene._replace(data=gray(scene.data)) for scene in sets["cables"]]
+    sets["drawn, dense"] = [path_scenes.CURVE_SCENES["dense"](seed) for seed in seeds[:3]]
+    table(CURVES_WITHOUT, {name: partial(whole_f1, scenes) for name, scenes in sets.items()})
+    polygons = [line_scenes.IMAGE_SCENES["polygons-noise20"](seed) for seed in seeds]
+    photos = real_data.york_photos(data / "york")
+    edges = {
+        "York Urban": partial(photo_f, partial(detect, kind="edge"), photos),
+        "drawn polygons": partial(straight_f1, polygons),
+    }
+    table(EDGES_WITHOUT, edges)
 
 
 if __name__ == "__main__":

@@ -88,8 +88,8 @@ def without_blocks(plane: Plane) -> Plane | None:
         share = (changes > plane.step / 2).mean(axis=0)
         wall = changes[:, share.argmax()]
         if share.max() > _BLOCKY * np.median(share) and share.max() > 0.02:
-            walls.append(1.5 * np.median(wall[wall > plane.step / 2]))
+            walls.append(2.5 * np.median(wall[wall > plane.step / 2]))
     # A drawing on a grid of eight has steps as high as its range.
-    if not walls or not plane.step < max(walls) < 0.1:
+    if not walls or not plane.step < max(walls) < 0.16:
         return None
     return plane._replace(step=float(max(walls)))

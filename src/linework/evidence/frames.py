@@ -49,8 +49,8 @@ def _depth(rows: Floats, may_be_marked: bool) -> tuple[int, bool]:
 
 
 def _padding(rows: Floats, value: float) -> int:
-    """Rows of one value, at which the specimen is cut off: an object's own side would curve."""
-    if (rows[0] != value).any():
+    """Black or white rows at which the specimen is cut off: an object's own side would curve."""
+    if (rows[0] != value).any() or rows.min() < value < rows.max():
         return 0
     filled = (rows != value).sum(axis=1)
     depth = int((filled > 0).argmax())

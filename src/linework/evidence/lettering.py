@@ -76,13 +76,13 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     alone = glyphs & (np.maximum(from_end, from_side) < tall) & (tall > _PANEL_LETTER * height)
     alone &= (marks.flat > 0.7) & (marks.fill > 0.35) & (2 * wide > tall)
     words += map(tuple, edges.T[alone])
-    bars = _bars(darkness, calm)
+    bars = _bars(darkness, calm, bool(words))
     for top, bottom, left, right in bars + words:
         covered[max(top - _RIM, 0) : bottom + _RIM, max(left - _RIM, 0) : right + _RIM] = True
     return {name for name, boxes in (("a scale bar", bars), ("lettering", words)) if boxes}
 
 
-def _bars(darkness: Floats, calm: float) -> list[tuple[int, ...]]:
+def _bars(darkness: Floats, calm: float, captioned: bool) -> list[tuple[int, ...]]:
     """The boxes of ink that lack the image's noise and keep to the rows, as no real object does."""
     runs = ndimage.minimum_filter1d(darkness > 0.6, _SHORTEST_BAR)
     if not runs.any():
@@ -96,17 +96,13 @@ def _bars(darkness: Floats, calm: float) -> list[tuple[int, ...]]:
             continue
         middle = darkness[rows.start + tall // 2, cols]
         solid = middle.mean() > 1 - _INK and np.median(np.abs(np.diff(middle))) < calm
-        beside = darkness[
-            np.clip([rows.start - _RIM, rows.stop + _RIM - 1], 0, len(darkness) - 1), cols
-        ]
+        # Optics blur a saturated object. Scaling a figure blurs a bar too, but leaves its caption.
+        near = np.arange(max(rows.start - _RIM, 0), min(rows.stop + _RIM, len(darkness)))
+        across = darkness[near, cols].mean(axis=1)
+        sharp = np.count_nonzero((across > _INK / 2) & (across < 1 - _INK / 2)) <= 1
         full = (labels[rows, cols] == number).mean(axis=1) > 0.9
-        # Scaling the figure may have frayed the outermost rows.
-        if (
-            solid
-            and beside.mean(axis=1).max() < 0.4
-            and full.any()
-            and full[1 + tall // 8 : -1 - tall // 8].all()
-        ):
+        level = full.any() and full[1 + tall // 8 : -1 - tall // 8].all()
+        if solid and level and (sharp or captioned) and max(across[0], across[-1]) < 0.4:
             bars.append((rows.start, rows.stop, cols.start, cols.stop))
     return bars
 

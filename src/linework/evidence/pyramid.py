@@ -59,6 +59,9 @@ class Pyramid:
         """For each noise cell of a level, the sd of white noise in that level's pixels."""
         if number not in self._noise:
             noise = self._roughness(number)
+            if self.plane.two_valued:
+                # A mask has one noise or none, and its dotted lines are not part of it.
+                noise = np.minimum(noise, np.quantile(noise, 0.2))
             if number < 2 and self.crowded:
                 calm = _CALM_LEAD * _quantile(noise, 0.1)
                 noise = noise * np.minimum(calm / np.maximum(noise, 1e-30), 1) ** _CROWD_SHARE

@@ -220,7 +220,7 @@ def _placed(lines: Measured, index: tuple[int, ...], source: Source) -> Measured
     paths = lines.paths.moved(source.origin + source.direction * lines.paths.vertices)
     # From left to right, and upright lines from the top.
     start, end = paths.ends.swapaxes(0, 1)
-    paths = paths.reversed((end - start) @ 1e-6 ** np.arange(start.shape[1])[::-1] < 0)
+    paths = paths.reversed((end - start) @ 1e-3 ** np.arange(start.shape[1])[::-1] < 0)
     leading = np.broadcast_to(np.array(index, float), (len(paths.vertices), len(index)))
     paths = paths.moved(np.hstack([leading, paths.vertices]))
     return lines._replace(paths=paths, contrast=lines.contrast.astype(float) * source.plane.span)

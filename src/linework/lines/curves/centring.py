@@ -19,11 +19,13 @@ _SIDE = 9
 _SLACK = 3
 #: No strand is taken to be thinner while it is followed.
 _THINNEST = 1.5
+#: It is softer where it turns, over so many vertices, by more than so many times its scatter.
+_TURN_SPAN, _TURN_SCATTERS = 4, 4
 _TINY = 1e-12
 #: A vertex that is seen this share of the breadth off the course may belong to something else.
 _STRAY = 0.12
 #: The course is smoothed over at least and at most so many vertices.
-_SOFTEST, _STIFFEST = 1.2, 10
+_SOFTEST, _STIFFEST = 1.6, 10
 
 
 class Centred(NamedTuple):
@@ -47,10 +49,11 @@ def centred(strands: Strands) -> Centred:
     offset, trust = _offsets(strip, paths, seen.width / step)
     measured = paths.vertices + np.einsum("anv,nv->va", sideways, offset)
     scatter = strands.scatter
-    # Over this many vertices, the usual bend strays from a parabola by the scatter.
-    span = np.clip(
-        (scatter / (strands.traits.bend * strands.step**2)) ** 0.4 * 1.4, _SOFTEST, _STIFFEST
-    )
+    # Over this many vertices, the bend to expect there strays from a parabola by the scatter.
+    chord = _TURN_SPAN * strands.step
+    plain_turn = strands.turns(_TURN_SPAN) - (_TURN_SCATTERS * scatter / chord)[owner]
+    bend = np.maximum(strands.traits.bend[owner], 1.2 * plain_turn / chord[owner])
+    span = np.clip(1.4 * ((scatter / strands.step**2)[owner] / bend) ** 0.4, _SOFTEST, _STIFFEST)
     # One fixed-point step, in which each strand competes with the background for what was seen.
     miss = (measured - _smoothest(paths, measured, trust, span)).T
     miss /= np.hypot(_STRAY * strands.breadth, scatter)[owner]
@@ -98,7 +101,7 @@ def _smoothest(paths: Paths, measured: Floats, weight: Floats, span: Floats) -> 
     bands[0, :count] = weight
     for taps, stiffness in ((1, -3, 3, -1), span**6), ((1, -2, 1), 0.15 * span**4):
         order = len(taps) - 1
-        charge = np.where(owner[order:] == owner[:-order], stiffness[owner[order:]], 0)
+        charge = np.where(owner[order:] == owner[:-order], stiffness[1 : 1 - order], 0)
         for row, tap in enumerate(taps):
             for below, other in enumerate(taps[row:]):
                 bands[below, row : row + len(charge)] += tap * other * charge

@@ -18,7 +18,8 @@ _CHARGE = 0.2
 _ELBOW, _ELBOW_BREADTHS = 0.22, 5
 #: A straight piece may stray from its object by so many widths, or pixels, and of its length.
 _PIECE_WIDTHS, _PIECE_PIXELS, _PIECE_LENGTHS = 0.4, 1.5, 0.015
-_LONGEST_ALLOWANCE = 5
+#: That last only if its ends are this share of its length apart.
+_SLIGHT_BEND = 0.995
 
 
 def simplest(centred: Centred, usual_bend: float) -> tuple[Strands, Ints]:
@@ -79,7 +80,10 @@ def straight_pieces(strands: Strands) -> tuple[Strands, Ints]:
     """Each curved strand as pieces that meet end to end, and the strand of each."""
     paths = strands.paths
     tolerance = np.maximum(_PIECE_WIDTHS * strands.width, _PIECE_PIXELS)
-    tolerance += np.minimum(_PIECE_LENGTHS * strands.length, _LONGEST_ALLOWANCE * tolerance)
+    start, end = paths.ends.transpose(1, 2, 0)
+    tolerance += (
+        _PIECE_LENGTHS * strands.length * (norm(end - start) > _SLIGHT_BEND * strands.length)
+    )
     corner = np.flatnonzero(paths.corners(tolerance))
     same = paths.owner[corner[:-1]] == paths.owner[corner[1:]]
     first, last = corner[:-1][same], corner[1:][same]

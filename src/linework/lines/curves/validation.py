@@ -15,6 +15,8 @@ _MEMORY = 2 * np.sqrt(np.pi)
 _FREEDOM = 0.5
 #: Wide spots are rarer than small ones and line up less often, by this power of the width.
 _RARITY = 0.15
+#: Spots seldom line up for more than so many of their widths, unless they are a dotted line.
+_LONGEST_CHAIN = 14
 #: With less prominence a strand is debris, unless its significance is a multiple of the second.
 _PROMINENT, _SURE = 0.36, 16
 #: Among so many sure objects, one with this prominence needs only this share of the significance.
@@ -41,6 +43,7 @@ def evenness(strands: Strands, drops: Floats) -> Floats:
     # The greatest drop, which a neighbour on one flank leaves as it is.
     unevenness = np.maximum(_unevenness(drops.max(axis=0), spot), 1e-9)
     rarity = (strands.width / 4).clip(1) ** _RARITY
+    rarity *= np.sqrt(looks / _LONGEST_CHAIN).clip(1)
     return strands.traits.height / unevenness * np.sqrt(looks) * rarity
 
 
