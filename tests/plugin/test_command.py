@@ -167,6 +167,7 @@ def test_demo():
     printed = run("demo").stdout
     assert "bright lines" in printed
     assert "no display" in printed
+    assert "demo.lines.csv" in printed and "swc" not in printed
     assert len(pd.read_csv("linework-demo/demo.lines.csv")) == pytest.approx(30, abs=2)
     assert "done before" in run("demo").stdout
 

@@ -171,7 +171,8 @@ class Batch:
                 if source in self._outdated:
                     entry.clear()
                 entry.save(source, self.recipe, outcome)
-                self.written += entry.paths if self._is_single else []
+                if self._is_single:
+                    self.written += [path for path in entry.paths if path.exists()]
             table, _ = entry.tables()
             report = Report(source, outcome.text if outcome else _done_before(entry, table))
             self.done.append(entry)
