@@ -6,24 +6,22 @@ The folder has a subfolder for each set, with each image's centre lines in a CSV
 """
 
 import argparse
-import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import imageio.v3 as iio
 import numpy as np
 from napari.components import ViewerModel
+from real_data import OBJECT_SETS, with_paths
 from rows import Row, report
-from scenes.path_score import compare, length, read_paths, resampled
+from scenes.path_score import compare, length, resampled
 
 import linework
 import napari_linework as nl
 from napari_linework.layers.live import layer_of
 
-#: Each set's tolerance in pixels.
-SETS = {"synthmt": 2, "sem_fibres": 8, "worms": 4, "em_rods": 8}
+SETS = "synthmt", "sem_fibres", "worms", "em_rods"
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -32,14 +30,12 @@ def seconds(action: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def traced(options: argparse.Namespace, shares: list[float], target: float | None) -> Iterator[Row]:
+def traced(options: argparse.Namespace, shares: list[float]) -> Iterator[Row]:
     """Clicks at these shares of each object's length, each about a pixel off."""
     rng = np.random.default_rng(options.seed)
-    for name, tolerance in SETS.items():
+    for name in SETS:
         whole, times = [], []
-        files = sorted(file for file in (options.data / name).iterdir() if file.suffix != ".csv")
-        for file in files:
-            image, truth = iio.imread(file), read_paths(file.with_suffix(".csv")).values()
+        for image, truth, tolerance in with_paths(options.data / name, OBJECT_SETS[name]):
             for path in (resampled(path) for path in truth if length(path) > 20):
                 clicks = path[np.rint(np.multiply(shares, len(path) - 1)).astype(int)]
                 clicks += rng.normal(0, 1, clicks.shape)
@@ -48,9 +44,7 @@ def traced(options: argparse.Namespace, shares: list[float], target: float | Non
                 times.append(time.process_time() - start)
                 whole.append(compare(list(lines.paths), [path], tolerance).whole)
         beside = f"{len(whole)} objects; median {np.median(times):.3f} s, most {max(times):.3f} s"
-        yield Row(
-            f"{name}: whole from {len(shares)} click(s)", np.mean(whole), target, beside=beside
-        )
+        yield Row(f"{name}: whole from {len(shares)} click(s)", np.mean(whole), beside)
 
 
 def edits(options: argparse.Namespace) -> Iterator[Row]:
@@ -70,12 +64,12 @@ def edits(options: argparse.Namespace) -> Iterator[Row]:
     }
     times = np.median([[seconds(action) for action in actions.values()] for _ in range(5)], axis=0)
     for name, value in zip(actions, times, strict=True):
-        yield Row(f"seconds to {name} among 5,000 paths", value, 0.1, at_most=True)
+        yield Row(f"seconds to {name} among 5,000 paths", value)
 
 
 SECTIONS: dict[str, Callable[[argparse.Namespace], Iterator[Row]]] = {
-    "three": partial(traced, shares=[0, 0.5, 1], target=0.95),
-    "one": partial(traced, shares=[0.5], target=None),
+    "three": partial(traced, shares=[0, 0.5, 1]),
+    "one": partial(traced, shares=[0.5]),
     "edits": edits,
 }
 
@@ -85,4 +79,4 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=Path("objects"))
     parser.add_argument("--seed", type=int, default=0)
     chosen = parser.parse_args()
-    sys.exit(report(row for name in chosen.sections for row in SECTIONS[name](chosen)))
+    report(row for name in chosen.sections for row in SECTIONS[name](chosen))

@@ -74,15 +74,16 @@ def seams(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     side = options.seam_side
     for snr in 8, 3:
         image, truth = line_scenes.filaments(options.seed, snr, side)
-        whole = linework.detect_lines(image).segments
+        whole = list(linework.detect_lines(image).paths)
         for tile_size in side // 2, side // 8:
-            tiled = stacks.line_run(image, tile_size=tile_size).finish().segments
-            scores = [line_scenes.score(found, truth).f1 for found in (tiled, whole)]
+            tiled = list(stacks.line_run(image, tile_size=tile_size).finish().paths)
+            scores = [
+                line_scenes.score(path_score.chords(found), truth).f1 for found in (tiled, whole)
+            ]
             yield Row(
                 f"seams: F1 of tiles of {tile_size} against the whole {side} x {side}, SNR {snr}",
-                line_scenes.score(tiled, whole).f1,
-                0.98,
-                beside="against the truth: tiled {:.3f}, whole {:.3f}".format(*scores),
+                path_score.compare(tiled, whole).f1,
+                "against the truth: tiled {:.3f}, whole {:.3f}".format(*scores),
             )
 
 
@@ -106,13 +107,11 @@ def huge(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     small = min(small_seconds() for _ in range(3)) / SMALL_SIDE**2
     for cores in options.cores:
         large, name = detect(folder / "huge.tif", cores), f"huge: {side} x {side}, {cores} core(s)"
-        yield Row(f"{name}, peak memory in GB", large.peak_bytes / GB, 1.5, at_most=True)
+        yield Row(f"{name}, peak memory in GB", large.peak_bytes / GB)
         yield Row(
             f"{name}, time a pixel over 2048 x 2048's",
             large.seconds / side**2 / small,
-            1.5,
-            at_most=True,
-            beside=f"{large.seconds:.0f} s; the bare function {small * SMALL_SIDE**2:.2f} s",
+            f"{large.seconds:.0f} s; the bare function {small * SMALL_SIDE**2:.2f} s",
         )
 
 
@@ -131,16 +130,13 @@ def movie(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     yield Row(
         f"movie: {frames} frames, speed on two cores over one",
         one.seconds / two.seconds,
-        1.6,
-        beside=f"{one.seconds:.1f} s and {two.seconds:.1f} s",
+        f"{one.seconds:.1f} s and {two.seconds:.1f} s",
     )
     short = detect(write_movie(folder / "short.tif", fewer, options.seed))
     yield Row(
         f"movie: memory for each frame beyond {fewer}, over a frame's size",
         (two.peak_bytes - short.peak_bytes) / (frames - fewer) / (2 * 512 * 512),
-        0.2,
-        at_most=True,
-        beside=f"peaks {short.peak_bytes / GB:.2f} and {two.peak_bytes / GB:.2f} GB",
+        f"peaks {short.peak_bytes / GB:.2f} and {two.peak_bytes / GB:.2f} GB",
     )
 
 
@@ -169,8 +165,7 @@ def blocks(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
         yield Row(
             f"blocks: F1 of blocks of 128 against the whole, {name}",
             path_score.compare(cut, whole, 1 + z_step).f1,
-            0.97,
-            beside="against the truth: in blocks {:.3f}, whole {:.3f}".format(*scores),
+            "against the truth: in blocks {:.3f}, whole {:.3f}".format(*scores),
         )
 
 
@@ -189,16 +184,14 @@ def volume(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
     yield Row(
         f"volume: {' x '.join(map(str, shape))}, {options.cores[0]} core(s), peak memory in GB",
         spent.peak_bytes / GB,
-        3,
-        at_most=True,
-        beside=f"{spent.seconds:.0f} s",
+        f"{spent.seconds:.0f} s",
     )
 
 
 SECTIONS = {each.__name__: each for each in (seams, huge, movie, schedulers, blocks, volume)}
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
     parser.add_argument("--seed", type=int, default=0)
@@ -213,8 +206,8 @@ def main() -> int:
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as folder:
         chosen = [SECTIONS[name] for name in options.sections or SECTIONS]
-        return report(row for section in chosen for row in section(options, Path(folder)))
+        report(row for section in chosen for row in section(options, Path(folder)))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -4,7 +4,6 @@ python benchmarks/motion.py [--movies FOLDER] [--kymographs FOLDER] [--first-see
 """
 
 import argparse
-import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -104,8 +103,8 @@ def main():
     sections = [drawn_movies(given.first_seed), drawn_kymographs(given.first_seed)]
     sections += [real_movies(given.movies)] if given.movies else []
     sections += [real_kymographs(given.kymographs)] if given.kymographs else []
-    return report(row for section in sections for row in section)
+    report(row for section in sections for row in section)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

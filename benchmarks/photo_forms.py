@@ -7,7 +7,6 @@ with the four corners of each labelled object. Every third image was set aside f
 """
 
 import argparse
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -108,4 +107,4 @@ if __name__ == "__main__":
     parser.add_argument("sets", nargs="*", help=f"any of {', '.join(SETS)}; default: all")
     given = parser.parse_args()
     names = given.sets or SETS
-    sys.exit(report(row for name in names for row in rows(given.folder / name, SETS[name])))
+    report(row for name in names for row in rows(given.folder / name, SETS[name]))

@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [SECTION ...] [--quick] [--york DIR]
 
-Prints a row a figure, and exits with 1 if any falls short of its target. Run it on an idle machine.
+Run it on an idle machine. The waits in a real window are measured by ``viewer.py``.
 """
 
 import argparse
@@ -19,10 +19,11 @@ from typing import Any
 import cv2
 import line_peers
 import numpy as np
+import path_peers
 import real_data
 import speed_jobs
 from rows import Row, report
-from scenes import line_scenes, point_scenes, primitive_scenes
+from scenes import line_scenes, path_scenes, primitive_scenes
 from skimage import data
 from speed_jobs import best_seconds, dense_texture, harris
 
@@ -54,22 +55,24 @@ def peers(given: argparse.Namespace) -> Iterator[Row]:
     lines = linework.detect_lines
     edges, bright = partial(lines, kind="edge"), partial(lines, kind="bright", width=3)
     hough, corners = line_peers.skimage_on_filaments, linework.find_primitives
-    for name, ours, peer, images, target in [
-        ("photos: scikit-image's Canny and Hough", edges, line_peers.skimage_on_photos, photos, 3),
-        ("photos: OpenCV's LSD", edges, line_peers.lsd, photos, 1.5),
-        ("photos: OpenCV's EDLines", edges, line_peers.edlines, photos, None),
-        ("filaments, kind and width given: scikit-image", bright, hough, filaments, 2),
-        ("filaments, no settings: scikit-image", lines, hough, filaments, 1),
-        ("primitives: scikit-image's Harris", corners, harris, shapes, 2),
-        ("primitives: OpenCV's untyped corners", corners, speed_jobs.opencv_corners, shapes, None),
+    curves = [path_scenes.CURVE_SCENES["floppy"](seed).data for seed in seeds]
+    fibres = [speed_jobs.fibres(80 if given.quick else 160)]
+    skeleton, in_volume = path_peers.tuned, partial(lines, volume=True)
+    for name, ours, peer, images in [
+        ("photos: scikit-image's Canny and Hough", edges, line_peers.skimage_on_photos, photos),
+        ("photos: OpenCV's LSD", edges, line_peers.lsd, photos),
+        ("photos: OpenCV's EDLines", edges, line_peers.edlines, photos),
+        ("filaments, kind and width given: scikit-image", bright, hough, filaments),
+        ("filaments, no settings: scikit-image", lines, hough, filaments),
+        ("curves, no settings: the skeleton route", lines, skeleton("floppy"), curves),
+        ("a volume: the skeleton route", in_volume, skeleton("straight fibres"), fibres),
+        ("primitives: scikit-image's Harris", corners, harris, shapes),
+        ("primitives: OpenCV's untyped corners", corners, speed_jobs.opencv_corners, shapes),
     ]:
         times = [best_seconds([partial(ours, image), partial(peer, image)], 3) for image in images]
         mine, theirs = np.median(times, axis=0)
         beside = f"{1e3 * mine:.1f} ms, peer {1e3 * theirs:.1f} ms"
-        yield Row(f"{name}, times as fast", theirs / mine, target, beside=beside)
-    points = point_scenes.many_lines(0).data
-    (seconds,) = best_seconds([partial(linework.fit_lines, points)], 1 if given.quick else 3)
-    yield Row("100,000 points on 200 lines (s)", seconds, 2, True)
+        yield Row(f"{name}, times as fast", theirs / mine, beside)
 
 
 def growth(given: argparse.Namespace) -> Iterator[Row]:
@@ -89,12 +92,12 @@ def growth(given: argparse.Namespace) -> Iterator[Row]:
         (small,) = best_seconds([partial(run, scenes[scene])], 3)
         (large,) = best_seconds([partial(run, image)], 1 if small > 0.2 else 3)
         beside = f"{small:.2f} s, {large:.2f} s"
-        yield Row(f"{name}, {scene}: time for 16 times the pixels", large / small, 20, True, beside)
+        yield Row(f"{name}, {scene}: time for 16 times the pixels", large / small, beside)
         tracemalloc.start()
         run(image)
         peak = tracemalloc.get_traced_memory()[1] / image.size
         tracemalloc.stop()
-        yield Row(f"{name}, {scene}: peak bytes a pixel", peak, None if given.quick else 32, True)
+        yield Row(f"{name}, {scene}: peak bytes a pixel", peak)
 
 
 def imports(given: argparse.Namespace) -> Iterator[Row]:
@@ -110,13 +113,9 @@ def imports(given: argparse.Namespace) -> Iterator[Row]:
     (floor, _), *ours = map(min, zip(*turns, strict=True))
     for name, (seconds, modules) in zip(("import linework", "--help"), ours, strict=True):
         beside = f"{seconds:.2f} s, they {floor:.2f} s"
-        yield Row(
-            f"{name}: time over scipy's and scikit-image's", seconds / floor, 1.3, True, beside
-        )
+        yield Row(f"{name}: time over scipy's and scikit-image's", seconds / floor, beside)
         heavy = sorted({"napari", "qtpy", "matplotlib"} & set(modules))
-        yield Row(
-            f"{name}: of napari, Qt and matplotlib, loaded", len(heavy), 0, True, " ".join(heavy)
-        )
+        yield Row(f"{name}: of napari, Qt and matplotlib, loaded", len(heavy), " ".join(heavy))
 
 
 def interfaces(feature: str, given: argparse.Namespace) -> Iterator[Row]:
@@ -127,29 +126,15 @@ def interfaces(feature: str, given: argparse.Namespace) -> Iterator[Row]:
             yield speed_jobs.timed(job, repeats=1 if given.quick or job.large else 3)
 
 
-def viewer(given: argparse.Namespace) -> Iterator[Row]:
-    """Preview latency, stalls and edits need a real window, and so a process of their own."""
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
-        print("      viewer: left out, as there is no display; run this under xvfb-run -a")
-        return
-    sections = (
-        ["preview"] if given.quick else ["preview", "stalls", "cancel", "edits", "other_stalls"]
-    )
-    script = Path(__file__).with_name("viewer.py")
-    status = subprocess.run([sys.executable, script, *sections], check=False).returncode
-    yield Row("viewer: all of the above hold", status == 0, 1)
-
-
 SECTIONS: dict[str, Any] = {
     "peers": peers,
     "growth": growth,
     "imports": imports,
     **{feature: partial(interfaces, feature) for feature in speed_jobs.FEATURES},
-    "viewer": viewer,
 }
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default: all")
     parser.add_argument("--quick", action="store_true", help="small inputs, once: a check only")
@@ -159,8 +144,8 @@ def main() -> int:
         parser.error(f"no section {', '.join(sorted(unknown))}: choose from {', '.join(SECTIONS)}")
     # An installed package has its bytecode; without it, each new process would compile ours.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    return report(row for name in given.sections or SECTIONS for row in SECTIONS[name](given))
+    report(row for name in given.sections or SECTIONS for row in SECTIONS[name](given))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

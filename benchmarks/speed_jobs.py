@@ -11,23 +11,27 @@ from typing import Any, NamedTuple
 import cv2
 import line_peers
 import numpy as np
+import path_peers
 import tifffile
 from napari.components import ViewerModel
 from napari.layers import Image, Layer, Points, Shapes
+from photo_forms import opencv_rectangles
 from qtpy.QtCore import QEventLoop, QTimer
 from qtpy.QtWidgets import QApplication
 from rows import Row
-from scenes import line_scenes, point_scenes, primitive_scenes, text_scenes
+from scenes import line_scenes, path_scenes, point_scenes, primitive_scenes, text_scenes
 from skimage import data, feature, measure
 
 import linework
 import napari_linework as plugin
 from napari_linework import io, results
 from napari_linework.widgets.detect import DetectLines
+from napari_linework.widgets.kymographs import Kymographs
 from napari_linework.widgets.measure import MeasureLines
 from napari_linework.widgets.primitives import FindPrimitives
 from napari_linework.widgets.teach import TeachPrimitives
 from napari_linework.widgets.text import FindTextRows
+from napari_linework.widgets.track import TrackFilaments
 
 Call = Callable[[], Any]
 LARGE = 2048
@@ -55,7 +59,7 @@ def best_seconds(calls: Sequence[Call], repeats: int) -> Any:
 def timed(job: Job, repeats: int) -> Row:
     (own,) = best_seconds([job.function], max(repeats, 2))
     others = {
-        name: best_seconds([call], 1 if name == "command" else repeats)[0]
+        name: best_seconds([call], 1 if "command" in name else repeats)[0]
         for name, call in job.others.items()
     }
     beside = ", ".join(f"{name} {1e3 * seconds:,.0f}" for name, seconds in others.items())
@@ -148,6 +152,64 @@ def lines(folder: Path) -> Iterator[Job]:
         yield Job(f"lines, {kind}, {name}", function, others, len(image) == LARGE)
 
 
+def curves(folder: Path) -> Iterator[Job]:
+    for name, side in ("floppy", 512), ("dense", 512), ("bodies", 512), ("floppy", LARGE):
+        # Mirrored, since a large scene takes far longer to draw than to trace.
+        image = np.pad(path_scenes.CURVE_SCENES[name](0).data, (0, side - 512), "symmetric")
+        others = {
+            "layer": partial(plugin.detect_lines, Image(image)),
+            "widget": _widget(DetectLines, [Image(image)], _press_run),
+            "command": _command(folder, image, "detect"),
+            "tuned skeleton": partial(path_peers.tuned(name), image),
+        }
+        function = partial(linework.detect_lines, image)
+        yield Job(f"curves, {side}, {name}", function, others, side == LARGE)
+
+
+def fibres(side: int) -> Any:
+    return path_scenes.VOLUME_SCENES["straight fibres"][0](0, size=side).data
+
+
+def volumes(folder: Path) -> Iterator[Job]:
+    for side in 80, 160:
+        volume = fibres(side)
+        others = {
+            "layer": partial(plugin.detect_lines, Image(volume), volume=True),
+            "widget": _widget(DetectLines, [Image(volume)], _press_run_on_volume),
+            "command": _command(folder, volume, "detect", "--volume"),
+            "tuned skeleton": partial(path_peers.tuned("straight fibres"), volume),
+        }
+        function = partial(linework.detect_lines, volume, volume=True)
+        yield Job(f"a volume, {volume.shape}", function, others, side > 80)
+
+
+def _press_run_on_volume(dock: DetectLines) -> None:
+    dock.source.volume.value = True
+    dock.run()
+
+
+def motion(folder: Path) -> Iterator[Job]:
+    image = path_scenes.kymograph(0, reversals=True).data
+    others = {
+        "layer": partial(plugin.trace_kymograph, Image(image)),
+        "widget": _widget(Kymographs, [Image(image)], _press_run),
+        "command": _command(folder, image, "trace-kymograph"),
+        "tuned skeleton": partial(path_peers.tuned("both ways"), image),
+    }
+    yield Job(f"a kymograph, {image.shape}", partial(linework.trace_kymograph, image), others)
+    for frames in 6, 40:
+        movie = path_scenes.gliding(0, frames).data
+        others = {
+            "layer": partial(plugin.track_lines, Image(movie)),
+            "widget": _widget(TrackFilaments, [Image(movie)], _press_run),
+            "command": _command(folder, movie, "track"),
+            "finding alone": partial(linework.detect_lines, movie),
+            "tuned skeleton": partial(path_peers.tracked, movie, "gliding"),
+        }
+        function = partial(linework.track_lines, movie)
+        yield Job(f"tracking, {movie.shape}", function, others, frames > 6)
+
+
 def points(_: Path) -> Iterator[Job]:
     few = line_scenes.point_lines(0, 4, 0.3).data
     yield Job("fit_mixture, 520 points", partial(linework.fit_mixture, few), {})
@@ -211,10 +273,12 @@ def primitives(folder: Path) -> Iterator[Job]:
         find, large = partial(linework.find_primitives, image), len(image) == LARGE
         yield Job(f"primitives, {name}", find, others, large)
         others = {
-            "layer": partial(plugin.find_forms, *plugin.find_primitives(Image(image))),
+            "layer": partial(plugin.find_rectangles, Image(image)),
             "widget (with primitives)": _widget(FindPrimitives, [Image(image)], with_rectangles),
+            "command (with primitives)": _command(folder, image, "primitives", "--forms", "all"),
+            "OpenCV's contours": partial(opencv_rectangles, line_peers.as_bytes(image), False),
         }
-        yield Job(f"forms, {name}", partial(linework.find_forms, find()), others, large)
+        yield Job(f"rectangles, {name}", partial(linework.find_rectangles, image), others, large)
 
 
 def _many_lines(count: int) -> tuple[plugin.Result, Any]:
@@ -277,4 +341,7 @@ def files(folder: Path) -> Iterator[Job]:
                 yield Job(f"opening {name}", partial(io.open_result, path), others, large)
 
 
-FEATURES = {jobs.__name__: jobs for jobs in (lines, points, text, primitives, measuring, files)}
+FEATURES = {
+    jobs.__name__: jobs
+    for jobs in (lines, curves, volumes, motion, points, text, primitives, measuring, files)
+}

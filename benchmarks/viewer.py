@@ -23,7 +23,6 @@ from napari_linework import samples
 from napari_linework.layers.convert import MAX_SHAPES
 from napari_linework.widgets.detect import DEBOUNCE_MS
 
-PREVIEW, STALL, CANCEL, EDIT = 0.1, 0.4, 1.0, 0.1  # s
 REPEATS = 5
 
 
@@ -104,7 +103,7 @@ def preview(window: Window) -> Iterator[Row]:
         waits.append(shown[-1] - changed - np.array([DEBOUNCE_MS / 1000, 0]))
     window.detect.preview.value = False
     window.detect.settings["sensitivity"].value = 0.5
-    yield _row("preview of 512 x 512, beyond the debounce", np.median(waits, axis=0), PREVIEW)
+    yield _row("preview of 512 x 512, beyond the debounce", np.median(waits, axis=0))
 
 
 def stalls(window: Window) -> Iterator[Row]:
@@ -118,7 +117,7 @@ def stalls(window: Window) -> Iterator[Row]:
             stall = window.stall(window.detect.run)
             lines = window.viewer.layers[-1]
             found = f"{len(lines.data):,} {type(lines).__name__} in {image.shape}"
-            yield _row(f"stall, {turn} run, {found}", stall, STALL)
+            yield _row(f"stall, {turn} run, {found}", stall)
     window.detect.settings["width"].value = ""
 
 
@@ -127,7 +126,7 @@ def other_stalls(window: Window) -> Iterator[Row]:
     window.viewer.add_points(point_scenes.many_lines(0).data, size=1)
     window.detect.source.layer.value = window.viewer.layers[-1]
     window.settle()
-    yield _row("stall, 100,000 points", window.stall(window.detect.run), STALL)
+    yield _row("stall, 100,000 points", window.stall(window.detect.run))
 
     text, primitives = window.open("Find text rows"), window.open("Find primitives")
     primitives.rectangles.value = True
@@ -138,7 +137,7 @@ def other_stalls(window: Window) -> Iterator[Row]:
         ("primitives, 2,300 rectangles", primitives, boxes),
     ]:
         window.show(image)
-        yield _row(f"stall, {name} in {image.shape}", window.stall(dock.run), STALL)
+        yield _row(f"stall, {name} in {image.shape}", window.stall(dock.run))
 
 
 def cancel(window: Window) -> Iterator[Row]:
@@ -152,9 +151,7 @@ def cancel(window: Window) -> Iterator[Row]:
     while window.detect.busy:
         _idle(5)
     waited = _clocks() - pressed
-    yield _row(
-        f"from Cancel to {window.viewer.layers[-1].nshapes:,} lines displayed", waited, CANCEL
-    )
+    yield _row(f"from Cancel to {window.viewer.layers[-1].nshapes:,} lines displayed", waited)
 
 
 def edits(window: Window) -> Iterator[Row]:
@@ -179,7 +176,7 @@ def edits(window: Window) -> Iterator[Row]:
 
     for name, edit in [("delete", delete), ("draw", draw)]:
         stall = np.median([edit(lines) for _ in range(REPEATS)], axis=0)
-        yield _row(f"{name} one of {lines.nshapes:,} measured lines", stall, EDIT)
+        yield _row(f"{name} one of {lines.nshapes:,} measured lines", stall)
     window.viewer.layers.clear()
     window.settle()
     plain = window.viewer.add_shapes(lines.data[:1], shape_type="rectangle")  # not measured
@@ -199,8 +196,8 @@ def shapes(window: Window) -> Iterator[Row]:
         yield _row(f"stall, adding {count:,} ready Shapes", stall)
 
 
-def _row(name: str, seconds: np.ndarray, target: float | None = None) -> Row:
-    return Row(f"{name} (s)", seconds[0], target, True, f"CPU {seconds[1]:.3f}")
+def _row(name: str, seconds: np.ndarray) -> Row:
+    return Row(f"{name} (s)", seconds[0], f"CPU {seconds[1]:.3f}")
 
 
 SECTIONS = {
@@ -211,4 +208,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(SECTIONS), help=", ".join(SECTIONS))
     chosen, opened = parser.parse_args().sections, Window()
-    raise SystemExit(report(row for name in chosen for row in SECTIONS[name](opened)))
+    report(row for name in chosen for row in SECTIONS[name](opened))

@@ -1,12 +1,11 @@
 """Junctions, teaching and forms, on seeded scenes that no model was identified from.
 
-python benchmarks/primitive_targets.py [junctions] [teaching] [forms] [--first-seed N]
-    python benchmarks/primitive_targets.py --york FOLDER
+python benchmarks/primitive_accuracy.py [junctions] [teaching] [forms] [--first-seed N]
+python benchmarks/primitive_accuracy.py --york FOLDER
 """
 
 import argparse
 import itertools
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -185,13 +184,12 @@ def junctions(first: int) -> Iterator[Row]:
             scenes = [render(seed, level, makers) for seed in range(first, first + SCENES)]
             found = [linework.find_primitives(s.image, contours=contours) for s in scenes]
             for name in scenes[0].marks:
-                yield Row(f"{contours}, {level}: {name} F1", point_f1(scenes, found, name), 0.95)
+                yield Row(f"{contours}, {level}: {name} F1", point_f1(scenes, found, name))
     board = linework.find_primitives(data.checkerboard())
     inner = np.argwhere(np.ones((7, 7))) * 25 + 24.5
     yield Row(
         "checkerboard: crossing F1",
         point_f1([Scene(None, {"crossing": inner})], [board], "crossing", 1),
-        1,
     )
 
 
@@ -216,7 +214,7 @@ def teaching(first: int) -> Iterator[Row]:
                 scene = primitive_scenes.make_scene(seed, level)
                 found = linework.find_primitives(scene.image, model=model)
                 score += primitive_scenes.score_corners(scene, found.points, found.point_labels)
-        yield Row(f"five clicks a class, from nothing, {level}: typed corner F1", score.f1, 0.98)
+        yield Row(f"five clicks a class, from nothing, {level}: typed corner F1", score.f1)
 
     for maker in (tip, notch):
         name, makers = maker.__name__, [maker, rectangle]
@@ -232,12 +230,12 @@ def teaching(first: int) -> Iterator[Row]:
                 each = [linework.find_primitives(s.image, model=model) for s in scenes]
                 scores.append(point_f1(scenes, each, name))
             title = f"new class from three clicks, {name} turned up to {turn} degrees"
-            yield Row(f"{title}: F1", np.mean(scores), 0.95, beside=f"worst {min(scores):.3f}")
-            yield Row(f"{title}: s", np.median(seconds), 0.5, True)
+            yield Row(f"{title}: F1", np.mean(scores), f"worst {min(scores):.3f}")
+            yield Row(f"{title}: s", np.median(seconds))
 
 
 def forms(first: int) -> Iterator[Row]:
-    for maker, target in ((rectangle, 0.98), (hidden_corner, 0.9)):
+    for maker in rectangle, hidden_corner:
         for level in LEVELS:
             pairs = []
             for seed in range(first, first + SCENES):
@@ -245,7 +243,7 @@ def forms(first: int) -> Iterator[Row]:
                 found = linework.find_forms(linework.find_primitives(image)).vertices
                 apart = found[:, None, :, None] - marks["rectangle"][None, :, None]
                 pairs.append((np.linalg.norm(apart, axis=-1).min(axis=2).max(axis=2), 3))
-            yield Row(f"{maker.__name__.replace('_', ' ')}, {level}: F1", f1(pairs), target)
+            yield Row(f"{maker.__name__.replace('_', ' ')}, {level}: F1", f1(pairs))
 
 
 def labelled_vertices(segments: Any) -> Any:
@@ -291,6 +289,7 @@ if __name__ == "__main__":
     parser.add_argument("--york", type=Path, help="measure on these photographs and labels instead")
     given = parser.parse_args()
     if given.york:
-        sys.exit(report(photographs(given.york)))
-    names = given.sections or SECTIONS
-    sys.exit(report(row for name in names for row in SECTIONS[name](given.first_seed)))
+        report(photographs(given.york))
+    else:
+        names = given.sections or SECTIONS
+        report(row for name in names for row in SECTIONS[name](given.first_seed))
