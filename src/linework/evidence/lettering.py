@@ -17,6 +17,7 @@ _LEAST_PIXELS = 30
 _ZONE = 0.3
 #: The heights of characters, in pixels and as a share of the image's height.
 _SMALLEST, _TALLEST = 6, 0.2
+_BOLDEST = 0.19
 _PANEL_LETTER = 0.04
 _SHORTEST_BAR = 21
 _RIM = 3
@@ -69,6 +70,9 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     whole = marks.top > 0 if at_bottom else marks.bottom < len(darkness)
     glyphs = whole & (tall >= _SMALLEST) & (tall < _TALLEST * height) & (wide < 2 * tall)
     glyphs &= (marks.flat > 0.3) & (marks.fill > 0.15)
+    # Characters are made of strokes, whose width is about their area over half their outline.
+    starts = sum(labels.take(inked - step, mode="clip") == 0 for step in (1, labels.shape[1]))
+    glyphs &= area < _BOLDEST * tall * np.bincount(label, starts, count)
     words = _words(marks, glyphs)
     # The letter of a figure's panel stands alone, in a corner.
     from_end = len(darkness) - marks.bottom if at_bottom else marks.top

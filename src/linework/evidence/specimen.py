@@ -50,13 +50,17 @@ def specimen(plane: Plane) -> Specimen:
 
 
 def _direction(values: Floats) -> Ints:
-    """Each axis runs from the brighter half, so that a mirror image gives exactly the same lines.
+    """Each axis runs from its more varied half, so that a mirror image gives the same lines.
 
     The grids of the pyramid and of the noise start in a corner, and tip close decisions.
     """
-    axes = range(values.ndim)
-    means = (values.mean(axis=tuple(a for a in axes if a != axis), dtype=float) for axis in axes)
-    return np.array([-1 if (m - m[::-1])[: len(m) // 2].sum() < -1e-6 else 1 for m in means])
+    axes, direction = set(range(values.ndim)), np.ones(values.ndim, np.intp)
+    for axis in axes:
+        means = values.mean(axis=tuple(axes - {axis}), dtype=float)
+        change = np.abs(means - means.mean())
+        if (change - change[::-1])[: len(change) // 2].sum() < -1e-6:
+            direction[axis] = -1
+    return direction
 
 
 def _cleaned(plane: Plane, framed: bool, left_out: list[str]) -> Plane:

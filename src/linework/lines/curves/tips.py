@@ -21,6 +21,8 @@ _TAIL_SWAY = 1.5
 _UNSTEADY = 0.5
 #: A strand goes on where it has this share of its height, or more if the noise demands it.
 _DIMMEST = 0.15
+#: What is this many times as high is dirt.
+_SPECK = 2.4
 #: It may be hidden wherever the gray value is within this share of its height of its own.
 _AS_BRIGHT = 0.3
 
@@ -51,11 +53,12 @@ class Tips(NamedTuple):
     def presence(self, seen: Reading) -> tuple[Floats, Bools]:
         """From -1 where the strand does not show to 1 where it does; and where it may be hidden.
 
-        A dim or one-sided stretch earns little, since it may be a neighbour.
+        A dim or one-sided stretch earns little, since it may be a neighbour, and nor does a speck.
         """
         needed = np.minimum(np.maximum(2 * self.noise, _DIMMEST * self.height), self.height / 2)
         height, needed = self.height.astype(np.float32), needed.astype(np.float32)
-        most = (seen.drops.min(axis=0) / height).clip(0, 1)
+        least = seen.drops.min(axis=0) / height
+        most = np.minimum(least, _SPECK - least).clip(0, 1)
         score = np.minimum(seen.drops.mean(axis=0) / needed - 1, most).clip(-1)
         return score, seen.gray > self.gray - _AS_BRIGHT * height
 
