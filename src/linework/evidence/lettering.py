@@ -13,6 +13,8 @@ from linework.evidence.planes import Plane
 #: Ink is the image's darkest or brightest value, within this share of the range.
 _INK = 0.2
 _LEAST_PIXELS = 30
+#: Where more than this share is as dark as ink, that is the scene.
+_MOST_INK = 0.15
 #: Notes are put within this share of the image from its top or bottom.
 _ZONE = 0.3
 #: The heights of characters, in pixels and as a share of the image's height.
@@ -48,8 +50,10 @@ def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
         if abs(ink - ground) < _INK:
             continue
         for zone in slice(0, depth), slice(len(values) - depth, None):
-            darkness = (values[zone] - ground) / (ink - ground)
-            if np.count_nonzero(darkness > 1 - _INK / 2) >= _LEAST_PIXELS:
+            darkness = (values[zone][::2, ::2] - ground) / (ink - ground)
+            solid, dark = (np.count_nonzero(darkness > least) for least in (1 - _INK / 2, 0.6))
+            if solid >= _LEAST_PIXELS / 4 and dark < _MOST_INK * darkness.size:
+                darkness = (values[zone] - ground) / (ink - ground)
                 calm = max(noise / 2, 1.1 * plane.step) / abs(ink - ground)
                 names |= _cover(darkness, calm, covered[zone], len(values), zone.start > 0)
     return (covered, sorted(names)) if names else (None, [])
@@ -88,9 +92,10 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
 
 def _bars(darkness: Floats, calm: float, captioned: bool) -> list[tuple[int, ...]]:
     """The boxes of ink that lack the image's noise and keep to the rows, as no real object does."""
-    runs = ndimage.minimum_filter1d(darkness > 0.6, _SHORTEST_BAR)
-    if not runs.any():
+    rows_inked = np.flatnonzero((darkness > 1 - _INK).sum(axis=1) >= _SHORTEST_BAR)
+    if not ndimage.minimum_filter1d(darkness[rows_inked] > 1 - _INK, _SHORTEST_BAR).any():
         return []
+    runs = ndimage.minimum_filter1d(darkness > 0.6, _SHORTEST_BAR)
     labels, _ = ndimage.label(ndimage.maximum_filter1d(runs, _SHORTEST_BAR))
     bars: list[tuple[int, ...]] = []
     for number, (rows, cols) in enumerate(ndimage.find_objects(labels), 1):
@@ -100,13 +105,15 @@ def _bars(darkness: Floats, calm: float, captioned: bool) -> list[tuple[int, ...
             continue
         middle = darkness[rows.start + tall // 2, cols]
         solid = middle.mean() > 1 - _INK and np.median(np.abs(np.diff(middle))) < calm
+        if not solid:
+            continue
         # Optics blur a saturated object. Scaling a figure blurs a bar too, but leaves its caption.
         near = np.arange(max(rows.start - _RIM, 0), min(rows.stop + _RIM, len(darkness)))
         across = darkness[near, cols].mean(axis=1)
         sharp = np.count_nonzero((across > _INK / 2) & (across < 1 - _INK / 2)) <= 1
         full = (labels[rows, cols] == number).mean(axis=1) > 0.9
         level = full.any() and full[1 + tall // 8 : -1 - tall // 8].all()
-        if solid and level and (sharp or captioned) and max(across[0], across[-1]) < 0.4:
+        if level and (sharp or captioned) and max(across[0], across[-1]) < 0.4:
             bars.append((rows.start, rows.stop, cols.start, cols.stop))
     return bars
 

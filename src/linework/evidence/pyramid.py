@@ -45,7 +45,7 @@ class Pyramid:
         self._flat = np.empty(self._starts[-1], np.float32)
         self._levels: list[Floats] = []
         self._rough: dict[int, Floats] = {}
-        self._noise: dict[int, Floats] = {}
+        self._noise: dict[tuple[int, bool], Floats] = {}
 
     def level(self, number: int) -> Floats:
         halved = (slice(None, None, 2),) * self.ndim
@@ -55,21 +55,25 @@ class Pyramid:
             self._levels.append(filters.smooth(finer, _PASSES, place))
         return self._levels[number]
 
-    def noise(self, number: int) -> Floats:
-        """For each noise cell of a level, the sd of white noise in that level's pixels."""
-        if number not in self._noise:
+    def noise(self, number: int, fibres: bool = False) -> Floats:
+        """For each noise cell of a level, the sd of white noise in that level's pixels.
+
+        With ``fibres``, less of a crowded specimen's roughness is taken for noise.
+        """
+        fibres = fibres and number < 2 and self.crowded
+        if (number, fibres) not in self._noise:
             noise = self._roughness(number)
             if self.plane.two_valued:
                 # A mask has one noise or none, and its dotted lines are not part of it.
                 noise = np.minimum(noise, np.quantile(noise, 0.2))
-            if number < 2 and self.crowded:
+            if fibres:
                 calm = _CALM_LEAD * _quantile(noise, 0.1)
                 noise = noise * np.minimum(calm / np.maximum(noise, 1e-30), 1) ** _CROWD_SHARE
             # Print and clutter are rough too, but the ground between them is not.
             nearby = ndimage.minimum_filter(np.where(noise > 0, noise, np.inf), 7, mode="nearest")
             noise = np.minimum(noise, _NEARBY_LEAD * nearby)
-            self._noise[number] = np.maximum(noise, self._floor(number), dtype=np.float32)
-        return self._noise[number]
+            self._noise[number, fibres] = np.maximum(noise, self._floor(number), dtype=np.float32)
+        return self._noise[number, fibres]
 
     def _roughness(self, number: int) -> Floats:
         if number not in self._rough:
@@ -104,7 +108,9 @@ class Pyramid:
         lone = np.abs(self.plane.values - self.level(0)) > _LONE
         return max(float(lone.mean()) ** 0.5, self.plane.step)
 
-    def noise_along(self, levels: Ints, places: Any, say: float = 0.5) -> Floats:
+    def noise_along(
+        self, levels: Ints, places: Any, say: float = 0.5, fibres: bool = False
+    ) -> Floats:
         """The noise that a line must stand out of at these places, in the pixels of its level.
 
         Averaging along a line leaves coarser noise than a point's filter sees, and grain has more
@@ -114,11 +120,11 @@ class Pyramid:
         result = np.empty(cells.shape[1:], np.float32)
         for number in np.flatnonzero(np.bincount(levels)).tolist():
             chosen = levels == number
-            own = _clipped(self.noise(number), cells[..., chosen] >> number)
+            own = _clipped(self.noise(number, fibres), cells[..., chosen] >> number)
             if self.shapes[number + 1, -2:].min() < _LEAST_SIDE:
                 result[..., chosen] = own
                 continue
-            coarser = _clipped(self.noise(number + 1), cells[..., chosen] >> number + 1)
+            coarser = _clipped(self.noise(number + 1, fibres), cells[..., chosen] >> number + 1)
             result[..., chosen] = own ** (1 - say) * (coarser * self._calming(1)) ** say
         return result
 

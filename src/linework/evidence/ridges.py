@@ -58,7 +58,7 @@ def crests(pyramid: Pyramid, scale: Scale, sign: int) -> tuple[Crests, Ints]:
     """The points of this sign, or of both for 0, and the (2, m) pairs of them that touch."""
     values = pyramid.level(scale.level)
     values = filters.smooth(values, scale.passes) if scale.passes else values
-    noise = pyramid.noise(scale.level) * filters.curvature_gain(scale.variance)
+    noise = pyramid.noise(scale.level, fibres=True) * filters.curvature_gain(scale.variance)
     limit = (_SIGMAS if scale.level else _FIRST_SIGMAS) * noise
     grown = filters.padded(values, MARGIN)
     pixel, place, tangent, curvature = (_in_plane if values.ndim == 2 else tube_points)(

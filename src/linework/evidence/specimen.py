@@ -9,7 +9,6 @@ from linework.arrays import Bools, Floats, Ints
 from linework.evidence import blemishes, frames
 from linework.evidence.lettering import lettering
 from linework.evidence.planes import Plane, fill_holes
-from linework.evidence.shading import without_shading
 
 _REPAIRS = {
     "hot pixels": blemishes.without_hot_pixels,
@@ -77,7 +76,7 @@ def _cleaned(plane: Plane, framed: bool, left_out: list[str]) -> Plane:
         if covered is not None:
             plane = _without(plane, covered)
             left_out += names
-    return without_shading(plane) or plane
+    return plane
 
 
 def _without(plane: Plane, covered: Bools) -> Plane:

@@ -39,7 +39,7 @@ def choose(sources: Sequence[Source], settings: LineSettings) -> LineSettings:
         kind = _rarer_value(sources) if masks else _best_kind(sources, settings)
     if settings.width is not None:
         return replace(settings, kind=kind)
-    width = edge_width([source.pyramid for source in sources]) if kind == "edge" else ANY_WIDTH
+    width = edge_width([source.edges for source in sources]) if kind == "edge" else ANY_WIDTH
     return replace(settings, kind=kind, width=width)
 
 
@@ -65,7 +65,7 @@ def _scores(source: Source, settings: LineSettings) -> Floats:
 
 def _explained(source: Source, settings: LineSettings) -> Floats:
     """About the share of the image's variance that bright and dark lines explain, by scale."""
-    found, values = source.fragments(settings), source.plane.values
+    found, values = source.fragments(settings), source.pyramid.plane.values
     variance = found.drop**2 * found.blur * found.line_length * support(found.significance)
     share = _VARIANCE_PER_ENERGY * variance / (values.size * _some(values).var() + 1e-30)
     return _by_sign_and_scale(found, share * (values.ndim == 2))
@@ -82,7 +82,7 @@ def _some(values: Floats) -> Floats:
 
 def _skew(source: Source) -> float:
     """Objects are rarer than their ground, so they draw the mean away from the median."""
-    some = _some(source.plane.values)
+    some = _some(source.pyramid.plane.values)
     return float(some.mean() - np.median(some))
 
 
@@ -108,7 +108,7 @@ def _best_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:
     if not ruling.any() and totals.max() < _CLOSE * totals.min():
         best = int(sum(map(_skew, sources)) < 0)
     kind: Kind = "dark" if best else "bright"
-    if any(source.pyramid.ndim > 2 for source in sources):
+    if any(source.plane.values.ndim > 2 for source in sources):
         return kind
     steps = sum(step_score(source.pyramid) for source in sources)
     lines = (

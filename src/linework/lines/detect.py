@@ -200,7 +200,7 @@ def _sources(indexed: Iterable[_Indexed]) -> Iterator[tuple[tuple[int, ...], Sou
 
 def _find(source: Source, settings: LineSettings, voxel: Floats | None) -> Measured:
     if settings.kind == "edge":
-        lines = find_edges(source.pyramid, settings)
+        lines = find_edges(source.edges, settings)
     else:
         lines = find_curves(source.pyramid, source.fragments(settings), settings, voxel)
     # An end may lie a little outside, and a line along the border may stray across it.

@@ -1,10 +1,14 @@
 """One plane or volume, with the evidence that both the choice and the search need."""
 
+from functools import cached_property
+
 from linework.evidence.planes import Plane
 from linework.evidence.pyramid import Pyramid
 from linework.evidence.ridges import SCALES, Scale
+from linework.evidence.shading import without_shading
 from linework.evidence.specimen import specimen
 from linework.lines.curves.fragments import Fragments, fragments
+from linework.lines.edges.field import Slopes
 from linework.lines.settings import LineSettings
 
 SIGNS = {"bright": 1, "dark": -1}
@@ -19,8 +23,14 @@ _ROOM_ALONG, _ROOM_ACROSS = 12, 3
 class Source:
     def __init__(self, plane: Plane) -> None:
         self.plane, self.origin, self.direction, self.left_out = specimen(plane)
-        self.pyramid = Pyramid(self.plane)
+        self.edges = Slopes(Pyramid(self.plane))
         self._both: Fragments | None = None
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        """For bright and dark lines. Edges tell shading from steps by themselves."""
+        even = without_shading(self.plane)
+        return Pyramid(even) if even else self.edges.pyramid
 
     def fragments(self, settings: LineSettings) -> Fragments:
         """Those of the settings' kind, or of both signs while that is still open."""

@@ -42,7 +42,9 @@ def appraised(strands: Strands, usual: Habit) -> tuple[Strands, Floats]:
     places, tangents = strands.spread(STATIONS)
     drops = strands.read(slice(None), places, tangents, exact=True).drops
     say = _CROWDED_SAY if usual.crowded else _COARSER_SAY
-    white = strands.pyramid.noise_along(strands.level, places[:, 4::8], say).mean(axis=0)
+    white = strands.pyramid.noise_along(strands.level, places[:, 4::8], say, fibres=True).mean(
+        axis=0
+    )
     strands = strands.having(
         height=np.maximum(middle_half(drops.mean(axis=0)), 1e-9),
         noise=white * filters.drop_gain(VARIANCE[strands.level]),

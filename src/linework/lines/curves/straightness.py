@@ -12,7 +12,7 @@ from linework.vectors import across, dot, norm, unit
 
 #: The scatter that costs no harmony: in pixels, and in widths.
 _FLOOR, _FLOOR_WIDTHS = 0.3, 0.06
-#: The harmony that a bent course must gain for each vertex.
+#: The harmony that a bent course must gain for each vertex; over two straight arms, half.
 _CHARGE = 0.2
 #: An elbow turns by so many radians, and by what the usual bend does along so many breadths.
 _ELBOW, _ELBOW_BREADTHS = 0.22, 5
@@ -44,7 +44,7 @@ def simplest(centred: Centred, usual_bend: float) -> tuple[Strands, Ints]:
     elbow = paths.offsets[:-1] + ragged.run_argmax(-two, paths.counts)
     first, last = paths.ends.transpose(1, 2, 0)
     turn = norm(unit(measured[elbow].T - first) - unit(last - measured[elbow].T))
-    split = (two[elbow] + floor < bent) & (
+    split = (np.log((two[elbow] + floor) / bent) / 2 < _CHARGE / 2) & (
         turn > _ELBOW + _ELBOW_BREADTHS * usual_bend * strands.breadth
     )
 

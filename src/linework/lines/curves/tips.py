@@ -22,7 +22,7 @@ _UNSTEADY = 0.5
 #: A strand goes on where it has this share of its height, or more if the noise demands it.
 _DIMMEST = 0.15
 #: What is this many times as high is dirt.
-_SPECK = 2.4
+_SPECK = 2.8
 #: It may be hidden wherever the gray value is within this share of its height of its own.
 _AS_BRIGHT = 0.3
 

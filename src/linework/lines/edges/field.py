@@ -1,5 +1,6 @@
 """The edge points of one level of a pyramid, with an index of the pixels that hold them."""
 
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,15 @@ class Field(NamedTuple):
         return slope / noise * np.sqrt(count / _POINTS_PER_LOOK)
 
 
-def slopes(pyramid: Pyramid, level: int) -> Evidence:
+class Slopes:
+    """The edge points of each level, found when first asked for."""
+
+    def __init__(self, pyramid: Pyramid) -> None:
+        self.pyramid = pyramid
+        self.on_level = cache(partial(_slopes, pyramid))
+
+
+def _slopes(pyramid: Pyramid, level: int) -> Evidence:
     """The edge points that stand out of a level's noise."""
     plane = pyramid.plane
     values = pyramid.level(level) if level else filters.smooth(plane.values, 1)
@@ -63,7 +72,7 @@ def steps(pyramid: Pyramid, level: int) -> Evidence:
 
     Beyond them the gray value stays changed, but does not go on changing.
     """
-    points, values = slopes(pyramid, level), pyramid.level(level)
+    points, values = _slopes(pyramid, level), pyramid.level(level)
     near, far, beyond = (_beside(values, points, distance) for distance in (4, 7, 10))
     shading = np.minimum(beyond[0] - far[0], far[1] - beyond[1]).clip(0) / (10 - 7)
     # Shading would make a step of a thin line's uphill side.

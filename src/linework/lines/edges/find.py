@@ -4,10 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.arrays import Floats
-from linework.evidence.pyramid import Pyramid
 from linework.harmony.moments import sum_by
 from linework.harmony.moves import Tolerance
-from linework.lines.edges.field import EDGE_VARIANCE, Field, slopes
+from linework.lines.edges.field import EDGE_VARIANCE, Field, Slopes
 from linework.lines.edges.joining import joined
 from linework.lines.edges.learning import Learned, Rules, learn
 from linework.lines.result import Measured
@@ -34,11 +33,11 @@ _MOST_SHADING = 0.5
 _FWHM_PER_SD = 2.355
 
 
-def find_edges(pyramid: Pyramid, settings: LineSettings) -> Measured:
+def find_edges(slopes: Slopes, settings: LineSettings) -> Measured:
     """The edges of one plane, on the one level that suits their blur."""
     level = int(np.log2(max(np.sqrt(np.prod(settings.width_range)) / 2, 1)))
-    size = 2**level
-    field = Field.of(pyramid, level, slopes(pyramid, level))
+    size, pyramid = 2**level, slopes.pyramid
+    field = Field.of(pyramid, level, slopes.on_level(level))
     if settings.max_gap is None:
         learned = learn(field, RULES)
     else:

@@ -7,7 +7,7 @@ import numpy as np
 from linework.arrays import Floats, weighted_median
 from linework.evidence import filters
 from linework.evidence.pyramid import Pyramid
-from linework.lines.edges.field import EDGE_VARIANCE, Field, slopes, steps
+from linework.lines.edges.field import EDGE_VARIANCE, Field, Slopes, steps
 from linework.lines.edges.seeds import one_member, seeds
 
 #: Seeds count with the points that they have beyond this number, if they are this significant.
@@ -38,16 +38,16 @@ def step_score(pyramid: Pyramid) -> float:
     return max(scores)
 
 
-def edge_width(pyramids: Sequence[Pyramid]) -> float:
+def edge_width(planes: Sequence[Slopes]) -> float:
     """Twice the pixel size of the first level on which edges are clear and sharp, if any is."""
     for level in range(_WIDTH_LEVELS):
         clarity: list[Floats] = [np.empty(0)]
         sharpness = clarity.copy()
-        for pyramid in pyramids:
-            points = slopes(pyramid, level)
+        for slopes in planes:
+            points = slopes.on_level(level)
             points = points.take(np.arange(0, len(points.row), 1 + len(points.row) // 2000))
             cell = (np.array([points.row, points.col]) / filters.NOISE_CELL).astype(np.intp)
-            noise = pyramid.noise(level)[*cell] * filters.slope_gain(EDGE_VARIANCE[level])
+            noise = slopes.pyramid.noise(level)[*cell] * filters.slope_gain(EDGE_VARIANCE[level])
             clarity.append(points.strength / noise)
             sharpness.append(points.sharpness)
         sigmas = np.concatenate(clarity)
