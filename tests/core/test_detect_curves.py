@@ -40,6 +40,9 @@ def test_an_arc_has_its_length_chord_curvature_and_width(sign, width):
             [np.vstack([arc((99, 90), 16, 200, 360), arc((99, 122), 16, 179, 20)])], id="short S"
         ),
         pytest.param([LOOP], id="loop"),
+        pytest.param(
+            [np.vstack([[[90, 30]], arc((105, 200), 15, -90, 90), [[120, 30]]])], id="hairpin"
+        ),
         pytest.param([wave(110), arc((110, 10), 120, -50, 50)], id="crossing"),
         pytest.param([BOW, arc((220, 140), 120, 215, 325)], id="crossing twice"),
         pytest.param([arc((110, 140), radius, 0, 360) for radius in (45, 57)], id="ring in a ring"),
@@ -68,7 +71,7 @@ def test_straight_objects_keep_two_vertices_among_curves(noise):
     assert_allclose(straight, SEVERAL[2], atol=2.5)
 
 
-@pytest.mark.parametrize("curve", [BOW, wave(110)])
+@pytest.mark.parametrize("curve", [BOW, wave(110), arc((110, 140), 80, 0, 360)])
 def test_straight_pieces_cover_a_curve_and_do_not_overlap(curve):
     lines = linework.detect_lines(noisy(ink([curve])), straight=True)
     assert len(lines) > 1 and (lines.paths.counts == 2).all()
@@ -141,6 +144,8 @@ def test_a_given_colour_picks_its_objects():
 @pytest.mark.parametrize(
     ("change", "back"),
     [
+        pytest.param(np.flipud, lambda p: p * (-1, 1) + (255, 0), id="upside down"),
+        pytest.param(np.fliplr, lambda p: p * (1, -1) + (0, 255), id="mirrored"),
         pytest.param(np.transpose, np.fliplr, id="transposed"),
         pytest.param(lambda a: np.pad(a, (27, 9)), lambda p: p - 27, id="padded"),
         pytest.param(np.invert, lambda p: p, id="inverted"),
@@ -161,15 +166,6 @@ def test_a_crop_gives_the_same_objects_but_for_close_decisions():
         cropped = [np.add(path, (3, 1)) for path in linework.detect_lines(image[3:, 1:-2]).paths]
         scores.append(path_score.compare(cropped, list(linework.detect_lines(image).paths)))
     assert sum(scores, path_score.Comparison()).f1 > 0.97
-
-
-@pytest.mark.parametrize("axis", [0, 1])
-def test_a_flipped_image_gives_flipped_paths(axis):
-    image = noisy(ink(SEVERAL), 0.15)
-    before, after = (linework.detect_lines(each).paths for each in (image, np.flip(image, axis)))
-    back = np.where(np.arange(2) == axis, SHAPE[axis] - 1 - after.vertices, after.vertices)
-    assert len(before) == 3
-    assert_same(after.moved(back), before, 1)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

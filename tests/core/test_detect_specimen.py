@@ -31,7 +31,7 @@ def test_faint_thin_lines():
     assert_whole(noisy(-1.5 * ink(THREE, 1.8), 1), THREE, 3)
 
 
-@pytest.mark.parametrize(("dot", "gap"), [(2, 4), (5, 5)])
+@pytest.mark.parametrize(("dot", "gap"), [(2, 4), (4, 4), (4, 7), (5, 5)])
 def test_a_dotted_rule_is_one_line(dot, gap):
     on = 15 + np.flatnonzero(np.arange(190) % (dot + gap) < dot)
     lefts = np.array([50, 141, 222])
@@ -68,7 +68,7 @@ def test_opaque_fibres_that_lie_on_one_another_stay_apart():
     assert_whole(noisy(ndimage.gaussian_filter(image, 0.8), 4), truth, 3)
 
 
-@pytest.mark.parametrize("quality", [35])
+@pytest.mark.parametrize("quality", [35, 50, 65, 75])
 def test_jpeg_blocks_beside_a_wall_are_no_edges(quality):
     image = as_jpeg(noisy(170 - 0.12 * COL - 60 * (COL < 53), 1.5), quality)
     assert "JPEG blocks" in assert_whole(image, upright([52.5])).left_out
@@ -162,8 +162,8 @@ ACROSS = [[[60, 0], [60, 279]], [[151, 0], [151, 279]]]
     [
         pytest.param(specimen(), THREE, id="plain"),
         pytest.param(
-            np.minimum(noisy(50 + 900 * ndimage.gaussian_filter(ink(THREE, 4), 1.2), 5), 255),
-            THREE,
+            np.minimum(noisy(50 + 900 * ndimage.gaussian_filter(ink(RODS, 4), 1.2), 5), 255),
+            RODS,
             id="saturated",
         ),
         pytest.param(np.maximum(noisy(200 * ink(THREE) - 5, 5), 0), THREE, id="clipped ground"),
