@@ -75,29 +75,36 @@ def peers(given: argparse.Namespace) -> Iterator[Row]:
         yield Row(f"{name}, times as fast", theirs / mine, beside)
 
 
-def growth(given: argparse.Namespace) -> Iterator[Row]:
+def _growth(draw: Any, finders: dict[str, Any], quick: bool) -> Iterator[Row]:
     """Time and peak memory, from a side of 1024 to 4096 (a quarter of each if quick)."""
-    side = 256 if given.quick else 1024
+    scene = draw(256 if quick else 1024)
     # Tiled, so that the large image is exactly sixteen times the job.
-    scenes = {"filaments": line_scenes.filaments(0, 3, side).data, "texture": dense_texture(side)}
-    lines = linework.detect_lines
-    for name, run, scene in [
-        ("lines, no settings", lines, "filaments"),
-        ("lines, no settings", lines, "texture"),
-        ("edges", partial(lines, kind="edge"), "texture"),
-        ("primitives", linework.find_primitives, "texture"),
-        ("text rows", linework.find_text_rows, "texture"),
-    ]:
-        image = np.tile(scenes[scene], (4, 4))
-        (small,) = best_seconds([partial(run, scenes[scene])], 3)
+    image = np.tile(scene, (4, 4))
+    for name, run in finders.items():
+        (small,) = best_seconds([partial(run, scene)], 3)
         (large,) = best_seconds([partial(run, image)], 1 if small > 0.2 else 3)
         beside = f"{small:.2f} s, {large:.2f} s"
-        yield Row(f"{name}, {scene}: time for 16 times the pixels", large / small, beside)
+        yield Row(f"{name}: time for 16 times the pixels", large / small, beside)
         tracemalloc.start()
         run(image)
         peak = tracemalloc.get_traced_memory()[1] / image.size
         tracemalloc.stop()
-        yield Row(f"{name}, {scene}: peak bytes a pixel", peak)
+        yield Row(f"{name}: peak bytes a pixel", peak)
+
+
+def growth(given: argparse.Namespace) -> Iterator[Row]:
+    finders = {"filaments": linework.detect_lines}
+    return _growth(lambda side: line_scenes.filaments(0, 3, side).data, finders, given.quick)
+
+
+def growth_in_texture(given: argparse.Namespace) -> Iterator[Row]:
+    finders = {
+        "lines in texture": linework.detect_lines,
+        "edges in texture": partial(linework.detect_lines, kind="edge"),
+        "primitives in texture": linework.find_primitives,
+        "text rows in texture": linework.find_text_rows,
+    }
+    return _growth(dense_texture, finders, given.quick)
 
 
 def imports(given: argparse.Namespace) -> Iterator[Row]:
@@ -129,6 +136,7 @@ def interfaces(feature: str, given: argparse.Namespace) -> Iterator[Row]:
 SECTIONS: dict[str, Any] = {
     "peers": peers,
     "growth": growth,
+    "growth_in_texture": growth_in_texture,
     "imports": imports,
     **{feature: partial(interfaces, feature) for feature in speed_jobs.FEATURES},
 }
