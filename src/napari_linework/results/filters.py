@@ -32,5 +32,5 @@ def passes(features: pd.DataFrame, filters: Mapping[str, Limits]) -> NDArray:
         elif name == "angle":  # from 80 through upright to -80
             kept &= ~(below & above)
         else:
-            raise ValueError(f"The least {name}, {least:g}, is above the greatest, {greatest:g}.")
+            raise ValueError(f"The minimum {name}, {least:g}, is above the maximum, {greatest:g}.")
     return kept

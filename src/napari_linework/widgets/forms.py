@@ -37,8 +37,8 @@ class SourceForm:
         )
         self.channel = ComboBox(
             label="Channel",
-            choices=["brightness", *CHANNELS],
-            tooltip="Work on the brightness of a colour image, or on one of its colours.",
+            choices=["all colours", *CHANNELS],
+            tooltip="Work on a mix of the image's colours, or on one of them.",
         )
         self.area = ComboBox(
             label="Area",
