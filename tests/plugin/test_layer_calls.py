@@ -194,7 +194,7 @@ def test_filters_destroy_nothing():
     assert nl.summarize_lines(lines)["count"][0] == 2
     assert lines.edge_color[2, 3] < 0.5
     assert nl.filter_lines(lines, angle=(80, -80))["included"].tolist() == [False, False, True]
-    with pytest.raises(ValueError, match="least length"):
+    with pytest.raises(ValueError, match="minimum length"):
         nl.filter_lines(lines, length=(5, 1))
     assert "included" not in nl.filter_lines(lines)
     assert lines.features["note"].tolist() == list("abc")
