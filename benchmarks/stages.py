@@ -25,7 +25,7 @@ CURVES_WITHOUT = {
     "Nothing": [],
     "Merges": [(find, "linked", unchanged)],
     "Following": [(find, "followed", unchanged)],
-    "Cuts at kinks and junctions": [(cuts, "parted", lambda strands: (strands, np.empty(0, int)))],
+    "Cuts at kinks and junctions": [(cuts, "_KINK", np.inf), (cuts, "_STUB", np.inf)],
     "Splits at elbows": [(straightness, "_ELBOW", np.inf)],
     "Harmony weights (posteriors instead)": [(centring, "harmony_weights", weights.posteriors)],
     "The second and third rounds": [(find, "_ROUNDS", find._ROUNDS[:1])],

@@ -61,7 +61,7 @@ def test_a_stack_with_a_z_step_is_measured_in_space():
     assert_both(table)
     np.testing.assert_allclose(table["elevation"].abs(), [0, 33.7], atol=2)
     np.testing.assert_allclose(table["angle"].abs(), [90, 0], atol=2)
-    assert table["width"].iloc[1] == pytest.approx(2.355 * 1.6 * 0.2, rel=0.1)
+    np.testing.assert_allclose(table["width"], 2.355 * 1.6 * 0.2, rtol=0.1)
     assert (table["mean_intensity"] > 150).all()
     assert "plane" not in table
 

@@ -19,9 +19,12 @@ _MOST_INK = 0.15
 _ZONE = 0.3
 #: The heights of characters, in pixels and as a share of the image's height.
 _SMALLEST, _TALLEST = 6, 0.2
+#: A character's area over half its outline, as a share of its height.
 _BOLDEST = 0.19
+#: A single character must have this share of the image's height.
 _PANEL_LETTER = 0.04
 _SHORTEST_BAR = 21
+#: So many pixels around a note are left out with it.
 _RIM = 3
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from linework import ragged
 from linework.arrays import Floats
 from linework.evidence.ridges import BLURS, SCALES
 from linework.lines.curves.fragments import Fragments
@@ -64,11 +65,17 @@ def _scores(source: Source, settings: LineSettings) -> Floats:
 
 
 def _explained(source: Source, settings: LineSettings) -> Floats:
-    """About the share of the image's variance that bright and dark lines explain, by scale."""
+    """About the share of the variance that bright and dark lines explain, at each scale.
+
+    First for all crests, and then for those off the ground: the others may be gaps.
+    """
     found, values = source.fragments(settings), source.pyramid.plane.values
-    variance = found.drop**2 * found.blur * found.line_length * support(found.significance)
-    share = _VARIANCE_PER_ENERGY * variance / (values.size * _some(values).var() + 1e-30)
-    return _by_sign_and_scale(found, share * (values.ndim == 2))
+    energy = found.drop**2 * found.blur * found.line_length * support(found.significance)
+    share = _VARIANCE_PER_ENERGY * energy / (values.size * _some(values).var() + 1e-30)
+    gray = source.pyramid.sample(np.array([1]), found.paths.vertices.T, exact=False)
+    mean = ragged.run_sums(gray, found.paths.counts) / found.paths.counts
+    off_ground = ((mean - np.median(_some(values))) / found.drop).clip(0, 1)
+    return np.array([_by_sign_and_scale(found, each) for each in (share, share * off_ground)])
 
 
 def _by_sign_and_scale(found: Fragments, values: Floats) -> Floats:
@@ -87,29 +94,31 @@ def _skew(source: Source) -> float:
 
 
 def _best_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:
-    """The sign that rules at some scale, unless the steps outweigh its lines."""
+    """The sign whose lines explain much of a plane; in doubt, the scores decide."""
     if not sources:
         return "bright"
-    shares = np.mean([_explained(source, settings) for source in sources], axis=0)
-    other, own = np.sort(shares.sum(axis=1))
-    if shares.max() > (_MUCH if own > _LEAD * other else _MOST):
-        return "dark" if shares.sum(axis=1).argmax() else "bright"
+    if sources[0].plane.values.ndim == 2:
+        every, off_ground = np.mean([_explained(source, settings) for source in sources], axis=0)
+        other, own = np.sort(off_ground.sum(axis=1))
+        for shares, needed in (off_ground * (own > _LEAD * other), _MUCH), (every, _MOST):
+            if shares.max() > needed:
+                return "dark" if shares.sum(axis=1).argmax() else "bright"
+    return _ruling_kind(sources, settings)
+
+
+def _ruling_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:
+    """The sign that rules at some scale, unless the steps outweigh its lines."""
     scores = np.sum([_scores(source, settings) for source in sources], axis=0)
     # Texture has both signs alike, and so have the gaps between crowded objects at their scale.
     against = ndimage.maximum_filter1d(scores[::-1], 3, axis=1)
-    ruling = (
-        scores
-        * (scores > _LEAD / BLURS**_COARSE_LEAD * against)
-        * (scores > _NOTABLE * scores.max())
-    )
+    needed = np.maximum(_LEAD / BLURS**_COARSE_LEAD * against, _NOTABLE * scores.max())
+    ruling = scores * (scores > needed)
     # Coarse crests explain more of the image than fine ones of the same length and contrast.
     totals = (ruling if ruling.any() else scores) @ np.sqrt(BLURS)
     best = int(totals.argmax())
     if not ruling.any() and totals.max() < _CLOSE * totals.min():
         best = int(sum(map(_skew, sources)) < 0)
     kind: Kind = "dark" if best else "bright"
-    if any(source.plane.values.ndim > 2 for source in sources):
-        return kind
     steps = sum(step_score(source.pyramid) for source in sources)
     lines = (
         ruling[best].max() > _RULING_OVER_STEPS * steps or scores.max() > _ANY_OVER_STEPS * steps

@@ -21,6 +21,7 @@ _SLACK = 3
 _THINNEST = 1.5
 #: It is softer where it turns, over so many vertices, by more than so many times its scatter.
 _TURN_SPAN, _TURN_SCATTERS = 4, 4
+_SHARES = np.linspace(0.05, 0.95, 15)[:, None]
 _TINY = 1e-12
 #: A vertex that is seen this share of the breadth off the course may belong to something else.
 _STRAY = 0.12
@@ -80,10 +81,8 @@ def _offsets(strip: Floats, paths: Paths, width: Floats) -> tuple[Floats, Floats
     fraction = (after - before) / np.maximum(4 * peak - 2 * before - 2 * after, _TINY)
     # Gaps match too little, and dirt and crossings too much.
     peak = peak.min(axis=0)
-    some = paths.offsets[:-1] + (np.linspace(0.05, 0.95, 15)[:, None] * paths.counts).astype(
-        np.intp
-    )
-    typical = np.maximum(np.sort(peak[some], axis=0)[7], _TINY)
+    some = paths.offsets[:-1] + (_SHARES * paths.counts).astype(np.intp)
+    typical = np.maximum(np.sort(peak[some], axis=0)[len(_SHARES) // 2], _TINY)
     ratio = (peak / typical[paths.owner]).clip(0.03, 30)
     return best - _SLACK + fraction.clip(-1, 1), np.minimum(ratio, 1 / ratio) ** 2
 

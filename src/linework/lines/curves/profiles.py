@@ -48,15 +48,14 @@ def measured(strands: Strands, voxel: Floats | None = None) -> Profile:
     """From the image without any blur; widths are in the units of ``voxel``."""
     step = ((strands.width + 0.5) * (REACH / _SIDE)).astype(np.float32)
     places, tangents = strands.spread(_STATIONS)
-    sideways = normals(tangents)
+    # In a volume, only the level normal: the blur along z is no part of a fibre's width.
+    sideways = normals(tangents)[:, :1]
     across = np.arange(-_SIDE, _SIDE + 1, dtype=np.float32)[:, None, None, None] * step
     strip = interpolate(
         strands.pyramid.plane.values, places[:, None, None] + across * sideways[:, None]
     )
-    mean = strands.sign * strip.mean(axis=2)
-    widths = np.array([profile(mean[:, [way]], step).width for way in range(mean.shape[1])])
-    widths = np.sqrt(np.maximum(widths**2 - _SAMPLING_BLUR, 1))
+    seen = profile(strands.sign * strip.mean(axis=2), step)
+    width = np.sqrt(np.maximum(seen.width**2 - _SAMPLING_BLUR, 1))
     if voxel is not None:
-        widths *= norm(voxel[:, None, None, None] * sideways).mean(axis=1)
-    # The thinnest way across, since the blur along z is no part of a fibre.
-    return profile(mean, step)._replace(width=widths.min(axis=0))
+        width *= norm(voxel[:, None, None] * sideways[:, 0]).mean(axis=0)
+    return seen._replace(width=width)

@@ -44,9 +44,8 @@ def simplest(centred: Centred, usual_bend: float) -> tuple[Strands, Ints]:
     elbow = paths.offsets[:-1] + ragged.run_argmax(-two, paths.counts)
     first, last = paths.ends.transpose(1, 2, 0)
     turn = norm(unit(measured[elbow].T - first) - unit(last - measured[elbow].T))
-    split = (np.log((two[elbow] + floor) / bent) / 2 < _CHARGE / 2) & (
-        turn > _ELBOW + _ELBOW_BREADTHS * usual_bend * strands.breadth
-    )
+    split = np.log((two[elbow] + floor) / bent) / 2 < _CHARGE / 2
+    split &= turn > _ELBOW + _ELBOW_BREADTHS * usual_bend * strands.breadth
 
     # Each strand has two arms, which are the same unless it is split.
     arms = np.where(split, [before[:, elbow], after[:, elbow]], whole)
@@ -71,9 +70,8 @@ def _scatter(moments: Floats, ndim: int) -> Floats:
     """The sum of squares about each component's major axis."""
     if ndim == 2:
         return moments[0] * variances(moments)[1]
-    return moments[0] * np.linalg.eigvalsh(mean_and_covariance(moments, ndim)[1])[:, :-1].sum(
-        axis=1
-    )
+    _, covariance = mean_and_covariance(moments, ndim)
+    return moments[0] * np.linalg.eigvalsh(covariance)[:, :-1].sum(axis=1)
 
 
 def straight_pieces(strands: Strands) -> tuple[Strands, Ints]:
