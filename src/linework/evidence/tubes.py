@@ -12,8 +12,8 @@ from linework.evidence.filters import NOISE_CELL
 from linework.evidence.points import MARGIN, maxima
 from linework.vectors import cross, unit
 
-#: The Laplacian's noise over that of one curvature, and a little more: volumes hold many voxels.
-_NOISE_GAIN = 2.0
+#: The Laplacian must exceed the limit for one curvature by this factor.
+_NOISE_GAIN = 1.6
 _PLANES_AT_ONCE = 6
 
 

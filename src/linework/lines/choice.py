@@ -18,7 +18,7 @@ from linework.lines.source import Source
 #: A bar explains about this many times its squared drop, times the blur, for each pixel of length.
 _VARIANCE_PER_ENERGY = 6
 #: Lines that explain this share of the variance are the subject if their sign leads, or anyway.
-_MUCH, _MOST = 0.07, 0.25
+_MUCH, _MOST = 0.07, 0.16
 #: Fainter fragments may be noise.
 _CLARITY = 3.0
 #: A sign rules a scale with so many times the other's score, and this share of the best score.

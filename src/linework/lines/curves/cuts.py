@@ -23,7 +23,9 @@ def parted(strands: Strands) -> tuple[Strands, Ints]:
     """The pieces, and those of them that went on into the next across a junction."""
     strands, _ = strands.cut(~_kinks(strands))
     kept = np.ones(len(strands.paths.owner), bool)
-    kept[_junctions(strands)] = False
+    # In a volume, fibres pass one another and their crests seldom merge.
+    if strands.pyramid.ndim == 2:
+        kept[_junctions(strands)] = False
     strands, origin = strands.cut(kept)
     long = strands.length > 0.4 * strands.breadth
     origin = origin[long]
