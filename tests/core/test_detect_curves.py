@@ -191,3 +191,12 @@ def test_profiles_of_another_kind_outside_the_image_or_of_no_paths_are_empty():
     assert np.isnan(linework.measure_profiles(image, [BOW], kind="dark")["width"]).all()
     assert np.isnan(linework.measure_profiles(image, [BOW + 999])["width"]).all()
     assert linework.measure_profiles(image, [])["width"].shape == (0,)
+
+
+def test_two_unequal_rims_with_a_dim_inside_are_one_body():
+    middle = arc((260, 130), 170, 235, 305)
+    outer, inner = (arc((260, 130), 170 + side, 235, 305) for side in (6, -6))
+    image = np.maximum.reduce([ink([outer]), 0.5 * ink([inner]), 0.12 * ink([middle], 12)])
+    lines = linework.detect_lines(noisy(ndimage.gaussian_filter(image, 0.8), 0.01))
+    assert_same(lines.paths, [middle], 3)
+    assert lines.features["width"] == pytest.approx([15], rel=0.25)

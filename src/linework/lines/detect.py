@@ -202,7 +202,7 @@ def _find(source: Source, settings: LineSettings, voxel: Floats | None) -> Measu
     if settings.kind == "edge":
         lines = find_edges(source.edges, settings)
     else:
-        lines = find_curves(source.pyramid, source.fragments(settings), settings, voxel)
+        lines = find_curves(source, settings, voxel)
     # An end may lie a little outside, and a line along the border may stray across it.
     low, high = -0.5, np.array(source.plane.values.shape) - 0.5
     paths = lines.paths

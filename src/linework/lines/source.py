@@ -36,13 +36,15 @@ class Source:
         """Those of the settings' kind, or of both signs while that is still open."""
         sign = SIGNS.get(settings.kind, 0)
         if self._both is None:
-            found = fragments(self.pyramid, self._scales(*settings.width_range), sign)
+            found = fragments(self.pyramid, self.scales(settings), sign)
             if sign:
                 return found
             self._both = found
         return self._both.take(sign * self._both.drop > 0) if sign else self._both
 
-    def _scales(self, least: float, greatest: float) -> list[Scale]:
+    def scales(self, settings: LineSettings) -> list[Scale]:
+        """Those that suit the settings' widths, and fit into the plane."""
+        least, greatest = settings.width_range
         shape = self.plane.values.shape
         coarsest = min(
             max(_COARSEST * greatest, _LEAST_COARSEST),

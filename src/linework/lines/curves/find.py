@@ -1,5 +1,7 @@
 """From fragments to whole, measured objects: propose, link, follow, centre and validate."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from linework.arrays import Floats
@@ -9,12 +11,13 @@ from linework.lines.curves.appraisal import Habit, appraised, habit
 from linework.lines.curves.centring import centred
 from linework.lines.curves.ends import polished
 from linework.lines.curves.following import followed
-from linework.lines.curves.fragments import Fragments
+from linework.lines.curves.fragments import Fragments, fragments
 from linework.lines.curves.linking import linked
 from linework.lines.curves.proposals import proposed
 from linework.lines.curves.strands import Strands
 from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
+from linework.lines.source import Source
 
 #: For each round of growth, the share of the final significance that a strand needs to go on.
 _ROUNDS = (0.4, 0.55, 0.65)
@@ -32,24 +35,32 @@ _WIDTH_SLACK = 1.5
 _PRECISION = 0.1
 
 
-def find_curves(
-    pyramid: Pyramid, found: Fragments, settings: LineSettings, voxel: Floats | None = None
-) -> Measured:
+def find_curves(source: Source, settings: LineSettings, voxel: Floats | None = None) -> Measured:
     """The bright or dark lines of one plane or volume."""
+    pyramid = source.pyramid
+    strands, significance = _objects(pyramid, source.fragments(settings), settings)
+    bodies = rims.widened(strands)
+    if solid := rims.filled(strands, bodies):
+        again = Pyramid(solid)
+        found = fragments(again, source.scales(settings), strands.sign)
+        strands, significance = _objects(again, found, settings)
+        bodies = rims.widened(strands)
+    merit = rivals.merits(strands, validation.strength(strands)) * bodies.width / strands.width
+    strands, origin = rivals.unrivalled(bodies, merit, _GROWN)
+    return _measured(pyramid, strands, significance[origin], settings, voxel)
+
+
+def _objects(pyramid: Pyramid, found: Fragments, settings: LineSettings) -> tuple[Strands, Floats]:
+    """The strands that hold up, and their significance."""
     if len(found.drop) == 0:
-        return Measured.none(pyramid.ndim)
+        return Strands.guessed(pyramid, 1, found.paths, found.length), found.length
     strands = centred(proposed(pyramid, found)).strands.evened()
     usual = habit(strands)
     strands = polished(_grown(appraised(strands, usual)[0], usual, settings))
     strands = strands.take(strands.length > _min_length(strands, settings))
     strands, drops = appraised(strands, usual)
     objects, significance = validation.accepted(strands, drops, settings.strictness)
-    strands, significance = strands.take(objects), significance[objects]
-
-    bodies = rims.widened(strands)
-    merit = rivals.merits(strands, validation.strength(strands)) * bodies.width / strands.width
-    strands, origin = rivals.unrivalled(bodies, merit, _GROWN)
-    return _measured(strands, significance[origin], settings, voxel)
+    return strands.take(objects), significance[objects]
 
 
 def _grown(strands: Strands, usual: Habit, settings: LineSettings) -> Strands:
@@ -69,7 +80,11 @@ def _grown(strands: Strands, usual: Habit, settings: LineSettings) -> Strands:
 
 
 def _measured(
-    strands: Strands, significance: Floats, settings: LineSettings, voxel: Floats | None
+    image: Pyramid,
+    strands: Strands,
+    significance: Floats,
+    settings: LineSettings,
+    voxel: Floats | None,
 ) -> Measured:
     least, greatest = settings.width_range
     wanted = (strands.width + 1.5 > least) & (strands.width < greatest * _WIDTH_SLACK)
@@ -79,6 +94,9 @@ def _measured(
         strands, origin = straightness.straight_pieces(strands)
         significance = significance[origin]
     seen = profiles.measured(strands, voxel)
+    if strands.pyramid is not image:
+        # A filled plane has the bodies' widths, but not their gray values.
+        seen = seen._replace(contrast=profiles.measured(replace(strands, pyramid=image)).contrast)
     paths = strands.paths.thinned(strands.paths.corners(_PRECISION))
     return Measured(paths, seen.width, seen.contrast, significance)
 

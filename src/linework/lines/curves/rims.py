@@ -1,8 +1,10 @@
 """A body may show as two rims with a dim inside, as fibres do in a scanning electron microscope."""
 
 import numpy as np
+from scipy import ndimage
 
-from linework.arrays import middle_half
+from linework.arrays import middle_half, weighted_median
+from linework.evidence.planes import Plane
 from linework.lines.curves.strands import Strands
 from linework.vectors import normals
 
@@ -18,6 +20,9 @@ _LEAST_INSIDE, _MOST_INSIDE = 0.05, 0.6
 #: The other rim runs alongside at this share of the stations; a neighbour would come and go.
 _ALONGSIDE = 0.7
 _LEAST_ASPECT = 6
+#: With this share of rims, the image is searched again, with valleys up to this share of their
+#: distance filled, and with contrast beyond this share of their height compressed.
+_MANY, _VALLEY, _KNEE = 0.25, 0.7, 0.2
 
 
 def widened(strands: Strands) -> Strands:
@@ -59,3 +64,19 @@ def widened(strands: Strands) -> Strands:
     shift = normals(strands.tangents)[:, 0] * (apart * (0.5 - way))[strands.paths.owner]
     middles = strands.paths.moved(strands.paths.vertices + shift.T)
     return strands.on(middles).having(width=strands.width + apart)
+
+
+def filled(strands: Strands, bodies: Strands) -> Plane | None:
+    """If many of the objects are rims, the plane with the bodies filled and the rims toned down.
+
+    A rim may end, or change sides, where its body goes on.
+    """
+    apart, weight = bodies.width - strands.width, strands.length * strands.traits.height
+    if weight[apart > 0].sum() <= _MANY * weight.sum():
+        return None
+    plane = strands.pyramid.plane
+    size = max(int(_VALLEY * weighted_median(apart, weight * (apart > 0))) | 1, 3)
+    closed = ndimage.grey_closing(strands.sign * strands.pyramid.level(0), size)
+    knee = _KNEE * weighted_median(strands.traits.height, weight)
+    values = np.arcsinh((closed - np.median(closed[::4, ::4])) / knee) * (strands.sign * knee)
+    return plane._replace(values=values.astype(np.float32), two_valued=False)
