@@ -131,7 +131,7 @@ def test_what_was_tuned_in_napari_runs_on_the_folder(photometric):
         ("detect a.png -o out --show", "no display"),
         ("detect a.png -o out --filter length>3", "is no filter"),
         ("detect a.png -o out --filter lenght=3:", "cannot be filtered"),
-        ("detect a.png -o out --filter length=3:1", "above the greatest"),
+        ("detect a.png -o out --filter length=3:1", "above the maximum"),
         ("detect a.png -o out --mask-suffix _mask", "No image has a mask"),
         ("compare empty", "holds no pooled"),
         ("primitives a.png -o out --model notes.txt", "notes.txt"),

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -99,6 +100,8 @@ def _processes() -> Any:
     """Unlike the standard pool, loky's needs no main guard in users' scripts."""
     import loky
 
+    # Workers keep their memory on purpose, and loky replaces a large one without losing a job.
+    warnings.filterwarnings("ignore", "A worker was restarted while", UserWarning, "loky")
     return loky.get_reusable_executor(
         _worker_count(),
         env=_ONE_THREAD | _KEEP_MEMORY,
