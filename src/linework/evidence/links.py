@@ -29,11 +29,11 @@ def first_linked(earlier: Ints, later: Ints, count: int) -> Ints:
     if len(earlier) == 0:
         return root
     np.minimum.at(root, later, earlier)
-    # Each pointer only ever moves to an earlier point, so an unchanged sum means that none moved.
-    total = -1
-    while total != (total := root.sum()):
-        root = root.take(root)
-        root = root.take(root)
+    # Each point takes over its root's root, until all point at one that points at itself.
+    further = root.take(root)
+    while not np.array_equal(further, root):
+        root = further.take(further)
+        further = root.take(root)
     earlier, later = root.take(earlier), root.take(later)
     apart = np.flatnonzero(earlier != later)
     # Few links are left, and only the roots that they join take part in the next round.
