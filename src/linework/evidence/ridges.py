@@ -7,6 +7,7 @@ import numpy as np
 
 from linework.arrays import Floats, Ints
 from linework.evidence import filters
+from linework.evidence.links import links
 from linework.evidence.points import MARGIN, ridge_points
 from linework.evidence.pyramid import VARIANCE, Pyramid
 from linework.evidence.sampling import read
@@ -95,10 +96,8 @@ def _in_plane(values: Floats, limit: Floats, sign: int) -> tuple[Ints, Floats, F
 
 
 def _touching(pixel: Ints, shape: tuple[int, ...]) -> Ints:
-    point_at = np.zeros(np.prod(shape), np.int32)
-    point_at[pixel] = np.arange(1, len(pixel) + 1, dtype=np.int32)
+    point_at = np.full(shape, -1, np.int32)
+    point_at.put(pixel, np.arange(len(pixel)))
     strides = np.cumprod([1, *shape[:0:-1]])
     steps = np.array(list(product((-1, 0, 1), repeat=len(shape)))) @ strides
-    neighbour = point_at.take(pixel + steps[steps > 0, None]).ravel()
-    hit = np.flatnonzero(neighbour > 0)
-    return np.array([hit % max(len(pixel), 1), neighbour.take(hit) - 1])
+    return np.array(links(point_at, pixel, steps[steps > 0].tolist()))

@@ -24,14 +24,6 @@ class Spans(NamedTuple):
         row, col = line.row + shift * line.unit_row, line.col + shift * line.unit_col
         return cls(row, col, line.unit_row, line.unit_col, (high - low) / 2)
 
-    @classmethod
-    def between(cls, segments: Floats) -> "Spans":
-        """From (n, 2, 2) ends."""
-        down, right = (segments[:, 1] - segments[:, 0]).T
-        angle = np.arctan2(right, down)
-        row, col = segments.mean(axis=1).T
-        return cls(row, col, np.cos(angle), np.sin(angle), np.hypot(down, right) / 2)
-
     def take(self, index: Ints | Bools | int) -> "Spans":
         row, col, unit_row, unit_col, half = self
         return Spans(row[index], col[index], unit_row[index], unit_col[index], half[index])
@@ -80,19 +72,6 @@ class Spans(NamedTuple):
         """The same lines, turned round where ``forward`` is negative."""
         sign = np.copysign(1, forward)
         return self._replace(unit_row=sign * self.unit_row, unit_col=sign * self.unit_col)
-
-    def within(self, shape: tuple[int, ...]) -> "Spans":
-        """The same lines, cut off at the outer rim of a plane's pixels."""
-        low, high = -self.half, self.half
-        for middle, unit, size in (
-            (self.row, self.unit_row, shape[0]),
-            (self.col, self.unit_col, shape[1]),
-        ):
-            rims = (np.array([[-0.5], [size - 0.5]]) - middle) / np.where(
-                np.abs(unit) > 1e-12, unit, 1e-12
-            )
-            low, high = np.maximum(low, rims.min(axis=0)), np.minimum(high, rims.max(axis=0))
-        return Spans.on(self, low, np.maximum(low, high))
 
     def merged(self, owner: Ints, whole: Axes) -> "Spans":
         """The stretch of each ``whole`` that its parts cover, facing the same way as they do."""
