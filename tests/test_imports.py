@@ -17,6 +17,7 @@ PARTS = {
         *(
             "arrays",
             "ragged",
+            "nearby",
             "vectors",
             "paths",
             "harmony",

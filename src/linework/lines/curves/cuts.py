@@ -4,7 +4,7 @@ import numpy as np
 
 from linework.arrays import Bools, Ints
 from linework.lines.curves.strands import Strands
-from linework.lines.nearby import within
+from linework.nearby import within
 from linework.vectors import dot
 
 #: An end points at what lies within this many breadths of a place that far ahead of it.

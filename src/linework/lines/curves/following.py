@@ -7,7 +7,7 @@ from linework.arrays import Bools, Floats, Ints
 from linework.lines.curves.linking import CARRY
 from linework.lines.curves.strands import Strands
 from linework.lines.curves.tips import Tips, tips
-from linework.lines.nearby import within
+from linework.nearby import within
 from linework.paths import Paths
 from linework.vectors import dot, normals, unit
 

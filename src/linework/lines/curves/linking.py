@@ -13,7 +13,7 @@ from linework.arrays import Floats, Ints, weighted_median
 from linework.lines.curves import chains
 from linework.lines.curves.strands import Strands, Traits
 from linework.lines.curves.tips import Tips, tips
-from linework.lines.nearby import within
+from linework.nearby import within
 from linework.paths import Paths
 from linework.vectors import across, dot, norm, unit
 

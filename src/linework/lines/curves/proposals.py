@@ -8,7 +8,7 @@ from linework.evidence.ridges import BLURS
 from linework.lines.curves import rivals
 from linework.lines.curves.fragments import Fragments
 from linework.lines.curves.strands import Strands
-from linework.lines.nearby import within
+from linework.nearby import within
 
 #: A line shows best where the blur's sd is about half its width, and so covers about two sd.
 _WIDTH_PER_BLUR, _THINNEST, _BAND = 2.0, 2.5, 1.9

@@ -4,7 +4,7 @@ import numpy as np
 
 from linework.arrays import Bools, Floats, Ints
 from linework.lines.curves.strands import Strands
-from linework.lines.nearby import within
+from linework.nearby import within
 from linework.vectors import dot
 
 #: A strand with this share of its length inside better ones is part of them, whichever way it runs.

@@ -5,7 +5,7 @@ import numpy as np
 from linework.arrays import Bools, Floats, middle_half, weighted_median
 from linework.lines.curves.appraisal import STATIONS
 from linework.lines.curves.strands import Strands
-from linework.lines.nearby import within
+from linework.nearby import within
 
 #: The significance that an object needs by default.
 NEEDED = 7

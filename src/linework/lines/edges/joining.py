@@ -6,8 +6,8 @@ from linework.arrays import Floats, Ints
 from linework.evidence.pyramid import Pyramid
 from linework.harmony import moves
 from linework.harmony.moments import axes, sum_by, terms
-from linework.lines.nearby import within
 from linework.lines.spans import Spans
+from linework.nearby import within
 
 #: Pieces of this length look for others, as far as this share of it beyond their ends.
 _LONG, _REACH = 400, 0.4
