@@ -127,7 +127,6 @@ def test_planes_become_stack_positions_and_come_back(path, labels, plane, expect
         (line(position=7), (9, 50, 50), [6]),
         (line(position=7), (50, 50), []),
         (line(position=7), (3, 50, 50), [6]),
-        (line("0007-0021-0015"), (9, 50, 50), [6]),
         (line(), (9, 50, 50), []),
     ],
 )
@@ -138,9 +137,20 @@ def test_positions_go_on_the_axes_of_the_image(path, roi, shape, plane):
     assert opened.space.scale[-2:] == ((0.1, 0.2) if shape else (1, 1))
 
 
-def test_a_guess_at_the_axes_is_told(path):
-    with pytest.warns(UserWarning, match="taken as t, z.*axis_labels"):
+def test_axes_are_never_guessed(path):
+    with pytest.raises(ValueError, match=r"ambiguous.*axis_labels"):
         save_result(Result([[(1, 2, 0, 0), (1, 2, 5, 5)]]), path)
+    roiwrite(path, [line(t_position=1, z_position=2, c_position=1)], mode="w")
+    for shape in (3, 3, 50, 50), (3, 3, 3, 50, 50):
+        with pytest.raises(ValueError, match=r"ambiguous.*axis_labels"):
+            open_result(path, Space.of(len(shape)), shape)
+    named = Space.of(5, axis_labels="tczyx")
+    assert open_result(path, named, shape).data[0, 0, :3].tolist() == [0, 0, 1]
+
+
+def test_a_name_gives_the_plane_of_a_roi_without_a_position(path):
+    roiwrite(path, [line("0007-0021-0015")], mode="w")
+    assert open_result(path, Space.of(3, axis_labels="zyx"), (9, 50, 50)).data[0, 0, 0] == 6
 
 
 def test_names_are_safe_and_differ(path):
@@ -230,8 +240,15 @@ def test_a_multi_point_counts_through_channels_slices_and_frames(tmp_path):
     roi.roitype, roi.counters = ROI_TYPE.POINT, np.zeros(3, np.uint8)
     roi.counter_positions = np.array([2, 15, 23], np.uint32)
     roi.tofile(tmp_path / "a.roi")
-    found = open_result(tmp_path / "a.roi", Space.of(5), (4, 3, 2, 48, 64))
+    found = open_result(tmp_path / "a.roi", Space.of(5, axis_labels="tzcyx"), (4, 3, 2, 48, 64))
     assert found.data[:, :3].tolist() == [[0, 0, 1], [2, 1, 0], [3, 2, 0]]
+    found = open_result(tmp_path / "a.roi", Space.of(5, axis_labels="tczyx"), (4, 2, 3, 48, 64))
+    assert found.data[:, :3].tolist() == [[0, 1, 0], [2, 0, 1], [3, 0, 2]]
+    for one_channel in (8, 3, 48, 64), (24, 48, 64):
+        with pytest.raises(ValueError, match="may be only one channel"):
+            open_result(tmp_path / "a.roi", Space.of(len(one_channel)), one_channel)
+    with pytest.raises(ValueError, match="no plane 23"):
+        open_result(tmp_path / "a.roi", Space.of(4, axis_labels="tzyx"), (4, 3, 48, 64))
 
 
 def test_widths_grow_with_the_zoom_in_imagej(tmp_path):

@@ -3,6 +3,7 @@
 import sys
 import threading
 from dataclasses import dataclass
+from itertools import islice
 from subprocess import PIPE
 
 import cloudpickle
@@ -263,3 +264,50 @@ def test_a_cluster_is_sent_the_way_to_a_plane_and_not_its_pixels(tmp_path, wrap)
     sent = cloudpickle.dumps(stack.part(list(stack.tiles(0))[4], on_cluster=True))
     assert len(sent) < MOVIE[4].nbytes / 4
     np.testing.assert_array_equal(cloudpickle.loads(sent).read()[0], MOVIE[4])
+
+
+@pytest.fixture
+def client(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(
+            n_workers=1,
+            threads_per_worker=1,
+            processes=False,
+            protocol="tcp://",
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=tmp_path / "workers",
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+class Wrapped:
+    def __init__(self, array):
+        self.array, self.shape, self.dtype = array, array.shape, array.dtype
+
+    def __getitem__(self, index):
+        return np.asarray(self.array[index])
+
+
+def test_a_live_cluster_works_on_any_array(client, tmp_path):
+    on_disk = zarr.array(MOVIE, chunks=(1, 100, 128), store=tmp_path / "movie.zarr")
+    expected = stacks.line_run(MOVIE).finish().paths.vertices
+    lazy = da.from_zarr(on_disk)
+    # The last two are read by the client itself, through the cluster.
+    for movie in on_disk, lazy, client.persist(lazy), Wrapped(lazy):
+        found = stacks.line_run(movie, scheduler=client).finish()
+        np.testing.assert_array_equal(found.paths.vertices, expected)
+
+
+def test_a_run_ends_when_its_results_cannot_be_fetched(client, monkeypatch):
+    async def fail(*_, **__):
+        raise OSError("The result is lost.")
+
+    monkeypatch.setattr(client, "_gather", fail)
+    with pytest.raises(OSError, match="is lost"):
+        for _ in islice(stacks.line_run(MOVIE, scheduler=client), 300):
+            pass

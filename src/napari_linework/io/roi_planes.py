@@ -1,7 +1,6 @@
 """ImageJ's stack positions (frame, slice, channel; from 1) as napari's leading axes, and back."""
 
-import warnings
-from itertools import combinations, permutations
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,20 +8,20 @@ from numpy.typing import NDArray
 from napari_linework.results import units
 from napari_linework.results.space import Space
 
-# The order of a hyperstack's axes as tifffile, and so napari, reads it.
 ROLES = "tzc"
-ROLE_OF_LABEL = {
-    "t": "t",
-    "time": "t",
-    "frame": "t",
-    "z": "z",
-    "slice": "z",
-    "c": "c",
-    "channel": "c",
-}
+LABELS = {"t": ("t", "time", "frame"), "z": ("z", "slice"), "c": ("c", "channel")}
+UNNAMED = (
+    "The layer does not say which of its axes are ImageJ's frames, slices and channels, so the "
+    "planes of the ROIs are ambiguous. Open the image from its file, or set the layer's "
+    "axis_labels, as in ('t', 'c', 'y', 'x')."
+)
+NOT_WHOLE = (
+    "These ROIs number their planes through all channels, slices and frames, but the image {}. "
+    "Select the whole stack, opened from its file or with its axis_labels set, and open them again."
+)
 # Positions are rows of (t, z, c, index in a plain stack), where 0 means "not set". Those that are
 # read have a fifth number: an index that counts through all channels, slices and frames.
-SLICE, CHANNEL, PLAIN, FLAT = 1, 2, 3, 4
+FRAME, SLICE, CHANNEL, PLAIN, FLAT = range(5)
 
 
 def to_positions(planes: NDArray, space: Space) -> NDArray:
@@ -37,8 +36,7 @@ def to_positions(planes: NDArray, space: Space) -> NDArray:
         positions[:, PLAIN] = planes[:, 0] + 1
     elif count:
         choices = _assignments(space)
-        if len(choices) > 1 and planes.any():
-            _warn_of_guess(choices[0])
+        _agreed([planes @ np.eye(len(ROLES), dtype=int)[axes] for axes in choices])
         positions[:, choices[0]] = planes + 1
     return positions
 
@@ -58,24 +56,39 @@ def to_planes(
     if not positions.any():  # On every plane, in both programs.
         return positions[:, :0], plane, shape and shape[-2:]
     # An index in a plain stack stands for the slice, or for whichever axis the image has.
-    for role in map(ROLES.index, "ztc"):
+    for role in SLICE, FRAME, CHANNEL:
         if placings := _placings(positions, role, space, shape):
-            if any((other != placings[0]).any() for other in placings):
-                _warn_of_guess(None)
-            return placings[0], space, shape
+            return _agreed(placings), space, shape
     return _own_axes(positions, plane)
 
 
+def _agreed(readings: list[NDArray]) -> NDArray:
+    if any((other != readings[0]).any() for other in readings):
+        raise ValueError(UNNAMED)
+    return readings[0]
+
+
 def _unflattened(positions: NDArray, space: Space | None, shape: tuple[int, ...] | None) -> NDArray:
-    """A flat index as a frame, slice and channel if it fits a hyperstack; else as a plain one."""
+    """A flat index as a frame, slice and channel of the image; without a stack, as a plain one."""
     flat, positions = positions[:, FLAT], positions[:, :FLAT].copy()
-    rows, sizes = flat > 0, np.ones(len(ROLES), int)
-    if space is not None and shape is not None and len(shape) - 2 in (2, 3):
-        sizes[_assignments(space)[0]] = shape[:-2]
-    if 1 < flat.max() <= sizes.prod():
-        positions[rows, :PLAIN] = np.transpose(np.unravel_index(flat[rows] - 1, sizes)) + 1
-    else:
+    rows = flat > 0
+    if space is None or shape is None or len(shape) - 2 not in (1, 2, 3) or flat.max() <= 1:
         positions[rows, PLAIN] = flat[rows]
+        return positions
+    # Splitting channels in napari leaves bare layers, which do not say how many there were.
+    if space.ndim < 5 and set(space.axis_labels) & set(Space.of(space.ndim).axis_labels):
+        raise ValueError(NOT_WHOLE.format("may be only one channel"))
+    if flat.max() > np.prod(shape[:-2]):
+        raise ValueError(NOT_WHOLE.format(f"has no plane {flat.max()}"))
+    if space.ndim == 3:
+        positions[rows, PLAIN] = flat[rows]
+        return positions
+    readings = []
+    for axes in _assignments(space):
+        sizes = np.ones(len(ROLES), int)
+        sizes[axes] = shape[:-2]
+        readings.append(np.transpose(np.unravel_index(flat[rows] - 1, sizes)) + 1)
+    positions[rows, :PLAIN] = _agreed(readings)
     return positions
 
 
@@ -117,25 +130,17 @@ def _own_axes(positions: NDArray, plane: Space) -> tuple[NDArray, Space, None]:
 
 
 def _assignments(space: Space) -> list[list[int]]:
-    """The roles that the leading axes may have, by their labels and units."""
-    leading = list(zip(space.units[:-2], space.axis_labels[:-2], strict=True))
-    known = [ROLE_OF_LABEL.get(label.lower(), "t" * units.is_time(unit)) for unit, label in leading]
-    in_order = list(combinations(range(len(ROLES)), len(known)))
-    for candidates in (in_order, permutations(range(len(ROLES)), len(known))):
-        choices = [
-            list(axes)
-            for axes in candidates
-            if all(role in ("", ROLES[axis]) for role, axis in zip(known, axes, strict=True))
-        ]
-        if choices:
-            return choices
-    return list(map(list, in_order))
+    """The roles that the leading axes may have. Readers differ in all but that time comes first."""
+    known = list(map(_role, space.axis_labels[:-2], space.units[:-2]))
+    every = list(map(list, permutations(range(len(ROLES)), len(known))))
+    fitting = [
+        axes
+        for axes in every
+        if all(role in ("", ROLES[axis]) for role, axis in zip(known, axes, strict=True))
+    ]
+    return [axes for axes in fitting if FRAME not in axes[1:]] or fitting or every
 
 
-def _warn_of_guess(axes: list[int] | None) -> None:
-    taken = f" They were taken as {', '.join(ROLES[axis] for axis in axes)}." if axes else ""
-    warnings.warn(
-        f"The layer does not say which axes are ImageJ's frames, slices and channels.{taken} "
-        "To be sure of the planes, set its axis_labels, as in ('t', 'c', 'y', 'x').",
-        stacklevel=2,
-    )
+def _role(label: str, unit: str) -> str:
+    by_label = (role for role in ROLES if label.lower() in LABELS[role])
+    return next(by_label, "t" if units.is_time(unit) else "")

@@ -1,5 +1,6 @@
 """Cut any array into planes or volumes, and those into overlapping tiles that are read when due."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from math import prod
@@ -195,7 +196,20 @@ def _is_blank(sample: NDArray[Any]) -> bool:
     return not shown.size or not np.fmin.reduce(shown) < np.fmax.reduce(shown)
 
 
+class _Persisted:
+    """A dask array whose chunks a cluster holds. Only their client can fetch them."""
+
+    def __init__(self, array: Any, client: Any) -> None:
+        self._array, self._client, self.shape, self.dtype = array, client, array.shape, array.dtype
+
+    def __getitem__(self, index: Index) -> NDArray[Any]:
+        return self._array[index].compute(scheduler=self._client)
+
+
 def _sliceable(array: Any) -> Any:
+    distributed = sys.modules.get("distributed")
+    if distributed and hasattr(array, "dask") and (chunks := distributed.futures_of(array)):
+        return _Persisted(array, chunks[0].client)
     lazy = isinstance(getattr(array, "dtype", None), np.dtype) and hasattr(array, "__getitem__")
     return array if lazy else np.asarray(array)
 

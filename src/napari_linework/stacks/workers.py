@@ -2,19 +2,20 @@
 
 import gc
 import os
+import pickle
 import signal
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from itertools import islice
-from threading import Thread
+from threading import Event, Thread
 from typing import Any, TypeVar
 
 import psutil
-from dask.system import CPU_COUNT
 
 T = TypeVar("T")
 Scheduler = Any
@@ -51,19 +52,24 @@ def as_finished(
     waiting = enumerate(jobs)
     running: dict[Future[T], int] = {}
     done: list[tuple[int, Future[T]]] = []
+    some_finished = Event()
     try:
         while True:
-            running |= {submit(job): i for i, job in islice(waiting, slots - len(running))}
-            yield from ((i, future.result()) for i, future in done)
+            for number, job in islice(waiting, slots - len(running)):
+                running[future := submit(job)] = number
+                future.add_done_callback(lambda _: some_finished.set())
+            yield from ((number, future.result()) for number, future in done)
             if not running:
                 return
-            finished = wait(running, HEARTBEAT, FIRST_COMPLETED).done
-            done = [(running.pop(future), future) for future in finished]
+            some_finished.wait(HEARTBEAT)
+            some_finished.clear()
+            done = [(running.pop(future), future) for future in list(running) if future.done()]
             if not done:
                 yield None
     finally:
         for future in running:
-            future.cancel()
+            if not future.done():
+                future.cancel()
 
 
 def in_background(job: Callable[[], T]) -> Generator[None, None, T]:
@@ -76,7 +82,7 @@ def in_background(job: Callable[[], T]) -> Generator[None, None, T]:
 
 def start_workers(pixels: float) -> None:
     """If this much work will need them, let them load while the caller is still getting ready."""
-    if best_scheduler(_worker_count(), pixels) == "processes":
+    if best_scheduler(2, pixels) == "processes":
         for _ in range(_worker_count()):
             _processes().submit(_load_detectors)
 
@@ -93,6 +99,8 @@ def stop_workers() -> None:
 
 
 def _worker_count() -> int:
+    from dask.system import CPU_COUNT  # Slow to import, and one small image never asks.
+
     return max(1, min(CPU_COUNT, psutil.virtual_memory().total // 2 // BYTES_PER_WORKER))
 
 
@@ -129,7 +137,7 @@ def _executor(scheduler: Scheduler) -> tuple[Callable[[Callable[[], T]], Future[
     """
     if not isinstance(scheduler, str):
         slots = max(2 * sum(scheduler.nthreads().values()), MIN_CLUSTER_JOBS)
-        return scheduler.get_executor(pure=False).submit, slots
+        return partial(_on_cluster, scheduler), slots
     if scheduler == "processes":
         return _processes().submit, 2 * _worker_count()
     if scheduler in ("sync", "threads"):
@@ -137,6 +145,18 @@ def _executor(scheduler: Scheduler) -> tuple[Callable[[Callable[[], T]], Future[
     raise ValueError(
         f'scheduler must be "sync", "threads", "processes" or a dask Client, not {scheduler!r}.'
     )
+
+
+def _on_cluster(client: Any, job: Callable[[], T]) -> Future[T]:
+    """Not by the client's executor, whose futures never end if a result cannot be fetched."""
+    import cloudpickle
+
+    # Pickling may read pixels through this very client, which would deadlock within its submit.
+    return client.submit(_run_pickled, cloudpickle.dumps(job), pure=False)
+
+
+def _run_pickled(job: bytes) -> Any:
+    return pickle.loads(job)()
 
 
 def _in_thread(job: Callable[[], T]) -> Future[T]:
