@@ -89,3 +89,17 @@ def test_importing_loads_no_viewer(module):
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert module in loaded
     assert VIEWER.isdisjoint(loaded)
+    assert "scipy" not in loaded  # Nor does --help wait for it.
+
+
+def test_one_calibrated_image_is_done_without_the_slow_imports(tmp_path):
+    program = """if True:
+        import sys, numpy, tifffile
+        from napari_linework.cli import app
+        pixels = numpy.eye(64, dtype="uint8")
+        tifffile.imwrite("a.tif", pixels, imagej=True, resolution=(4, 4), metadata={"unit": "um"})
+        app(["detect", "a.tif", "-o", "out"], standalone_mode=False)
+        print(*sys.modules)"""
+    said = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=tmp_path).split()
+    assert (tmp_path / "out/a.lines.png").exists()
+    assert {*VIEWER, "pint", "dask", "scipy.optimize"}.isdisjoint(said)

@@ -1,8 +1,10 @@
 import numpy as np
+import pint
 import pytest
 from napari.layers import Image, Points
 from numpy.testing import assert_allclose
 
+from napari_linework.results import units
 from napari_linework.results.space import Space
 
 PLACED = {
@@ -60,3 +62,11 @@ def test_typed_pixel_size(text):
 def test_bad_pixel_size_names_the_remedy(text, message):
     with pytest.raises(ValueError, match=message):
         Space.of().with_pixel_size(text)
+
+
+@pytest.mark.parametrize("spelt", ["nm", "um", "µm", "mm", "m", "ms", "sec", "s", "min"])
+def test_common_units_are_as_in_pint(spelt):
+    one, name = pint.Quantity(1, spelt), units.unit_name(spelt)
+    assert name == str(one.units)
+    base = one.to_base_units()
+    assert units.factor(name, str(base.units)) == pytest.approx(base.magnitude)

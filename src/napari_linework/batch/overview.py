@@ -1,29 +1,28 @@
 """An image's results at a glance: in a few words, and as a picture, for each channel."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from io import BytesIO
 from math import ceil
+from pathlib import Path
 from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from linework import CLASS_NAMES
-from napari_linework import results
+from napari_linework import io, results
 from napari_linework.batch.recipe import Recipe
 from napari_linework.batch.tables import Planes
 from napari_linework.io.images import ImageFile
-from napari_linework.io.models import open_model
 from napari_linework.results.colours import class_colours
 from napari_linework.results.overlay import (
+    CROWDED,
     Plane,
     background,
-    draw_lines,
+    coloured,
     fullest,
     on_plane,
     planes_of,
@@ -38,8 +37,9 @@ MAX_PANELS = 4
 GAP = 12
 TEXT_ROW = 20
 LETTER_WIDTH = 8
-#: At this resolution one of matplotlib's points is a pixel.
-DPI = 72
+LEGEND_COLUMN = 130
+#: Pillow's strokes are jagged, so they are drawn so many times as large, and then reduced.
+FINER = 2
 
 
 class Panel(NamedTuple):
@@ -54,12 +54,6 @@ def describe(panels: Sequence[Panel]) -> str:
     captions = [panel.caption.replace("\n", "\n  ") for panel in panels]
     left_out = ", ".join(panels[0].result.left_out)
     return "\n".join(captions + [f"Left out: {left_out}"] * bool(left_out))
-
-
-def picture(image: ImageFile, panels: Sequence[Panel], labels: Any, recipe: Recipe) -> bytes:
-    """A PNG with the first few channels side by side. ``labels`` are those of primitives."""
-    names = open_model(recipe.model).names if recipe.model and labels is not None else CLASS_NAMES
-    return _draw(image.data, panels, labels, names)
 
 
 def panels_of(result: Result, planes: Planes) -> list[Panel]:
@@ -95,45 +89,42 @@ def _describe(part: Result, facts: dict[str, Any], planes: int) -> str:
     return "\n".join([first, *details])
 
 
-def _draw(image: Any, panels: Sequence[Panel], labels: Any, names: Sequence[str]) -> bytes:
-    rows, cols = image.shape[: panels[0].result.space.ndim][-2:]
+def picture(image: ImageFile, panels: Sequence[Panel], labels: Any, recipe: Recipe) -> bytes:
+    """A PNG with the first few channels side by side. ``labels`` are those of primitives."""
+    names = io.open_model(recipe.model).names if recipe.model else CLASS_NAMES
+    rows, cols = image.shape[-2:]
     step, zoom = ceil(max(rows, cols) / GREATEST_SIDE), ceil(LEAST_SIDE / max(rows, cols))
     height, width = zoom * ceil(rows / step), zoom * ceil(cols / step)
     pitch = max(width, LEAST_WIDTH) + GAP
     shown = [(panel, fullest(panel.result, panel.planes)) for panel in panels[:MAX_PANELS]]
     captions = [_caption(panel, plane, pitch // LETTER_WIDTH) for panel, plane in shown]
     above = TEXT_ROW * (max(caption.count("\n") for caption in captions) + 1) + GAP
-    below = 0 if labels is None else 4 * TEXT_ROW
-    size = np.array([pitch * len(shown) - GAP, above + height + below])
+    below = 0 if labels is None else TEXT_ROW * ceil(len(names) / (pitch // LEGEND_COLUMN)) + GAP
 
-    # Only strokes and text go through matplotlib, which takes 100 bytes a pixel to show an image.
-    figure = Figure(figsize=tuple((size + 0.01) / DPI), dpi=DPI, facecolor="none")
-    picture = Image.new("RGB", tuple(size))
+    sheet, png = Image.new("RGB", (pitch * len(shown) - GAP, above + height + below)), BytesIO()
+    pen = ImageDraw.Draw(sheet)
+    pen.font = _font()
     for number, ((panel, plane), caption) in enumerate(zip(shown, captions, strict=True)):
         left = number * pitch
-        axes = figure.add_axes(tuple(np.divide([left, below, width, height], [*size, *size])))
-        pixels, here = background(panel.result, image, plane, step), on_plane(panel.result, plane)
-        if labels is None:
-            draw_lines(axes, here, 1.6, dots=True)
-        else:
+        pixels = background(panel.result, image.data, plane, step)
+        if labels is not None:
             classes = reduced(labels, plane, False, step, np.max)
             pixels = _with_labels(pixels, classes)
-            _draw_points(axes, here, len(names), step)
-            _draw_legend(axes, names, classes, pitch)
-        scaled = Image.fromarray(pixels).resize((width, height), Image.Resampling.NEAREST)
-        picture.paste(scaled, (left, above))
-        right, bottom = np.multiply([width, height], step / zoom) - 0.5
-        axes.set(xlim=(-0.5, right), ylim=(bottom, -0.5))
-        axes.set_axis_off()
-        x, y = np.array([left + GAP / 2, size[1] - GAP / 2]) / size
-        style = {"color": "white", "size": 14, "va": "top", "linespacing": 1.35}
-        figure.text(x, y, caption, style, parse_math=False)
-    canvas, png = FigureCanvasAgg(figure), BytesIO()
-    canvas.draw()
-    strokes = Image.fromarray(np.asarray(canvas.buffer_rgba()))
-    picture.paste(strokes, mask=strokes)
-    picture.save(png, "png", compress_level=1)
+            _draw_legend(pen, (left + GAP // 2, above + height + GAP // 2), pitch, names, classes)
+        large = Image.fromarray(pixels).convert("RGB")
+        large = large.resize((FINER * width, FINER * height), Image.Resampling.NEAREST)
+        draw = _draw_lines if labels is None else _draw_points
+        draw(ImageDraw.Draw(large), on_plane(panel.result, plane), FINER * zoom / step)
+        sheet.paste(large.reduce(FINER), (left, above))
+        pen.multiline_text((left + GAP // 2, GAP // 2), caption, "white", spacing=TEXT_ROW - 13)
+    sheet.save(png, "png", compress_level=1)
     return png.getvalue()
+
+
+def _font() -> ImageFont.FreeTypeFont:
+    """Pillow's own has no µ. This is matplotlib's, found without its slow import."""
+    package: Any = find_spec("matplotlib")
+    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 14)
 
 
 def _caption(panel: Panel, plane: tuple[int, ...], letters: int) -> str:
@@ -149,24 +140,40 @@ def _with_labels(shades: NDArray[np.uint8], labels: NDArray[np.uint8]) -> NDArra
     return np.where(labels[..., None] > 0, colours[labels], shades[..., None] // 2)
 
 
-def _draw_points(axes: Any, points: Result, classes: int, step: int) -> None:
-    rings = class_colours(classes)[np.nan_to_num(numbers(points.features, "label")).astype(int)]
-    axes.scatter(*points.data[:, :-3:-1].T, 130 / step, "none", edgecolors=rings, lw=1.6)
+def _inks(colours: NDArray[Any]) -> list[tuple[int, ...]]:
+    return list(map(tuple, np.rint(255 * colours[:, :3]).astype(int).tolist()))
 
 
-def _draw_legend(axes: Any, names: Sequence[str], labels: NDArray[np.uint8], width: int) -> None:
-    present, colours = np.unique(labels[labels > 0]), class_colours(len(names))
-    legend = axes.legend(
-        [Line2D([], [], color=colours[label], linewidth=5) for label in present],
-        [names[label] for label in present],
-        loc="upper left",
-        bbox_to_anchor=(0, 0),
-        ncols=width // 115,
-        fontsize=12,
-        labelcolor="white",
-        frameon=False,
-        handlelength=1,
-        columnspacing=1,
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+def _draw_lines(pen: ImageDraw.ImageDraw, lines: Result, scale: float) -> None:
+    """Dots at the ends show breaks."""
+    xy, colours = coloured(lines)
+    xy, inks = xy.moved((xy.vertices + 0.5) * scale), _inks(colours)
+    is_crowded = len(xy) > CROWDED
+    for path, ink in zip(xy, inks, strict=True):
+        pen.line(path.ravel().tolist(), ink, 1 if is_crowded else 3)
+    if not is_crowded:
+        for ends, ink in zip(xy.ends.tolist(), inks, strict=True):
+            for end in ends:
+                pen.circle(end, 5, ink, "black")
+
+
+def _draw_points(pen: ImageDraw.ImageDraw, points: Result, scale: float) -> None:
+    labels = np.nan_to_num(numbers(points.features, "label")).astype(int)
+    inks = _inks(class_colours(labels.max(initial=0) + 1)[labels])
+    for xy, ink in zip(((points.data[:, :-3:-1] + 0.5) * scale).tolist(), inks, strict=True):
+        pen.circle(xy, 13 * min(scale / FINER, 1) ** 0.5, None, ink, 3)
+
+
+def _draw_legend(
+    pen: ImageDraw.ImageDraw,
+    corner: tuple[int, int],
+    width: int,
+    names: Sequence[str],
+    labels: NDArray[np.uint8],
+) -> None:
+    inks = _inks(class_colours(len(names)))
+    for number, label in enumerate(np.unique(labels[labels > 0])):
+        row, column = divmod(number, width // LEGEND_COLUMN)
+        x, y = corner[0] + column * LEGEND_COLUMN, corner[1] + row * TEXT_ROW
+        pen.rectangle((x, y + 6, x + GAP, y + 11), inks[label])
+        pen.text((x + 1.5 * GAP, y), names[label][: LEGEND_COLUMN // LETTER_WIDTH - 2], "white")

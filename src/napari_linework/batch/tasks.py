@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linework.motion.filaments.track import MIN_FRAMES
-from linework.motion.kymographs.make import check_time_axis
-from napari_linework import stacks
+from linework.motion.settings import MIN_FRAMES, check_time_axis
+from napari_linework import io, stacks
 from napari_linework.batch.recipe import Recipe
 from napari_linework.batch.tables import Planes, plane_summary
 from napari_linework.io.crops import export_crops
 from napari_linework.io.images import ImageFile
-from napari_linework.io.models import open_forms, open_model
 from napari_linework.io.swc import export_volume
 from napari_linework.io.tables import write_csv
 from napari_linework.results.clock import time_direction, with_kymograph_time
@@ -26,7 +24,6 @@ from napari_linework.results.track_tables import movie_summary, phase_table, tra
 from napari_linework.results.tracks import tracked
 from napari_linework.results.volumes import voxel_shape
 from napari_linework.stacks import Found, Run
-from napari_linework.stacks.forms import form_finder
 from napari_linework.stacks.kymographs import TRACES
 from napari_linework.stacks.transposing import arranged
 
@@ -87,11 +84,14 @@ def _volume_order(image: ImageFile, recipe: Recipe) -> list[int] | None:
 
 
 def _primitives(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
-    model = open_model(recipe.model) if recipe.model else None
+    model = io.open_model(recipe.model) if recipe.model else None
     return stacks.primitive_run(image.data, model=model, **options)
 
 
 def _forms(image: ImageFile, recipe: Recipe, options: dict[str, Any]) -> Run[Any]:
+    from napari_linework.io.models import open_forms, open_model
+    from napari_linework.stacks.forms import form_finder
+
     taught = (open_model(recipe.model), open_forms(recipe.model)) if recipe.model else (None, [])
     return Run(form_finder(*taught), image.data, **options)
 

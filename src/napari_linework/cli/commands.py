@@ -1,7 +1,5 @@
 """The ``linework`` command. What only the work needs is imported there, to keep --help quick."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,15 +7,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from linework.lines.settings import KINDS, LineSettings
+from linework.lines.settings import LineSettings
 from napari_linework.cli import motion, primitives, reports
 from napari_linework.cli.options import (
     Address,
     Channel,
     Filters,
     Images,
+    Kind,
     Mask,
     MaskSuffix,
+    MaxGap,
+    MinLength,
     Output,
     Overwrite,
     PixelSize,
@@ -25,8 +26,10 @@ from napari_linework.cli.options import (
     Projection,
     RowSize,
     Saved,
+    Sensitivity,
     Show,
     Volume,
+    Width,
     ZStep,
     chosen_filters,
     chosen_settings,
@@ -34,26 +37,19 @@ from napari_linework.cli.options import (
     option,
     parse_range,
     pixel_sizes,
-    setting,
 )
 
 
 class _OneLineErrors(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        with _as_one_line():
+        try:
             return super().invoke(ctx)
-
-
-@contextmanager
-def _as_one_line() -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except (typer.TyperException, ValueError, TypeError, OSError) as error:
-        text = error.format_message() if isinstance(error, typer.TyperException) else str(error)
-        typer.echo(f"Error: {' '.join(text.split())}", err=True)
-        raise typer.Exit(getattr(error, "exit_code", 1)) from error
+        except BrokenPipeError:
+            raise
+        except (typer.TyperException, ValueError, TypeError, OSError) as error:
+            text = error.format_message() if isinstance(error, typer.TyperException) else str(error)
+            typer.echo(f"Error: {' '.join(text.split())}", err=True)
+            raise typer.Exit(getattr(error, "exit_code", 1)) from error
 
 
 app = typer.Typer(
@@ -71,13 +67,11 @@ app = typer.Typer(
 def detect(
     images: Images,
     output: Output,
-    kind: Annotated[str | None, setting(LineSettings, "kind", "|".join(KINDS))] = None,
-    width: Annotated[
-        str | None, setting(LineSettings, "width", "PIXELS", " For a range, write 3-12.")
-    ] = None,
-    min_length: Annotated[float | None, setting(LineSettings, "min_length", "PIXELS")] = None,
-    max_gap: Annotated[float | None, setting(LineSettings, "max_gap", "PIXELS")] = None,
-    sensitivity: Annotated[float | None, setting(LineSettings, "sensitivity", "NUMBER")] = None,
+    kind: Kind = None,
+    width: Width = None,
+    min_length: MinLength = None,
+    max_gap: MaxGap = None,
+    sensitivity: Sensitivity = None,
     straight: Annotated[
         bool | None, option("Cut curved objects into straight pieces.", None, "--straight/--curved")
     ] = None,

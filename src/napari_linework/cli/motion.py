@@ -6,22 +6,25 @@ from typing import Annotated
 import typer
 
 from linework.lines.settings import KINDS, LineSettings
-from linework.motion.filaments.track import MIN_FRAMES
-from linework.motion.kymographs.make import WIDTH
-from linework.motion.kymographs.trace import KymographSettings
+from linework.motion.settings import MIN_FRAMES, WIDTH, KymographSettings
 from napari_linework.cli.options import (
     Address,
     Channel,
     Filters,
     Images,
+    Kind,
     Mask,
     MaskSuffix,
+    MaxGap,
+    MinLength,
     Output,
     Overwrite,
     PixelSize,
     RowSize,
     Saved,
+    Sensitivity,
     Show,
+    Width,
     chosen_filters,
     chosen_settings,
     get_ready,
@@ -43,11 +46,11 @@ FrameInterval = Annotated[
 def track(
     images: Images,
     output: Output,
-    kind: Annotated[str | None, setting(LineSettings, "kind", "|".join(KINDS))] = None,
-    width: Annotated[str | None, setting(LineSettings, "width", "PIXELS")] = None,
-    min_length: Annotated[float | None, setting(LineSettings, "min_length", "PIXELS")] = None,
-    max_gap: Annotated[float | None, setting(LineSettings, "max_gap", "PIXELS")] = None,
-    sensitivity: Annotated[float | None, setting(LineSettings, "sensitivity", "NUMBER")] = None,
+    kind: Kind = None,
+    width: Width = None,
+    min_length: MinLength = None,
+    max_gap: MaxGap = None,
+    sensitivity: Sensitivity = None,
     min_frames: Annotated[
         int, option("Leave out tracks that were seen in fewer frames.", "N", min=1)
     ] = MIN_FRAMES,
@@ -78,6 +81,7 @@ def track(
         min_length=min_length,
         max_gap=max_gap,
         sensitivity=sensitivity,
+        colour=None,  # only from saved settings
     )
     get_ready(images, scheduler)
     from napari_linework.cli.run import Recipe, run

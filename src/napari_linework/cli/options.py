@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from linework.lines.settings import KINDS, LineSettings
 from napari_linework.results.typed import number_or_range
 
 YES_OR_NO = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -30,6 +31,11 @@ Images = Annotated[
     typer.Argument(help="Images, or folders of them. Subfolders are conditions."),
 ]
 Output = Annotated[Path, option("Where the results go.", "FOLDER", "--output", "-o")]
+Kind = Annotated[str | None, setting(LineSettings, "kind", "|".join(KINDS))]
+Width = Annotated[str | None, setting(LineSettings, "width", "PIXELS", " For a range, write 3-12.")]
+MinLength = Annotated[float | None, setting(LineSettings, "min_length", "PIXELS")]
+MaxGap = Annotated[float | None, setting(LineSettings, "max_gap", "PIXELS")]
+Sensitivity = Annotated[float | None, setting(LineSettings, "sensitivity", "NUMBER")]
 Saved = Annotated[
     Path | None,
     option("A saved *.lines.json whose settings to use. Options overrule them.", "FILE"),
@@ -96,7 +102,9 @@ def get_ready(images: list[Path], address: str | None) -> None:
     """Workers for large files load beside this process's own imports, not after them."""
     from napari_linework.stacks.workers import start_workers
 
-    atexit.register(gc.freeze)  # Spares a last collection, a fifth of a second.
+    # Imports make many objects that last, and the collector would go through them again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if address is None:
         start_workers(sum(path.stat().st_size for path in images if path.is_file()) / 2)
 

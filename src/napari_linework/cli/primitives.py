@@ -2,11 +2,10 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
 
-from linework.forms.find import Nesting
 from linework.primitives.settings import CONTOUR_KINDS, PrimitiveSettings
 from napari_linework.cli.options import (
     Address,
@@ -40,7 +39,7 @@ def primitives(
     model: Annotated[
         Path | None, option("A taught *.primitives.json; it brings its own contours.", "FILE")
     ] = None,
-    forms: Annotated[str | None, option(FORMS_HELP, "|".join(get_args(Nesting)))] = None,
+    forms: Annotated[str | None, option(FORMS_HELP, "all|outermost|innermost")] = None,
     contours: Annotated[
         str | None, setting(PrimitiveSettings, "contours", "|".join(CONTOUR_KINDS))
     ] = None,
@@ -67,9 +66,10 @@ def primitives(
     one seen from the front in NAME.crops.zip.
     """
     from napari_linework.io.models import open_model
+    from napari_linework.stacks.forms import FormSettings
 
-    if forms not in (None, *get_args(Nesting)):
-        raise ValueError(f"--forms takes one of {', '.join(get_args(Nesting))}, not {forms!r}.")
+    keep: Any = forms or "all"
+    FormSettings(keep=keep)  # Refused now, and not after the primitives are done.
     taught: Any = {"contours": open_model(model).contours} if model else {}
     chosen = chosen_settings(
         partial(PrimitiveSettings, **taught),

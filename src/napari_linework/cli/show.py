@@ -5,7 +5,6 @@ import sys
 from typing import Any
 
 from napari_linework.batch import Batch
-from napari_linework.batch.viewing import add_entry
 
 #: More layers than this help nobody; the other results open from their files.
 MAX_SHOWN = 8
@@ -38,6 +37,8 @@ def show(batch: Batch) -> None:
 
 def add_results(viewer: Any, batch: Batch) -> None:
     """Each image with its results on it. Only the first starts out visible."""
+    from napari_linework.batch.viewing import add_entry  # Loads napari.
+
     for entry in reversed(batch.done[:MAX_SHOWN]):
         for layer in add_entry(viewer, entry):
             layer.visible = entry is batch.done[0]

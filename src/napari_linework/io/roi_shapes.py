@@ -7,7 +7,6 @@ pixels' upper left corners (`Roi.useLineSubpixelConvention`). So only areas move
 import numpy as np
 from numpy.typing import NDArray
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
-from scipy.interpolate import CubicSpline
 
 from napari_linework.results.record import ellipse_outline
 
@@ -62,6 +61,8 @@ def from_roi(roi: ImagejRoi) -> tuple[str, NDArray]:
 
 def _spline(nodes: NDArray, is_closed: bool) -> NDArray:
     """The file has only the nodes. ImageJ spaces them by the square root of their distances."""
+    from scipy.interpolate import CubicSpline  # Slow to import, and seldom needed.
+
     nodes = np.vstack([nodes, nodes[:1]]) if is_closed else nodes
     knots = np.r_[0, np.sqrt(np.hypot(*np.diff(nodes, axis=0).T)).clip(0.001).cumsum()]
     curve = CubicSpline(knots, nodes, bc_type="periodic" if is_closed else "natural")

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from math import ceil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from numpy.typing import NDArray
 
+from linework import Paths
 from napari_linework.results import units
 from napari_linework.results.colours import line_colours
 from napari_linework.results.columns import measured
 from napari_linework.results.record import Result, in_order, included
+
+if TYPE_CHECKING:  # The command draws without matplotlib, which is slow to import.
+    from matplotlib.figure import Figure
 
 Plane = tuple[int, ...]
 
@@ -29,11 +30,13 @@ FIGURE_INCHES, FIGURE_PIXELS = 6, 4096
 
 def overlay_figure(
     result: Result, image: Any, plane: Plane | None = None, colouring: str | None = None
-) -> Figure:
+) -> "Figure":
     """The lines that pass the filters on one plane of their image, by default the fullest.
 
     Those of a volume lie on its maximum projection. ``image`` may be larger than memory.
     """
+    from matplotlib.figure import Figure
+
     ndim = result.space.ndim
     if result.is_points or result.own_axes[-2:] != [ndim - 2, ndim - 1]:
         raise ValueError("A figure shows lines that lie along the rows and columns of their image.")
@@ -52,7 +55,7 @@ def overlay_figure(
         "interpolation": "none",
     }
     axes.imshow(background(result, image, plane, step), "gray", vmin=0, vmax=255, **shown)
-    draw_lines(axes, on_plane(measured(result), plane), 0.9, dots=False, colouring=colouring)
+    axes.add_collection(_strokes(on_plane(measured(result), plane), colouring), autolim=False)
     axes.set(xlim=(-0.5, cols - 0.5), ylim=(rows - 0.5, -0.5))
     axes.set_axis_off()
     axes.add_artist(_scale_bar(axes, cols * across, across, units.symbol(unit)))
@@ -86,26 +89,27 @@ def background(result: Result, image: Any, plane: Plane, step: int) -> NDArray[n
     return _shades(reduce(np.fmin if result.settings.get("kind") == "dark" else np.fmax, slices))
 
 
-def draw_lines(
-    axes: Any, result: Result, width: float, *, dots: bool, colouring: str | None = None
-) -> None:
-    """Those of a measured result, coloured as in a layer. Dots at the ends show breaks."""
+def coloured(result: Result, colouring: str | None = None) -> tuple[Paths, NDArray]:
+    """The (x, y) paths of a measured result that pass the filters, and their colours."""
     kept = included(result.features)
-    xy, colours = in_order(result.paths[kept], [-1, -2]), line_colours(result, colouring)[kept]
-    crowded = len(xy) > CROWDED
+    return in_order(result.paths[kept], [-1, -2]), line_colours(result, colouring)[kept]
+
+
+def _strokes(result: Result, colouring: str | None) -> Any:
+    from matplotlib.collections import LineCollection
+
+    xy, colours = coloured(result, colouring)
     # Lines of nearly one colour share a path, since matplotlib's cost is in the number of paths.
     shades, shade = np.unique(np.rint(colours * SHADES) / SHADES, axis=0, return_inverse=True)
     groups = [xy[shade.ravel() == number] for number in range(len(shades))]
     strokes = [np.insert(group.vertices, group.offsets[1:], np.nan, axis=0) for group in groups]
-    thickness = width * (0.4 if crowded else 1)
-    axes.add_collection(LineCollection(strokes, colors=shades, linewidths=thickness), autolim=False)
-    if dots and not crowded:
-        ends, fills = xy.ends.reshape(-1, 2), colours.repeat(2, axis=0)
-        axes.scatter(*ends.T, 22, fills, edgecolors="black", linewidths=0.6, zorder=3)
+    return LineCollection(strokes, colors=shades, linewidths=0.36 if len(xy) > CROWDED else 0.9)
 
 
-def _scale_bar(axes: Any, width: float, pixel_size: float, symbol: str) -> AnchoredSizeBar:
+def _scale_bar(axes: Any, width: float, pixel_size: float, symbol: str) -> Any:
     """The longest of 1, 2 or 5 times a power of ten that is within a quarter of the width."""
+    from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+
     power = 10 ** np.floor(np.log10(width / 4))
     length = max(size for size in (power, 2 * power, 5 * power) if size <= width / 3.999)
     bar = AnchoredSizeBar(

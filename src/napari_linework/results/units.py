@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 PIXEL = "pixel"
 # pint's "px" is a 96th of an inch, and it has no "frame".
@@ -16,16 +16,39 @@ _UNIT = re.compile(rf"(1 ?/ ?)?{_FACTOR}( ?[*/] ?{_FACTOR}){{0,3}}")
 _SIZE = re.compile(r"\s*(?P<number>(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?)(?P<unit>.*)", re.DOTALL)
 
 
+class _Common(NamedTuple):
+    symbol: str
+    measures: str
+    size: int
+
+
+# pint takes half a second to start, which the usual image need not wait for.
+_COMMON = {
+    "nanometer": _Common("nm", "length", 1),
+    "micrometer": _Common("µm", "length", 10**3),
+    "millimeter": _Common("mm", "length", 10**6),
+    "meter": _Common("m", "length", 10**9),
+    "millisecond": _Common("ms", "time", 1),
+    "second": _Common("s", "time", 1000),
+    "minute": _Common("min", "time", 60_000),
+}
+_SPELT = {text: name for name, unit in _COMMON.items() for text in (name, unit.symbol)}
+_SPELT |= dict.fromkeys(["um", "\N{GREEK SMALL LETTER MU}m"], "micrometer")
+_SPELT |= dict.fromkeys(PIXEL_NAMES, PIXEL) | {"sec": "second", "micron": "micrometer"}
+
+
 def unit_name(unit: Any) -> str:
     """pint's full name for a unit, however it is spelt: "um" and "µm" are "micrometer"."""
     text = "" if unit is None else str(unit).strip()
-    return PIXEL if text in PIXEL_NAMES else str(_unit(text))
+    return _SPELT.get(text) or str(_unit(text))
 
 
 def symbol(name: str) -> str:
     """The short form for tables and plots."""
     if name == PIXEL:
         return "px"
+    if name in _COMMON:
+        return _COMMON[name].symbol
     # pint shortens "micron" to a bare µ, and has two code points for that letter.
     short = f"{_unit('micrometer' if name == 'micron' else name):~C}"
     return short.replace("\N{GREEK SMALL LETTER MU}", "µ") or "a.u."
@@ -56,6 +79,8 @@ def factor(source: str, target: str) -> float | None:
     """How many `target` make one `source`, or None if they measure different things."""
     if source == target:
         return 1.0
+    if (one := _COMMON.get(source)) and (other := _COMMON.get(target)):
+        return one.size / other.size if one.measures == other.measures else None
     if PIXEL in (source, target) or not _unit(source).is_compatible_with(_unit(target)):
         return None
     return float(_registry().convert(1.0, _unit(source), _unit(target)))
@@ -100,6 +125,6 @@ def _unit(text: str) -> Any:
 
 
 def _registry() -> Any:
-    import pint  # Takes half a second to start, which results in pixels never need.
+    import pint
 
     return pint.get_application_registry()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,10 +18,9 @@ from linework.motion.filaments.drift import measure_drift
 from linework.motion.filaments.kinematics import frames_apart, measure_motion
 from linework.motion.filaments.mending import mend, steadied, without_rivals
 from linework.motion.filaments.sightings import Sightings, against_their_track, steps
-from linework.motion.kymographs.make import check_time_axis
+from linework.motion.settings import MIN_FRAMES, check_min_frames, check_time_axis
 from linework.paths import Paths
 
-MIN_FRAMES = 3
 _SAMPLE_FRAMES = 6
 #: What is found in less than this share of its frames is dirt that noise now and then completes.
 _LEAST_SEEN = 1 / 3
@@ -206,8 +204,3 @@ def _lines_by_frame(
     features = {name: np.concatenate([f.features[name] for f in found]) for name in lines.features}
     left_out = tuple(dict.fromkeys(phrase for each in found for phrase in each.left_out))
     return Lines(Paths.joined(each.paths for each in found), features, settings, left_out)
-
-
-def check_min_frames(min_frames: int) -> None:
-    if not isinstance(min_frames, Integral) or min_frames < 1:
-        raise ValueError(f"min_frames must be a whole number from 1, not {min_frames!r}.")

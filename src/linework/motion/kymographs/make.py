@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from linework.arrays import Floats
 from linework.evidence.planes import gray_shape
 from linework.evidence.sampling import interpolate
+from linework.motion.settings import MAX_WIDTH, WIDTH, check_time_axis
 from linework.paths import Paths
 
-WIDTH, MAX_WIDTH = 3, 500
 #: Samples in one frame.
 MAX_SAMPLES = 2**24
 
@@ -64,23 +64,9 @@ def kymograph_rows(
     cuts = np.cumsum([each.shape[-1] for each in places])[:-1]
     for frame in range(shape[time_axis]):
         here = together if drift is None else together + drift[frame, :, None, None]
-        row = _sample(frame_of(movie, time_axis, frame), here, len(movie.shape) > len(shape))
+        pixels = movie[(slice(None),) * time_axis + (frame,)]
+        row = _sample(pixels, here, len(movie.shape) > len(shape))
         yield np.split(row, cuts, axis=len(shape) - 3)
-
-
-def frame_of(movie: Any, time_axis: int, frame: int) -> Any:
-    return movie[(slice(None),) * time_axis + (frame,)]
-
-
-def check_time_axis(shape: tuple[int, ...], time_axis: int) -> None:
-    """Raise unless a movie of this shape, less colour, has frames along this axis."""
-    if len(shape) >= 3 and time_axis not in range(len(shape) - 2):
-        raise ValueError(f"time_axis must be from 0 to {len(shape) - 3}, not {time_axis!r}.")
-    if len(shape) < 3 or shape[time_axis] < 2:
-        raise ValueError(
-            f"A movie needs 2 or more frames, but the image has shape {shape}; open the whole "
-            "series as one stack, or name another axis as time."
-        )
 
 
 def places_along(path: ArrayLike, width: float) -> Floats:

@@ -1,8 +1,8 @@
 """Tracks in a kymograph."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,45 +16,11 @@ from linework.motion.kymographs import evidence
 from linework.motion.kymographs.following import follow
 from linework.motion.kymographs.pieces import Piece
 from linework.motion.runs import find_runs
+from linework.motion.settings import KymographSettings, Time
 from linework.paths import Paths
 
-Time = Literal["down", "across"]
 MAX_PIXELS = 2**25
 _BORDER_SIGMA = 2.0
-
-
-@dataclass(frozen=True)
-class KymographSettings:
-    """Checked settings. Each field's metadata holds its ``help``, and any ``min`` and ``max``."""
-
-    time: Time = field(default="down", metadata={"help": "Which way time runs in the kymograph."})
-    kind: Kind = field(
-        default="auto",
-        metadata={
-            "help": "What moves: bright or dark spots, or the edge of a filled area, such as a "
-            "growing tip. Auto chooses from the image."
-        },
-    )
-    width: float | None = field(
-        default=None,
-        metadata={
-            "help": "About how wide a spot is in one frame, in pixels; for an edge, how blurred. "
-            "Left out, it is measured.",
-            "min": 0,
-            "max": 100,
-        },
-    )
-    sensitivity: float = field(
-        default=DEFAULT_SENSITIVITY,
-        metadata=LineSettings.__dataclass_fields__["sensitivity"].metadata,
-    )
-
-    def __post_init__(self) -> None:
-        if self.time not in ("down", "across"):
-            raise ValueError(f"time must be down or across, not {self.time!r}.")
-        LineSettings(self.kind, self.width, sensitivity=self.sensitivity)
-        if self.width is not None and (np.ndim(self.width) or self.width > 100):
-            raise ValueError(f"width must be one number of pixels up to 100, not {self.width!r}.")
 
 
 def trace_kymograph(
