@@ -188,6 +188,18 @@ def test_the_shipped_model_is_the_one_that_the_drawings_give():
     assert np.mean((ours == again)[ours > 0]) > 0.95
 
 
+@pytest.mark.parametrize("pen", [2, 3.5])
+def test_a_stroke_has_its_two_ends_at_any_angle(pen):
+    places = (np.indices((90, 90)).T - 44.7).T
+    for angle in np.radians(np.arange(0, 180, 7.5)):
+        way = np.array([np.sin(angle), np.cos(angle)])
+        along, across = np.abs(np.tensordot([way, way[::-1] * [1, -1]], places, 1))
+        stroke = (30.5 - along).clip(0, 1) * (pen / 2 + 0.5 - across).clip(0, 1)
+        found = linework.find_primitives(ndimage.gaussian_filter(stroke, 0.6), contours="strokes")
+        assert found.features["class"].tolist() == ["line end"] * 2
+        np.testing.assert_allclose(np.sort((found.points - 44.7) @ way), [-30, 30], atol=2)
+
+
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(
     hnp.arrays(

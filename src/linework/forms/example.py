@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from skimage.measure import points_in_poly
 
 from linework.arrays import Floats, Ints
-from linework.forms import quads
 from linework.forms.joins import ContourMap, links
+from linework.primitives.places import as_complex
 from linework.primitives.result import Primitives
 
 #: A contour passes through a point if the way by that is at most this many times as long.
@@ -49,7 +49,7 @@ def joined_up(found: Primitives, chosen: Ints) -> tuple[Ints, list[tuple[int, in
 
 def _walk(places: Floats, is_side: Any) -> list[int]:
     """From the upper left to the right, and on along the sides, or else to the nearest."""
-    points = quads.as_complex(places)
+    points = as_complex(places)
     order, left = [int(places.sum(axis=1).argmin())], set(range(len(points)))
     while left := left - {order[-1]}:
         steps = points - points[order[-1]]

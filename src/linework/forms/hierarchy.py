@@ -7,7 +7,7 @@ from skimage.measure import points_in_poly
 from linework.arrays import Floats, Ints
 from linework.evidence.links import first_linked
 from linework.forms import quads
-from linework.primitives.votes import sum_rows
+from linework.primitives.places import as_complex, as_places, group_sums
 
 #: A child may share sides with its parent: it is inside once shrunk to this share of its size.
 SHRUNK = 0.7
@@ -27,7 +27,7 @@ def parents(vertices: Floats) -> Ints:
     centres = vertices.mean(axis=1)
     away = vertices - centres[:, None]
     shrunk, radius = centres[:, None] + SHRUNK * away, np.linalg.norm(away, axis=2).max(axis=1)
-    corners = quads.as_complex(away)
+    corners = as_complex(away)
     area = np.abs(quads.cross(corners, np.roll(corners, -1, axis=1)).sum(axis=1))
     near = KDTree(centres).query_ball_point(centres, radius)
     for at in np.argsort(-area, kind="stable"):
@@ -40,7 +40,7 @@ def parents(vertices: Floats) -> Ints:
 
 def _neighbours(vertices: Floats) -> tuple[Ints, Ints, Ints]:
     """The pairs that share a side, and which it is of the first: 0 its right, 1 its lower."""
-    shortest = np.abs(quads.sides(quads.as_complex(vertices))).min(axis=1)
+    shortest = np.abs(quads.sides(as_complex(vertices))).min(axis=1)
     reach = np.maximum(WIDEST_RULE * shortest, THINNEST_RULE)
     found = []
     for side in 0, 1:
@@ -55,7 +55,7 @@ def _neighbours(vertices: Floats) -> tuple[Ints, Ints, Ints]:
 def like_neighbours(vertices: Floats) -> Ints:
     """The (2, m) pairs that share a side and are of about one size."""
     pairs = np.array(_neighbours(vertices)[:2])
-    area = quads.areas(quads.as_complex(vertices))[pairs]
+    area = quads.areas(as_complex(vertices))[pairs]
     return pairs[:, area.max(axis=0) < LIKE_CELLS * area.min(axis=0)]
 
 
@@ -95,7 +95,7 @@ def meeting_on_rules(vertices: Floats, signs: Floats) -> Floats:
     both_ways = np.intersect1d(first[side == 0], first[side == 1])
     first, second, side = np.array([first, second, side])[:, np.isin(grid[first], grid[both_ways])]
 
-    corners = quads.as_complex(vertices)
+    corners = as_complex(vertices)
     steps = quads.sides(corners)
     outward = -1j * steps / np.abs(steps)
     ends = np.array([4 * first[:, None] + OWN[side], 4 * second[:, None] + FACING[side]])
@@ -107,5 +107,5 @@ def meeting_on_rules(vertices: Floats, signs: Floats) -> Floats:
     corners = corners + moves + np.roll(moves, 1, axis=1)
 
     node = first_linked(ends.min(axis=0).ravel(), ends.max(axis=0).ravel(), 4 * count)
-    sums = sum_rows(node, quads.as_places(corners.ravel()), 4 * count)
-    return (sums[node] / np.bincount(node)[node, None]).reshape(vertices.shape)
+    sums = group_sums(node, corners.ravel(), 4 * count)
+    return as_places(sums[node] / np.bincount(node)[node]).reshape(vertices.shape)

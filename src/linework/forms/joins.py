@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from linework.arrays import Bools, Floats, Ints
 from linework.primitives.classes import LINES, MAX_LABEL, OTHER, line_label, screen_angle
+from linework.primitives.places import as_complex
 from linework.primitives.settings import each_size
 from linework.ragged import runs
 
@@ -56,7 +57,7 @@ class ContourMap:
 
     def _holds(self, start: Floats, end: Floats, shares: Floats) -> Bools:
         step = end - start
-        angle = screen_angle(step)
+        angle = screen_angle(as_complex(step))
         wanted = 1 << line_label(angle - CLASS_OVERLAP) | 1 << line_label(angle + CLASS_OVERLAP)
         rows, cols = (np.rint(start[:, i] + shares * step[:, i]).astype(np.intp) for i in (0, 1))
         height, width = self._ways.shape

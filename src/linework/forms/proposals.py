@@ -8,10 +8,10 @@ import numpy as np
 from linework.arrays import Complex, Floats, Ints
 from linework.evidence.links import first_linked
 from linework.forms.levels import Level
-from linework.forms.quads import as_complex, as_places, cross, meeting
+from linework.forms.quads import cross, meeting
 from linework.lines.detect import detect_lines
 from linework.primitives.chains import touching
-from linework.primitives.votes import close_pairs
+from linework.primitives.places import as_complex, close_pairs
 from linework.ragged import runs
 
 #: Pixels of a level: the shortest side, and the fewest points in a piece of one.
@@ -100,7 +100,7 @@ def _corners(start: Complex, end: Complex) -> _Corners:
     spacing = 2 * LEAST_REACH
     piece, step = runs(np.ceil((length + 2 * reach)[:count] / spacing).astype(int))
     stations = start[piece] + way[piece] * ((step + 0.5) * spacing - reach[piece])
-    one, other = piece[close_pairs(as_places(stations), spacing)].T
+    one, other = piece[close_pairs(stations, spacing)]
     steep = np.abs(cross(way[one], way[other])) > LEAST_SINE
     one, other = np.divmod(np.unique(one[steep] * count + other[steep]), max(count, 1))
 

@@ -1,13 +1,11 @@
-"""The geometry of quadrilaterals: (n, 4) complex corners, clockwise on screen.
-
-A place is ``column + i row``, so that a turn is a product and an angle an argument.
-"""
+"""The geometry of quadrilaterals: (n, 4) complex corners, clockwise on screen."""
 
 import math
 
 import numpy as np
 
 from linework.arrays import Bools, Complex, Floats
+from linework.primitives.places import as_complex  # noqa: F401
 
 #: Focal lengths that cameras have, in image diagonals: from wide angle to zoom.
 FOCAL_LENGTHS = np.geomspace(0.5, 4, 7)
@@ -15,15 +13,6 @@ FOCAL_LENGTHS = np.geomspace(0.5, 4, 7)
 STEEPEST_TILT = 65
 #: A corner may be off by so many pixels, and this share of the shortest side.
 TAPER_PIXELS, TAPER_SHARE = 0.6, 0.01
-
-
-def as_complex(places: Floats) -> Complex:
-    """From (..., 2) rows and columns."""
-    return places[..., 1] + 1j * places[..., 0]
-
-
-def as_places(points: Complex) -> Floats:
-    return np.stack([points.imag, points.real], axis=-1)
 
 
 def cross(first: Complex, second: Complex) -> Floats:

@@ -15,6 +15,7 @@ from linework.forms.outlines import Outlines, Sides, cover, measured, snapped
 from linework.forms.program import Instances
 from linework.forms.proposals import SHORTEST_SIDE, propose
 from linework.forms.rivals import Candidates, in_context, is_unopposed, unopposed
+from linework.primitives.places import as_complex, as_places
 from linework.ragged import stacked, taken
 
 #: Perspective makes a side at most this many times as long as the one opposite.
@@ -61,9 +62,9 @@ def rectangles(plane: Plane) -> Instances:
     # The two edges of a rule, far apart at a coarse level, may now have come together.
     found = in_context(unopposed(found))
     corners = _own_corners(found.outlines.corners, pyramid)
-    vertices = meeting_on_rules(quads.as_places(corners), np.sign(found.sides.slope))
+    vertices = meeting_on_rules(as_places(corners), np.sign(found.sides.slope))
     # A small cell was found by both edges of its rules, and is only now seen to be one.
-    kept = is_unopposed(quads.as_complex(vertices))
+    kept = is_unopposed(as_complex(vertices))
     return taken(Instances(vertices, found.sides.seen, found.log_odds), kept)
 
 

@@ -11,6 +11,7 @@ from linework.arrays import Bools, Floats, Ints
 from linework.evidence.sampling import interpolate
 from linework.forms import quads
 from linework.forms.form import Form
+from linework.primitives.places import as_complex, as_places
 
 UNIT_SQUARE = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 
@@ -65,13 +66,13 @@ def rectified(image: Any, vertices: Floats) -> NDArray[Any]:
 
     A convex quadrilateral fills the crop. Nothing else of a lazy image is read.
     """
-    corners = quads.as_complex(vertices[:, -2:])
+    corners = as_complex(vertices[:, -2:])
     if len(corners) != 4 or not quads.is_convex(corners[None])[0]:
         way = np.exp(1j * np.angle(corners[1] - corners[0]))
-        level = quads.as_places(corners / way)
+        level = as_places(corners / way)
         low, high = level.min(axis=0), np.maximum(level.max(axis=0), level.min(axis=0) + 1)
-        corners = quads.as_complex(low + UNIT_SQUARE * (high - low)) * way
-    box = quads.as_places(corners).astype(float)
+        corners = as_complex(low + UNIT_SQUARE * (high - low)) * way
+    box = as_places(corners).astype(float)
     to_image = transform.ProjectiveTransform.from_estimate(UNIT_SQUARE, box)
     top, right, bottom, left = np.linalg.norm(box - np.roll(box, -1, axis=0), axis=1)
     shape = np.rint([max(left, right), max(top, bottom)]).astype(int).clip(1)

@@ -9,6 +9,7 @@ from linework.arrays import Bools, Complex, Floats, Ints
 from linework.forms import quads
 from linework.forms.hierarchy import like_neighbours, parents
 from linework.forms.outlines import Outlines, Sides
+from linework.primitives.places import as_places
 from linework.ragged import taken
 
 #: Corners coincide within this share of the shortest side.
@@ -42,9 +43,9 @@ def in_context(found: Candidates) -> Candidates:
     """Those that are no accident of others, with the support of their neighbours."""
     # Twice, since blocks hide some of the cells' neighbours.
     for is_accidental in _is_shade, _is_block, _is_block:
-        parent = parents(quads.as_places(found.outlines.corners))
+        parent = parents(as_places(found.outlines.corners))
         found = taken(found, ~is_accidental(found, parent))
-    pairs = like_neighbours(quads.as_places(found.outlines.corners))
+    pairs = like_neighbours(as_places(found.outlines.corners))
     company = np.bincount(pairs.ravel(), minlength=len(found.pixel))
     log_odds = found.log_odds + NEIGHBOUR * company - ALONE
     return taken(found._replace(log_odds=log_odds), log_odds > 0)
@@ -67,7 +68,7 @@ def _is_block(found: Candidates, parent: Ints) -> Bools:
     for at in np.argsort(-area):
         around[at] = around[parent[at]] | {parent[at]} - {-1}
     inner, cut = np.zeros((2, len(area)), int)
-    for one, other in like_neighbours(quads.as_places(corners)).T:
+    for one, other in like_neighbours(as_places(corners)).T:
         inner[list(around[one] & around[other])] += 1
         cut[list(around[one] ^ around[other])] += 1
     runs_on = (found.sides.runs_on > 0.5).sum(axis=(1, 2)) >= 2
@@ -79,7 +80,7 @@ def is_unopposed(corners: Complex) -> Bools:
     """Whether no earlier one that is kept is much the same, or crosses it."""
     centres, area = corners.mean(axis=1), quads.areas(corners)
     radius = np.abs(corners - centres[:, None]).max(axis=1)
-    tree, kept = KDTree(quads.as_places(centres)), np.ones(len(corners), bool)
+    tree, kept = KDTree(as_places(centres)), np.ones(len(corners), bool)
     for at in range(len(corners)):
         if not kept[at]:
             continue

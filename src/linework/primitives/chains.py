@@ -4,18 +4,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Bools, Complex, Ints
 from linework.evidence.links import first_linked, links
-from linework.primitives.votes import dot, lengths, sum_rows
-from linework.primitives.windows import ContourBits, window_pixels
-from linework.ragged import run_argmax, runs
+from linework.primitives.places import as_complex, as_places, group_sums
+from linework.primitives.windows import ContourBits, Windows
+from linework.ragged import run_argmax, runs, starts
 
 #: A gap is closed only within this cosine of the way that the loose end points.
 AHEAD = 0.55
 #: Or within this one, to another loose end: the two sides of a sharp tip end side by side.
 BESIDE = -0.45
-#: A long, straight contour is carried this many times as far, within this cosine.
-FARTHER, DEAD_AHEAD = 1.5, 0.94
+#: Pixels nearer than this count as such ends.
+ONE_MISSING = 2.5
 #: Ends that are looked at at once, which bounds the memory.
 BATCH = 2**12
 #: Steps to the later of a pixel's neighbours; and across one missing pixel of a slanted contour,
@@ -29,8 +29,8 @@ class Contours(NamedTuple):
 
     shape: tuple[int, ...]
     pixels: Ints  # (n, 2)
-    positions: Floats
-    normals: Floats
+    positions: Complex
+    normals: Complex
     """Zero for the pixels that only close a gap, and on contours too soft to have a direction."""
     rounding: float
     """Within this many pixels of a vertex, blur or the pen bends the contour."""
@@ -45,8 +45,8 @@ class Contours(NamedTuple):
         index = np.flatnonzero(index) if index.dtype == bool else index
         return self._replace(
             pixels=self.pixels.take(index, axis=0),
-            positions=self.positions.take(index, axis=0),
-            normals=self.normals.take(index, axis=0),
+            positions=self.positions.take(index),
+            normals=self.normals.take(index),
         )
 
 
@@ -77,41 +77,47 @@ def close_gaps(contours: Contours) -> Contours:
     bits = ContourBits(contours.pixels, contours.shape)
     above, middle, below = bits.windows(contours.pixels, 3)
     is_end = _IS_END[above | middle << 3 | below << 6]
-    ends = contours.pixels[is_end]
-    batches = np.array_split(ends, len(ends) // BATCH + 1)
-    ends, jump = np.hstack([_jumps(bits, is_end, some, contours.gap) for some in batches])
-    if not len(ends):
+    batches = np.array_split(np.flatnonzero(is_end), is_end.sum() // BATCH + 1)
+    start, jump = np.hstack([_jumps(contours, bits, is_end, some) for some in batches])
+    if not len(start):
         return contours
 
-    steps = np.abs(jump).max(axis=1)
+    steps = np.abs(as_places(jump)).max(axis=1).astype(int)
     bridge, step = runs(steps - 1)
-    positions = ends[bridge] + jump[bridge] * ((step + 1) / steps[bridge])[:, None]
+    positions = start[bridge] + jump[bridge] * ((step + 1) / steps[bridge]).astype(np.float32)
     joined = contours._replace(
-        pixels=np.concatenate([contours.pixels, np.rint(positions).astype(np.intp)]),
+        pixels=np.concatenate([contours.pixels, np.rint(as_places(positions)).astype(np.intp)]),
         positions=np.concatenate([contours.positions, positions]),
         normals=np.concatenate([contours.normals, np.zeros_like(positions)]),
     )
     return joined.take(np.unique(_flat(joined.pixels, joined.shape), return_index=True)[1])
 
 
-def _jumps(bits: ContourBits, is_end: Bools, ends: Ints, reach: float) -> Ints:
-    """Those of these ends that have a contour to go on to, and the offsets to it."""
-    size = 2 * int(FARTHER * reach) + 1
-    own = bits.blobs(ends, size)
-    end, behind = window_pixels(own)
-    heading = -sum_rows(end, behind / (1 + lengths(behind)[:, None]), len(ends))
-    is_long = lengths(heading) > 0.25 * size
-    heading /= np.maximum(lengths(heading), 1e-9)[:, None]
+def _jumps(contours: Contours, bits: ContourBits, is_end: Bools, ends: Ints) -> Complex:
+    """The places of those of these ends that have a contour to go on to, and the steps to it."""
+    reach, pixels = contours.gap, contours.pixels[ends]
+    size, start = 2 * int(reach) + 1, as_complex(pixels, np.complex64)
 
-    end, jump = window_pixels(bits.windows(ends, size) & ~own)
-    length = lengths(jump)
-    cosine = dot(jump, heading.take(end, axis=0)) / length
-    to_end = is_end[bits.index_of(ends[end] + jump)]
-    allowed = (cosine > np.where(to_end | (length < 2.5), BESIDE, AHEAD)) & (length <= reach)
-    allowed |= is_long[end] & (cosine > DEAD_AHEAD) & (length <= FARTHER * reach)
-    end, jump, cost = end[allowed], jump[allowed], (length * (3 - 2 * cosine))[allowed]
-    end, first, counts = np.unique(end, return_index=True, return_counts=True)
-    return np.array([ends[end], jump[first + run_argmax(-cost, counts)]])
+    def steps_to(windows: Windows) -> tuple[Ints, Ints, Complex]:
+        end, member = bits.members(pixels, windows)
+        places = as_complex(contours.pixels.take(member, axis=0), np.complex64)
+        return end, member, places - start.take(end)
+
+    own = bits.blobs(pixels, size)
+    end, _, behind = steps_to(own)
+    heading = group_sums(end, behind * (-1 / (1 + np.abs(behind))), len(ends))
+    heading /= np.maximum(np.abs(heading), 1e-9)
+
+    end, member, jump = steps_to(bits.windows(pixels, size) & ~own)
+    length = np.abs(jump)
+    cosine = (jump * heading.conj().take(end)).real / length
+    may_turn = is_end.take(member) | (length < ONE_MISSING)
+    allowed = ((cosine > AHEAD) | (may_turn & (cosine > BESIDE))) & (length <= reach)
+    tried = np.flatnonzero(allowed)
+    counts = np.bincount(end[tried])
+    counts = counts[counts > 0]
+    best = tried[starts(counts) + run_argmax(length[tried] * (2 * cosine[tried] - 3), counts)]
+    return np.array([start[end[best]], jump[best]])
 
 
 def _end_table() -> Bools:

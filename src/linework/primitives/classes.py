@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linework.arrays import Floats, Ints
+from linework.arrays import Complex, Floats, Ints
 
 #: The name of label ``i`` is ``CLASS_NAMES[i]``. Classes that a user invents follow these.
 CLASS_NAMES = (
@@ -23,9 +23,9 @@ CORNER_OPENING = (15, 150)
 BOX_OPENING = (55, 125)
 
 
-def screen_angle(vectors: Floats) -> Floats:
-    """Degrees counter-clockwise from the right, as seen on screen, of (row, column) vectors."""
-    return np.degrees(np.arctan2(-vectors[..., 0], vectors[..., 1]))
+def screen_angle(vectors: Complex) -> Floats:
+    """Degrees counter-clockwise from the right, as seen on screen."""
+    return -np.angle(vectors, deg=True)
 
 
 def screen_direction(degrees: Floats) -> Floats:

@@ -7,15 +7,16 @@ import numpy as np
 from scipy import ndimage
 from skimage import filters, morphology
 
-from linework.arrays import Bools, Floats, Ints
-from linework.evidence.filters import NOISE_CELL, bands, local_noise, padded, slope_gain, smooth
+from linework.arrays import Bools, Complex, Floats, Ints
+from linework.evidence.extremes import filtered
+from linework.evidence.filters import NOISE_CELL, local_noise, slope_gain, smooth
 from linework.evidence.planes import Plane
 from linework.evidence.points import edge_points
 from linework.evidence.sampling import interpolate
 from linework.primitives.chains import Contours, close_gaps, pieces
+from linework.primitives.places import as_complex, complex_of, group_sums
 from linework.primitives.settings import PrimitiveSettings
-from linework.primitives.votes import sum_rows
-from linework.primitives.windows import ContourBits, window_pixels
+from linework.primitives.windows import ContourBits
 
 #: Passes of the [1, 2, 1] filter, of 0.5 px² each: the fewest, and the most that leave a corner
 #: smaller than the window.
@@ -145,8 +146,8 @@ def _edges(
     contours = Contours(
         plane.values.shape,
         pixels,
-        np.column_stack([points.row, points.col]),
-        np.column_stack([points.normal_row, points.normal_col]) * is_sharp[:, None],
+        complex_of(points.row, points.col),
+        complex_of(points.normal_row, points.normal_col) * is_sharp,
         rounding=1 + 1.7 * max(blur, 1),
         gap=3 + 1.5 * blur,
     )
@@ -171,11 +172,9 @@ def _strokes(
     """The skeleton of whatever is thin and stands out from the paper around it."""
     smoothed = _denoise(plane, smoothing, 0 if plane.two_valued else LEAST_PASSES)
     sign = _ink_sign(plane.values) if threshold is None else np.copysign(1, threshold)
-    # Without a margin, paper that brightens toward the border would count as ink there.
-    margin = WIDEST_PEN // 2
-    shades = np.pad(smoothed.values * np.float32(sign), margin, mode="edge")
-    paper = _greatest(-_greatest(-shades, WIDEST_PEN), WIDEST_PEN)
-    ink = (shades - paper)[margin:-margin, margin:-margin]
+    opening = (np.minimum, np.maximum) if sign > 0 else (np.maximum, np.minimum)
+    ink = filtered(smoothed.values, WIDEST_PEN, *opening)
+    np.abs(np.subtract(smoothed.values, ink, out=ink), out=ink)
     # The top-hat measures from the noise's troughs, not from its mean.
     ink -= np.median(ink[::3, ::3])
     if threshold is None:
@@ -186,61 +185,51 @@ def _strokes(
         threshold = float(sign * least * _unit(plane))
     least = min(abs(threshold) / _unit(plane), 4)
     # Each stroke down to half its own height.
-    body = ink > np.maximum(_greatest(ink, WIDEST_PEN // 2 + 1) / 2, least)
-    inked = body | _on_flanks(ink, body, least)
-    skeleton = morphology.skeletonize(inked)
-    pen = min(float(inked.sum()) / max(int(skeleton.sum()), 1), 8)
-
-    pixels = np.argwhere(skeleton)
-    piece = pieces(pixels, skeleton.shape)
+    half = filtered(ink, WIDEST_PEN // 2 + 1, np.maximum)
+    half *= 0.5
+    inked = ink > least
+    body = inked & (ink > half)
+    del half
+    inked = body | _on_flanks(ink, inked & ~body, least)
+    pixels = _pruned(morphology.skeletonize(inked), body)
+    pen = min(np.count_nonzero(inked) / max(len(pixels), 1), 8)
+    piece = pieces(pixels, ink.shape)
     pixels = pixels[np.bincount(piece)[piece] >= SMALLEST_BLOB]
     ink *= inked
-    bits, batches = ContourBits(pixels, skeleton.shape), len(pixels) // BATCH + 1
-    positions, normals = np.hstack(
-        [_centred(bits, some, ink, round(pen / 2 + 1)) for some in np.array_split(pixels, batches)]
-    )
+    bits, places = ContourBits(pixels, ink.shape), as_complex(pixels, np.complex64)
+    batches = np.array_split(pixels, len(pixels) // BATCH + 1)
+    normals = np.concatenate([_skeleton_normals(bits, places, some) for some in batches])
+    positions = _centred(places, normals, ink, round(pen / 2 + 1))
     contours = Contours(
-        skeleton.shape, pixels, positions, normals, rounding=2 + pen / 2, gap=3.5, signed=False
+        ink.shape, pixels, positions, normals, rounding=2 + pen / 2, gap=3.5, signed=False
     )
     return contours._replace(ink=body), float(np.sqrt(smoothed.variance)), threshold
 
 
-def _greatest(values: Floats, size: int) -> Floats:
-    """``ndimage.maximum_filter`` of an odd size, three times as fast by doubling the reach."""
-    result = np.empty_like(values)
-    for top, bottom in bands(values.shape):
-        band = padded(values, size // 2, top, bottom)
-        for axis in range(2):
-            band, reach = band.swapaxes(0, axis), 1
-            while step := min(reach, size - reach):
-                band, reach = np.maximum(band[step:], band[:-step]), reach + step
-        result[top:bottom] = band.T
-    return result
+def _on_flanks(ink: Floats, flanks: Bools, least: float) -> Bools:
+    """Where thin strokes run up these flanks of thick ones."""
+    soft, at = smooth(ink, 1), np.flatnonzero(flanks)
+    width = ink.shape[1]
+    sides = [
+        soft.take(at + step, mode="clip") + soft.take(at - step, mode="clip")
+        for step in (2, 2 * width, width + 1, width - 1)
+    ]
+    ridges = np.zeros_like(flanks)
+    ridges.ravel()[at] = soft.take(at) - np.min(sides, axis=0) / 2 > LEAST_BULGE * least
+    return ridges
 
 
-def _on_flanks(ink: Floats, body: Bools, least: float) -> Bools:
-    """Where thin strokes run up the flanks of thick ones."""
-    soft = padded(smooth(ink, 1), 2)
-    rows, cols = np.nonzero((ink > least) & ~body)
-    width = soft.shape[1]
-    at, steps = (
-        (rows + 2) * width + cols + 2,
-        np.array([2, 2 * width, width + 1, width - 1])[:, None],
-    )
-    bulge = soft.take(at) - (soft.take(at + steps) + soft.take(at - steps)).min(axis=0) / 2
-    ridges = body.copy()
-    ridges[rows, cols] = bulge > LEAST_BULGE * least
-    # The skirt of a blot bulges too, but leads nowhere: such spurs are pruned.
-    skeleton = np.pad(morphology.skeletonize(ridges), 1)
-    row, col = np.argwhere(skeleton[1:-1, 1:-1] & ~body).T[..., None] + 1
+def _pruned(skeleton: Bools, body: Bools) -> Ints:
+    """Its pixels, but for spurs beyond the body: the skirt of a blot bulges too."""
+    pixels = np.column_stack(np.divmod(np.flatnonzero(skeleton), skeleton.shape[1]))
+    skeleton = np.pad(skeleton, 1)
+    flat, width = skeleton.ravel(), skeleton.shape[1]
+    at = (pixels + 1) @ [width, 1]
+    outside, ring = at[~body[*pixels.T]], RING @ [width, 1]
     for _ in range(LONGEST_SPUR):
-        around = skeleton[row + RING[:, 0], col + RING[:, 1]]
-        is_end = (around > np.roll(around, 1, axis=1)).sum(axis=1) <= 1
-        skeleton[row[is_end], col[is_end]] = False
-    kept = np.zeros_like(skeleton)
-    row, col = row[skeleton[row, col]][:, None], col[skeleton[row, col]][:, None]
-    kept[row + RING[:, 0], col + RING[:, 1]] = kept[row, col] = True
-    return ridges & kept[1:-1, 1:-1]
+        around = flat.take(outside + ring[:, None])
+        flat[outside[(around > np.roll(around, 1, axis=0)).sum(axis=0) <= 1]] = False
+    return pixels[flat[at]]
 
 
 def _ink_sign(values: Floats) -> int:
@@ -252,22 +241,24 @@ def _ink_sign(values: Floats) -> int:
     return 1 if np.dot(detail * detail, detail) >= 0 else -1
 
 
-def _skeleton_normals(bits: ContourBits, pixels: Ints) -> Floats:
-    owner, offsets = window_pixels(bits.blobs(pixels, 7))
-    centres = sum_rows(owner, offsets, len(pixels)) / np.bincount(owner)[:, None]
-    down, right = (offsets - centres[owner]).T
-    twice = np.arctan2(np.bincount(owner, 2 * down * right), np.bincount(owner, right**2 - down**2))
-    return np.column_stack([np.cos(twice / 2), -np.sin(twice / 2)])
+def _skeleton_normals(bits: ContourBits, places: Complex, pixels: Ints) -> Complex:
+    """Across the major axis of the skeleton round these pixels; ``places`` are all of its own."""
+    owner, member = bits.members(pixels, bits.blobs(pixels, 7))
+    away = places.take(member) - as_complex(pixels, np.complex64).take(owner)
+    total, squares = (group_sums(owner, term, len(pixels)) for term in (away, away**2))
+    doubled = squares - total**2 / np.bincount(owner).astype(np.float32)
+    return 1j * np.exp(0.5j * np.angle(doubled))
 
 
-def _centred(bits: ContourBits, pixels: Ints, ink: Floats, reach: int) -> Floats:
-    """The pixels, moved along their normals to the centre of the ink there; and the normals."""
-    normals = _skeleton_normals(bits, pixels)
-    steps = np.linspace(-reach, reach, 4 * reach + 1)
-    across = normals.T[..., None] * steps + pixels.T[..., None].astype(float)
-    profile = interpolate(ink, across)
-    shift = profile @ steps / profile.sum(axis=1)
-    return np.array([pixels + normals * shift[:, None], normals], np.float32)
+def _centred(places: Complex, normals: Complex, ink: Floats, reach: int) -> Complex:
+    """The places, moved along their normals to the centre of the ink there."""
+    total, moment = np.zeros((2, len(places)), np.float32)
+    for step in range(-reach, reach + 1):
+        across = places + normals * step
+        shade = interpolate(ink, [across.imag, across.real])
+        total += shade
+        moment += shade * step
+    return places + normals * (moment / total)
 
 
 def _otsu(values: Floats) -> float:

@@ -27,13 +27,13 @@ CONDITIONS: tuple[tuple[ContourKind, float, float], ...] = (
     ("edges", 1.6, 0.12),
     ("strokes", 0.5, 0.02),
 )
-#: For each class of points: its sub-classes.
+#: For each class of points: its sub-classes. With too few, some directions get no votes.
 POINT_CLASSES = {
     **dict.fromkeys(classes.CORNERS[:4], 10),
     classes.TURNED: 56,
     classes.T_JUNCTION: 36,
     classes.CROSSING: 12,
-    classes.LINE_END: 16,
+    classes.LINE_END: 32,
 }
 LINE_SUBCLASSES, GARBAGE_SUBCLASSES = 6, 6
 

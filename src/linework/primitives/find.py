@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from linework.arrays import Floats, Ints
+from linework.arrays import Ints
 from linework.evidence.planes import Plane, planes
 from linework.primitives.chains import Contours
 from linework.primitives.choice import chosen
@@ -23,7 +23,7 @@ from linework.primitives.scale import Rescaling
 from linework.primitives.settings import ContourKind, FeatureSize, PrimitiveSettings, each_size
 from linework.primitives.wholes import Blobs, likest
 from linework.primitives.windows import ContourBits, distinct
-from linework.ragged import stacked, taken
+from linework.ragged import joined, stacked, taken
 
 #: Windows times sub-classes in one matrix product: it stays in the cache.
 CHUNK_TERMS = 2**18
@@ -184,25 +184,14 @@ def _classify(
 
 
 def _beliefs(model: PrimitiveModel, bits: ContourBits, pixels: Ints) -> Beliefs:
-    batches = []
-    for start in range(0, len(pixels) or 1, BATCH):
+    batches = [Beliefs(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.float32))]
+    for start in range(0, len(pixels), BATCH):
         # Straight contours repeat a few windows over and over.
         ratios, which = distinct(
             bits.ratios(pixels[start : start + BATCH], model.window, model.zones)
         )
-        beliefs = _ask(model, ratios)
-        # In case no point comes of a window's vote, it is asked again, given that it shows none.
-        voting = np.flatnonzero(model.is_point[beliefs.label])
-        beliefs.label[voting] = _ask(model.stretches, ratios.take(voting, axis=1)).label
-        batches.append([field.take(which) for field in beliefs])
-    return Beliefs._make(map(np.concatenate, zip(*batches, strict=True)))
-
-
-def _ask(model: PrimitiveModel, ratios: Floats) -> Beliefs:
-    count, subclasses = ratios.shape[1], len(model.subclasses.label)
-    if not count * subclasses:
-        return Beliefs(np.full(count, OTHER), np.zeros(count, np.intp), np.zeros(count))
-    chunks = np.array_split(ratios, count * subclasses // CHUNK_TERMS + 1, axis=1)
-    posterior, subclass, fits = map(np.hstack, zip(*map(model.ask, chunks), strict=True))
-    in_point = posterior[model.is_point].sum(axis=0, dtype=float) * fits
-    return Beliefs(np.where(fits, posterior.argmax(axis=0), OTHER), subclass, in_point)
+        chunks = ratios.shape[1] * len(model.subclasses.label) // CHUNK_TERMS + 1
+        answer = joined([model.ask(some) for some in np.array_split(ratios, chunks, axis=1)])
+        in_point = answer.posterior[model.is_point].sum(axis=0) * answer.fits
+        batches.append(taken(Beliefs(answer.stretch, answer.subclass, in_point), which))
+    return stacked(batches)

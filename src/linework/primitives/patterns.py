@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.arrays import Complex, Floats, Ints
-from linework.primitives.votes import close_pairs
+from linework.primitives.places import as_complex, close_pairs
 from linework.ragged import runs
 
 #: Contours are compared within this many pixels of a point.
@@ -27,7 +27,7 @@ _MOST_PIXELS = 96
 class Match(NamedTuple):
     """The best pose of a pattern at each candidate."""
 
-    shift: Floats  # (n, 2), from the candidate to the pattern's point
+    shift: Complex  # from the candidate to the pattern's point
     angle: Floats  # degrees
     mismatch: Floats  # the root mean square distance between the contours, in pixels
 
@@ -40,17 +40,17 @@ class Pattern:
     contour: Floats
     any_angle: bool
 
-    def match(self, owner: Ints, offsets: Floats, count: int) -> Match:
+    def match(self, owner: Ints, offsets: Complex, count: int) -> Match:
         """Slide and turn it over the contour round each of ``count`` candidates.
 
         ``offsets`` lead from the candidates to their contour pixels, by rising ``owner``.
         """
-        near = np.hypot(*offsets.T) < RADIUS + 2
+        near = np.abs(offsets) < RADIUS + 2
         owner, offsets = owner[near], offsets[near]
         place = runs(np.bincount(owner, minlength=count))[1]
         seen = np.full((count, min(place.max(initial=0) + 1, _MOST_PIXELS)), 1e3, np.complex64)
         fitting = place < _MOST_PIXELS
-        seen[owner[fitting], place[fitting]] = _complex(offsets[fitting])
+        seen[owner[fitting], place[fitting]] = offsets[fitting]
 
         turn = 180 if self.any_angle else TURN
         shift, angle = np.zeros((count, 1), np.complex64), np.zeros((count, 1), np.float32)
@@ -59,18 +59,18 @@ class Pattern:
             (steps, np.arange(-turn, turn + 1, TURN)),
             *((np.multiply(near_by, step), np.multiply(near_by, 8 * step)) for step in (0.7, 0.3)),
         ):
-            down, right, more = np.array(list(product(moves, moves, turns)), np.float32).T
-            shift, angle = shift + (down + 1j * right), (angle + more).clip(-turn - 3, turn + 3)
+            right, down, more = np.array(list(product(moves, moves, turns)), np.float32).T
+            shift, angle = shift + (right + 1j * down), (angle + more).clip(-turn - 3, turn + 3)
             best = self._squared_mismatch(seen, shift, angle).argmin(axis=1)[:, None]
             shift, angle = (np.take_along_axis(tried, best, axis=1) for tried in (shift, angle))
 
         # The candidate's contour lies on the pattern; does the pattern also lie on it?
-        own = _complex(self.contour[np.hypot(*self.contour.T) < RADIUS])
+        own = self._places[np.abs(self._places) < RADIUS]
         placed = own * np.exp(1j * np.radians(angle)) + shift
         gaps = np.abs(placed[..., None] - seen[:, None]).min(axis=2)
         missing = (np.clip(gaps - 0.5, 0, MOST_MISMATCH) ** 2).sum(axis=1) / max(len(own), 1)
         mismatch = np.sqrt(np.maximum(missing, self._squared_mismatch(seen, shift, angle)[:, 0]))
-        return Match(np.hstack([shift.real, shift.imag]), angle[:, 0], mismatch)
+        return Match(shift[:, 0], angle[:, 0], mismatch)
 
     def _squared_mismatch(self, seen: Complex, shift: Complex, angle: Floats) -> Floats:
         """For each candidate and pose, the mean over its pixels that the pattern covers."""
@@ -78,11 +78,15 @@ class Pattern:
         last = 2 * _MAP_REACH * _MAP_STEPS
         row, col = (
             (part * _MAP_STEPS + (last / 2 + 0.5)).clip(0, last).astype(np.int32)
-            for part in (turned.real, turned.imag)
+            for part in (turned.imag, turned.real)
         )
         sums = self._costs.take(row * (last + 1) + col).sum(axis=2)
         # One pixel at the worst distance is assumed, so that covering nothing is no match.
         return (sums.real + 0.1 * MOST_MISMATCH**2) / (sums.imag + 0.1)
+
+    @property
+    def _places(self) -> Complex:
+        return as_complex(self.contour, np.complex64)
 
     @cached_property
     def _costs(self) -> Complex:
@@ -90,7 +94,7 @@ class Pattern:
         steps = np.arange(-_MAP_REACH * _MAP_STEPS, _MAP_REACH * _MAP_STEPS + 1) / _MAP_STEPS
         grid = np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=-1).reshape(-1, 2)
         covered = np.hypot(*grid.T) < RADIUS
-        midpoints = self.contour[close_pairs(self.contour, 1.9)].mean(axis=1)
+        midpoints = self.contour[close_pairs(self._places, 1.9)].mean(axis=0)
         distance = KDTree(np.vstack([self.contour, midpoints])).query(grid[covered])[0]
         costs = np.zeros(len(grid), np.complex64)
         costs[covered] = np.minimum(distance, MOST_MISMATCH) ** 2 + 1j
@@ -100,7 +104,3 @@ class Pattern:
 def worst_mismatch(rounding: float) -> float:
     """The mismatch up to which a pattern is found: blurrier contours wander more."""
     return 0.23 + 0.1 * rounding
-
-
-def _complex(offsets: Floats) -> Complex:
-    return (offsets[:, 0] + 1j * offsets[:, 1]).astype(np.complex64)

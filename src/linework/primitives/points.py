@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Bools, Complex, Floats, Ints
 from linework.primitives.arms import Neighbours, fit_vertices, join_kissing, neighbours
 from linework.primitives.chains import Contours
 from linework.primitives.classes import LINE_END, OTHER
 from linework.primitives.patterns import worst_mismatch
+from linework.primitives.places import as_complex, as_places, close_pairs
 from linework.primitives.program import PATTERN, STRETCH, PrimitiveModel
-from linework.primitives.votes import Candidates, close_pairs, count_votes, lengths, unbeaten
+from linework.primitives.votes import Candidates, Votes, count_votes, unbeaten
 from linework.primitives.windows import ContourBits
+from linework.ragged import stacked, starts, taken
 
-#: The summed probability of votes that a candidate needs.
-LEAST_SUPPORT = 1.5
 #: Points closer than this many pixels are one: two vertices; and those within a taught shape.
 SAME_POINT, SAME_PATTERN = 3.0, 8.0
 #: A point's class goes to its nearest contour pixel and to those up to this much farther.
@@ -38,7 +38,7 @@ class Points(NamedTuple):
 
 
 class _Judged(NamedTuple):
-    position: Floats
+    position: Complex
     label: Ints
     merit: Floats  # above zero if a pattern matched
     owner: Ints  # with `member`, pairs of a point and a contour pixel at it
@@ -50,47 +50,45 @@ def locate(
 ) -> tuple[Points, Ints, Ints]:
     """The points; and pairs of a point and a contour pixel that takes its class."""
     poses = model.subclasses
-    voters = np.flatnonzero((poses.mark[beliefs.subclass] != STRETCH) & (beliefs.in_point > 0))
-    pose = beliefs.subclass[voters]
-    candidates = count_votes(
-        contours.pixels[voters],
-        poses.offset[pose],
-        beliefs.in_point[voters],
-        poses.mark[pose] == PATTERN,
-        LEAST_SUPPORT,
-    )
-    candidates = candidates._replace(anchors=voters[candidates.anchors])
+    voters = np.flatnonzero((poses.mark != STRETCH).take(beliefs.subclass) & (beliefs.in_point > 0))
+    pose, origin = beliefs.subclass[voters], as_complex(contours.pixels[voters], np.complex64)
+    target = origin + as_complex(poses.offset, np.complex64)[pose]
+    # A line end has windows on one side only, so each counts twice.
+    worth = np.where(ends & (poses.label == LINE_END), 2, 1).astype(np.float32)
+    weight = beliefs.in_point[voters] * worth[pose]
+    candidates = count_votes(Votes(voters, origin, target, weight, poses.mark[pose] == PATTERN))
     chunks, total = [], 0
     for start in range(0, len(candidates.position) or 1, CHUNK):
-        some = Candidates._make(field[start : start + CHUNK] for field in candidates)
-        judged = _judge(contours, bits, model, some, ends)
+        judged = _judge(
+            contours, bits, model, taken(candidates, np.s_[start : start + CHUNK]), ends
+        )
         chunks.append(judged._replace(owner=judged.owner + total))
         total += len(judged.label)
-    position, label, merit, owner, member = map(np.concatenate, zip(*chunks, strict=True))
+    position, label, merit, owner, member = stacked(chunks)
 
     pairs = close_pairs(position, SAME_PATTERN if model.patterns else SAME_POINT)
-    apart = lengths(position[pairs[:, 0]] - position[pairs[:, 1]])
     rivals = pairs[
-        (apart <= SAME_POINT)
-        | ((merit > 0) & (label > OTHER))[pairs].any(axis=1)
-        | (merit[pairs] > 0).all(axis=1)
+        :,
+        (np.abs(position[pairs[0]] - position[pairs[1]]) <= SAME_POINT)
+        | ((merit > 0) & (label > OTHER))[pairs].any(axis=0)
+        | (merit[pairs] > 0).all(axis=0),
     ]
     kept = unbeaten(rivals, merit)
     owner, member = (np.cumsum(kept) - 1)[owner[kept[owner]]], member[kept[owner]]
     probability = np.bincount(owner, beliefs.in_point[member]) / np.bincount(owner)
-    return Points(position[kept], label[kept], probability.clip(0, 1)), owner, member
+    return Points(as_places(position[kept]), label[kept], probability.clip(0, 1)), owner, member
 
 
 def _judge(
     contours: Contours, bits: ContourBits, model: PrimitiveModel, some: Candidates, ends: bool
 ) -> _Judged:
-    near = neighbours(contours, bits, *some.anchors.T)
+    near = neighbours(contours, bits, some.nearest, some.opposite)
     vertices = join_kissing(near, fit_vertices(near, some.position, contours), contours)
     position, label, mismatch = _match_patterns(
         model,
         near,
         some,
-        (some.marked > 0) | (vertices.label > 0),
+        some.for_pattern | (vertices.label > 0),
         worst_mismatch(contours.rounding),
     )
     by_pattern = label > 0
@@ -99,19 +97,20 @@ def _judge(
         label[(label == LINE_END) & ~by_pattern] = 0
     # What was taught by its pattern wins over any vertex.
     merit = np.where(by_pattern, 1 / (1 + mismatch), -1 / some.support)
-    inside = ((position > -0.5) & (position < np.subtract(contours.shape, 0.5))).all(axis=1)
+    places = as_places(position)
+    inside = ((places > -0.5) & (places < np.subtract(contours.shape, 0.5))).all(axis=1)
     kept = inside & model.is_point[label]
 
-    distance = lengths(near.position - position.take(near.owner, axis=0))
-    nearest = np.minimum.reduceat(distance, near.owner.searchsorted(np.arange(len(kept))))
-    claims = kept[near.owner] & (distance <= nearest[near.owner] + POINT_RADIUS)
+    distance = np.abs(near.away_from(position))
+    nearest = np.minimum.reduceat(distance, starts(near.counts))
+    claims = np.flatnonzero(distance <= np.where(kept, nearest + POINT_RADIUS, -1).take(near.owner))
     owner = (np.cumsum(kept) - 1)[near.owner[claims]]
     return _Judged(position[kept], label[kept], merit[kept], owner, near.member[claims])
 
 
 def _match_patterns(
     model: PrimitiveModel, near: Neighbours, candidates: Candidates, tried: Bools, worst: float
-) -> tuple[Floats, Ints, Floats]:
+) -> tuple[Complex, Ints, Floats]:
     """For each candidate that is tried, the best pattern's place, class and mismatch."""
     position, label = candidates.position.copy(), np.zeros(len(candidates.position), int)
     least = np.full(len(label), worst)

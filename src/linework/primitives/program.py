@@ -22,8 +22,9 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from linework.arrays import Bools, Floats, Ints
-from linework.primitives.classes import CLASS_NAMES
+from linework.primitives.classes import CLASS_NAMES, OTHER
 from linework.primitives.patterns import Pattern
+from linework.primitives.places import group_sums
 from linework.primitives.settings import ContourKind
 from linework.primitives.wholes import Whole
 from linework.primitives.windows import MAX_WINDOW
@@ -32,8 +33,8 @@ from linework.primitives.windows import MAX_WINDOW
 VARIANCE_FLOOR = 0.1**2
 #: A window fits a sub-class while its mean squared z-score over the zones is below this.
 WORST_FIT = 3.8
-#: Keeps `exp` clear of denormal floats, which are slow.
-LEAST_LOG_ODDS = -40.0
+#: Sub-classes that are this much less likely than the best add nothing to the posterior.
+LEAST_LOG_ODDS = -12.0
 #: Time and memory grow with the sub-classes; the default model has a few hundred.
 MAX_SUBCLASSES, MAX_PATTERNS = 5000, 500
 KMEANS_ROUNDS = 12
@@ -59,6 +60,7 @@ class Answer(NamedTuple):
     posterior: Floats  # (classes, n)
     subclass: Ints  # the likeliest
     fits: Bools  # whether the window is like that sub-class at all
+    stretch: Ints  # the class, given that the window shows no point; "other" if none fits
 
 
 def _no_subclasses() -> Subclasses:
@@ -156,22 +158,28 @@ class PrimitiveModel:
         log_joint = powers.T @ terms.of_powers
         # A Gaussian sums to one, so an unknown zone's factor just drops out.
         log_joint[partial] -= unknown[:, partial].T @ terms.at_zero
+        count, label = len(log_joint), self.subclasses.label
+
+        def fit(best: Ints) -> tuple[Floats, Bools]:
+            """The log joint of a sub-class for each window, and whether the window is like it."""
+            value, at_mean = log_joint[np.arange(count), best], terms.at_mean_total[best]
+            at_mean[partial] -= (unknown[:, partial] * terms.at_mean[:, best[partial]]).sum(axis=0)
+            return value, 2 * (at_mean - value) < WORST_FIT * len(ratios)
+
         best = log_joint.argmax(axis=1)
-        greatest = log_joint[np.arange(len(best)), best]
-        at_mean = terms.at_mean_total[best]
-        at_mean[partial] -= (unknown[:, partial] * terms.at_mean[:, best[partial]]).sum(axis=0)
-
-        log_joint -= greatest[:, None]
-        np.maximum(log_joint, LEAST_LOG_ODDS, out=log_joint)
-        posterior = terms.member @ np.exp(log_joint, out=log_joint).T
+        greatest, fits = fit(best)
+        rivals = np.flatnonzero(log_joint > (greatest + LEAST_LOG_ODDS)[:, None])
+        window = rivals // len(label)
+        joint = np.exp(log_joint.take(rivals) - greatest.take(window))
+        cell = label.take(rivals - window * len(label)) * count + window
+        posterior = group_sums(cell, joint, len(self.names) * count).reshape(-1, count)
         posterior /= posterior.sum(axis=0)
-        return Answer(posterior, best, 2 * (at_mean - greatest) < WORST_FIT * len(ratios))
 
-    @cached_property
-    def stretches(self) -> "PrimitiveModel":
-        """This model given that a window shows no point."""
-        kept = self.subclasses.mark == STRETCH
-        return replace(self, subclasses=Subclasses(*(part[kept] for part in self.subclasses)))
+        stretches = np.flatnonzero(self.subclasses.mark == STRETCH)
+        if not len(stretches):
+            return Answer(posterior, best, fits, np.full(count, OTHER))
+        stretch = stretches[log_joint.take(stretches, axis=1).argmax(axis=1)]
+        return Answer(posterior, best, fits, np.where(fit(stretch)[1], label[stretch], OTHER))
 
     @cached_property
     def _terms(self) -> "_Terms":
@@ -185,7 +193,6 @@ class PrimitiveModel:
             at_zero.T,
             at_mean.T,
             log_prior + at_mean.sum(axis=1),
-            np.arange(len(self.names))[:, None] == label,
         )
         return _Terms(*(np.ascontiguousarray(table, np.float32) for table in tables))
 
@@ -197,7 +204,6 @@ class _Terms(NamedTuple):
     at_zero: Floats  # (zones ** 2, k): log P(X_i = 0 | Sub)
     at_mean: Floats  # (zones ** 2, k): the greatest log P(X_i | Sub)
     at_mean_total: Floats  # (k,): the greatest log joint
-    member: Floats  # (classes, k)
 
 
 def _cluster(examples: Floats, count: int) -> Floats:

@@ -7,6 +7,7 @@ from skimage import transform
 from linework.arrays import Bools, Floats, Ints
 from linework.evidence.planes import MAX_PIXELS, Plane
 from linework.primitives.chains import Contours, touching
+from linework.primitives.places import as_places
 from linework.ragged import runs
 
 
@@ -56,7 +57,7 @@ class Rescaling:
             labels[contours.pixels[:, 0], contours.pixels[:, 1]] = pixel_labels
             return
         first, second = touching(contours.pixels, contours.shape)
-        start, end = (self.to_image(contours.positions[index]) for index in (first, second))
+        start, end = self.to_image(as_places(contours.positions[[first, second]]))
         steps = np.ceil(np.abs(end - start).max(axis=1)).astype(int).clip(1)
         link, step = runs(steps + 1)
         share = step / steps[link]

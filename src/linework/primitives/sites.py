@@ -61,10 +61,10 @@ class Site(NamedTuple):
         if self.whole or self.click.label:
             return True
         away = self.click.contour - self.click.position
-        seen = away[np.hypot(*away.T) < RADIUS]
+        seen = away[np.abs(away) < RADIUS]
         if self.gap > FARTHEST_CONTOUR or len(seen) < 3:
             return False
-        return bool(np.linalg.eigvalsh(np.cov(seen.T))[0] > LEAST_BEND**2)
+        return bool(np.linalg.eigvalsh(np.cov(seen.real, seen.imag))[0] > LEAST_BEND**2)
 
 
 Sites = dict[str, list[Site]]

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linework.arrays import Floats
+from linework.arrays import Complex, Floats
 from linework.evidence.planes import gray_shape
 from linework.evidence.sampling import interpolate
 from linework.primitives.classes import LINES, MAX_LABEL, OTHER, checked_name
-from linework.primitives.clicks import aligned, rotations
+from linework.primitives.clicks import aligned
 from linework.primitives.examples import Examples, cut_examples, patch_grid
 from linework.primitives.find import checked_model, for_model
 from linework.primitives.patterns import TURN, Pattern
+from linework.primitives.places import as_places
 from linework.primitives.program import PATTERN, STRETCH, VERTEX, PrimitiveModel
 from linework.primitives.settings import PrimitiveSettings, each_size
 from linework.primitives.sites import BadClick, Site, survey
@@ -144,13 +145,17 @@ def _checked_clicks(examples: Mapping[str, ArrayLike], shape: tuple[int, ...]) -
     return clicks
 
 
-def _copies(sites: list[Site], centres: Floats, any_angle: bool, model: PrimitiveModel) -> Examples:
+def _copies(
+    sites: list[Site], centres: Complex, any_angle: bool, model: PrimitiveModel
+) -> Examples:
     """The windows on turned, sheared and noisy copies of the gray patch round each centre."""
     rng = np.random.default_rng(0)
     count = max(COPIES * (ANY_ANGLE_FACTOR if any_angle else 1) // len(sites), LEAST_COPIES)
     grid, found = patch_grid(model.window), []
-    for site, centre in zip(sites, centres, strict=True):
-        turns = rotations(np.linspace(-1, 1, count) * (180 if any_angle else TURN))
+    angles = np.radians(np.linspace(-1, 1, count) * (180 if any_angle else TURN))
+    cos, sin = np.cos(angles), np.sin(angles)
+    turns = np.moveaxis(np.array([[cos, -sin], [sin, cos]]), -1, 0)
+    for site, centre in zip(sites, as_places(centres), strict=True):
         warps = turns @ (np.eye(2) + rng.uniform(-WARP, WARP, (count, 2, 2)))
         shifts = rng.uniform(-0.5, 0.5, (count, 2))
         sources = warps @ (grid.reshape(-1, 2).T - shifts[..., None]) + centre[:, None]
@@ -166,7 +171,7 @@ def _learn(
     label: int,
     mark: int,
     sites: list[Site],
-    centres: Floats,
+    centres: Complex,
     any_angle: bool,
 ) -> PrimitiveModel:
     """Identify sub-classes from the copies of some clicks, and garbage from what lies beside."""
@@ -194,11 +199,11 @@ def _with_patterns(
     model: PrimitiveModel,
     label: int,
     sites: list[Site],
-    centres: Iterable[Floats],
+    centres: Iterable[complex],
     any_angle: bool,
 ) -> PrimitiveModel:
     patterns = (
-        Pattern(label, site.click.contour - centre, any_angle)
+        Pattern(label, as_places(site.click.contour - centre).astype(float), any_angle)
         for site, centre in zip(sites, centres, strict=True)
     )
     return replace(model, patterns=(*model.patterns, *patterns))

@@ -14,7 +14,7 @@ from linework.evidence.filters import smooth
 from linework.evidence.sampling import interpolate
 from linework.primitives.chains import Contours
 from linework.primitives.patterns import RADIUS, TURN
-from linework.primitives.votes import sum_rows
+from linework.primitives.places import as_complex, as_places, group_sums
 
 #: A picture has this many samples across, and reaches this many radii from its blob's middle.
 SAMPLES, REACH = 25, 1.9
@@ -52,12 +52,13 @@ class Blobs(NamedTuple):
             covered = np.zeros(contours.shape, bool)
             covered[tuple(contours.pixels.T)] = True
         else:
-            places = np.argwhere(covered).astype(float)
+            places = as_complex(np.argwhere(covered))
         numbered, count = ndimage.label(covered, np.ones((3, 3)))
         blob, half = numbered[covered], np.zeros((count + 1, 2))
-        middle = sum_rows(blob, places, count + 1) / np.bincount(blob, minlength=1).clip(1)[:, None]
-        np.maximum.at(half, blob, np.abs(places - middle[blob]))
-        return cls(numbered, middle, half, contours.ink is None)
+        middle = group_sums(blob, places.astype(complex), count + 1)
+        middle /= np.bincount(blob, minlength=1).clip(1)
+        np.maximum.at(half, blob, np.abs(as_places(places - middle[blob])))
+        return cls(numbered, as_places(middle), half, contours.ink is None)
 
     @property
     def radius(self) -> Floats:

@@ -22,31 +22,42 @@ class ContourBits:
     """A contour map at one bit a pixel, from which windows are cut."""
 
     def __init__(self, pixels: Ints, shape: tuple[int, ...]) -> None:
-        self._shape = height, width = shape
-        self._flat = pixels[:, 0] * width + pixels[:, 1]
-        on_contour = np.zeros(shape, bool)
-        on_contour.ravel()[self._flat] = True
-        margin = MAX_WINDOW // 2
-        self._stride = (width + 2 * margin) // 32 + 2
-        packed = np.zeros((height + 2 * margin, 4 * self._stride), np.uint8)
-        bits = np.packbits(on_contour, axis=1, bitorder="little")
-        packed[margin:-margin, margin // 8 : margin // 8 + bits.shape[1]] = bits
+        self._shape = shape
+        self._stride = shape[1] // 32 + 3
+        words = np.zeros((shape[0] + MAX_WINDOW) * self._stride, "<u4")
+        bit = self._first_bit(pixels, 1)
+        np.add.at(words, bit >> 5, 1 << (bit & 31).astype(np.uint32))
         # Overlapping words: element i is the 64 pixels from pixel 32 i on.
-        self._words = np.ndarray(packed.size // 4 - 1, "<u8", packed, strides=(4,)).copy()
+        self._words = np.ndarray(len(words) - 1, "<u8", words, strides=(4,)).copy()
+        self._until = np.cumsum(np.bitwise_count(words), dtype=np.intp)
 
-    def index_of(self, pixels: Ints) -> Ints:
-        """The place of each of these among the map's pixels, which are in row-major order."""
-        return self._flat.searchsorted(pixels[:, 0] * self._shape[1] + pixels[:, 1])
+    def _first_bit(self, pixels: Ints, size: int) -> Ints:
+        """That of each window's upper left corner, in a map with a margin all round."""
+        margin, width = MAX_WINDOW // 2 - size // 2, 32 * self._stride
+        return pixels[:, 0] * width + pixels[:, 1] + margin * (width + 1)
 
     def windows(self, pixels: Ints, size: int) -> Windows:
         """The (size, n) windows that have these pixels at row and column ``size // 2``."""
-        top, left = (pixels + (MAX_WINDOW // 2 - size // 2)).T
-        starts = top * self._stride + (left >> 5)
-        words = self._words.take(starts + self._stride * np.arange(size)[:, None])
-        words >>= (left & 31).astype(np.uint64)
-        rows = words.astype(np.uint16 if size <= 16 else np.uint32)
+        bit = self._first_bit(pixels, size)
+        words = self._words.take((bit >> 5) + self._stride * np.arange(size)[:, None])
+        words >>= (bit & 31).astype(np.uint64)
+        rows: Windows = words.astype(np.uint16 if size <= 16 else np.uint32)
         rows &= (1 << size) - 1
         return rows
+
+    def members(self, pixels: Ints, windows: Windows) -> tuple[Ints, Ints]:
+        """For all that is set in the windows at these pixels: which window, and which pixel.
+
+        The windows come in rising order, and the map's pixels count in row-major order.
+        """
+        rows = np.ascontiguousarray(windows.T, "<u4")
+        at = np.flatnonzero(np.unpackbits(rows.view(np.uint8), bitorder="little").view(bool))
+        size, row = len(windows), at >> 5
+        first = self._first_bit(pixels, size)[:, None] + 32 * self._stride * np.arange(size)
+        bit = first.take(row) + (at & 31)
+        word = bit >> 5
+        from_here = self._words.take(word).astype(np.uint32) >> (bit & 31).astype(np.uint32)
+        return row // size, self._until.take(word) - np.bitwise_count(from_here)
 
     def blobs(self, pixels: Ints, size: int, seeds: Windows | None = None) -> Windows:
         """The same windows, each holding only the blobs at its centre and at any seeds."""
@@ -56,12 +67,13 @@ class ContourBits:
         # Most blobs are whole once they reach the window's rim; only the rest go on growing.
         for _ in range(size // 2):
             blobs = _grow(blobs, windows)
-        growing, part = np.arange(len(pixels)), blobs
+        growing: Any = np.arange(len(pixels))
+        part = blobs
         while len(growing):
-            grown = _grow(_grow(part, windows), windows)
-            changed = np.flatnonzero((grown != part).any(axis=0))
-            growing, part, windows = (a.take(changed, axis=-1) for a in (growing, grown, windows))
-            blobs[:, growing] = part
+            before = _grow(_grow(part, windows), windows)
+            blobs[:, growing] = part = _grow(before, windows)
+            changed = np.flatnonzero((before != part).any(axis=0))
+            growing, part, windows = (a.take(changed, axis=-1) for a in (growing, part, windows))
         return blobs
 
     def ratios(self, pixels: Ints, size: int, zones: int) -> NDArray[np.float32]:
@@ -78,15 +90,6 @@ def _grow(blobs: Windows, within: Windows) -> Windows:
     grown[:-1] |= wide[1:]
     grown &= within
     return grown
-
-
-def window_pixels(windows: Windows) -> tuple[Ints, Ints]:
-    """Each set pixel's window, in rising order, and its (row, column) from that one's centre."""
-    size = len(windows)
-    rows = np.ascontiguousarray(windows.T, "<u4")
-    at = np.flatnonzero(np.unpackbits(rows.view(np.uint8), bitorder="little").view(bool))
-    owner = (at >> 5) // size
-    return owner, np.column_stack([(at >> 5) - owner * size, at & 31]) - size // 2
 
 
 def zone_ratios(windows: Windows, zones: int) -> NDArray[np.float32]:
