@@ -1,26 +1,33 @@
 """How long the viewer makes a user wait: for a preview, during a run, and after an edit.
 
-    python benchmarks/viewer.py [preview] [stalls] [cancel] [edits] [other_stalls] [shapes]
+    python benchmarks/viewer.py [SECTION ...]
 
 It opens a real window; without a display, run it under ``xvfb-run -a``. A stall is the longest
 time between two ticks of a 2 ms timer in the main thread, and includes napari's own drawing.
 """
 
 import argparse
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import napari
 import numpy as np
+import tifffile
 from napari.layers import Shapes
 from qtpy.QtCore import QEventLoop, QTimer
 from rows import Row, report
-from scenes import point_scenes
+from scenes import path_scenes, point_scenes, primitive_scenes
 from skimage import data
 
+import linework
+import napari_linework as nl
 from napari_linework import samples
 from napari_linework.layers.convert import MAX_SHAPES
+from napari_linework.layers.live import layer_of
 from napari_linework.widgets.detect import DEBOUNCE_MS
 
 REPEATS = 5
@@ -32,15 +39,16 @@ class Window:
     def __init__(self) -> None:
         self.viewer = napari.Viewer()
         self.viewer.window.resize(1366, 740)
-        self.docks: list[Any] = []
+        self.docks: dict[str, Any] = {}
         self.measure, self.detect = self.open("Measure lines"), self.open("Detect lines")
 
     def open(self, name: str) -> Any:
         tabify = len(self.docks) > 1
-        self.docks.append(
-            self.viewer.window.add_plugin_dock_widget("napari-linework", name, tabify)[1]
+        frame, self.docks[name] = self.viewer.window.add_plugin_dock_widget(
+            "napari-linework", name, tabify
         )
-        return self.docks[-1]
+        frame.raise_()
+        return self.docks[name]
 
     def show(self, image: np.ndarray) -> None:
         self.viewer.layers.clear()
@@ -50,7 +58,7 @@ class Window:
 
     def settle(self) -> None:
         _idle(100)
-        while any(dock.busy for dock in self.docks):
+        while any(dock.busy for dock in self.docks.values()):
             _idle(20)
         _idle(100)
 
@@ -64,6 +72,23 @@ class Window:
         self.settle()
         timer.stop()
         return np.diff(ticks, axis=0).max(axis=0)
+
+    def wait(self, dock: Any) -> np.ndarray:
+        """From a press of Run until the dock is done and its layers are drawn."""
+        pressed = _clocks()
+        dock.run()
+        while dock.busy:
+            _idle(2)
+        _idle(0)
+        waited = _clocks() - pressed
+        self.settle()
+        return waited
+
+
+def _timed(action: Callable[[], Any]) -> np.ndarray:
+    start = _clocks()
+    action()
+    return _clocks() - start
 
 
 def _clocks() -> np.ndarray:
@@ -90,6 +115,18 @@ def _dashes(count: int, bend: float = 0) -> np.ndarray:
     return image + np.random.default_rng(0).normal(100, 3, image.shape).astype(np.float32)
 
 
+def _curves(count: int, side: int) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    turns = rng.uniform(0, 7, (count, 1)) + rng.normal(0, 0.15, (count, 12)).cumsum(axis=1)
+    steps = 4 * np.dstack([np.sin(turns), np.cos(turns)])
+    return np.float32(rng.uniform(80, side - 80, (count, 1, 2)) + steps.cumsum(axis=1))
+
+
+def _result(paths: Any, features: Any = None, **facts: Any) -> nl.Result:
+    widths = {"width_px": np.full(len(paths), 3.0)}
+    return nl.Result(paths, widths | (features or {}), settings={"kind": "bright"}, **facts)
+
+
 def preview(window: Window) -> Iterator[Row]:
     window.show(samples.bent_filaments()[0][0])
     window.detect.preview.value = True
@@ -104,6 +141,33 @@ def preview(window: Window) -> Iterator[Row]:
     window.detect.preview.value = False
     window.detect.settings["sensitivity"].value = 0.5
     yield _row("preview of 512 x 512, beyond the debounce", np.median(waits, axis=0))
+    find = partial(linework.detect_lines, window.viewer.layers[0].data)
+    yield _row("of which detect_lines", np.median([_timed(find) for _ in range(REPEATS)], axis=0))
+
+
+def docks(window: Window) -> Iterator[Row]:
+    """Each dock beside its function. A first run adds layers, and a later one refills them."""
+    polygons = primitive_scenes.make_scene(0, "moderate").image
+    curves, movie = samples.bent_filaments()[0][0], path_scenes.gliding(0, 20).data
+    for name, function, image in [
+        ("Find primitives", linework.find_primitives, polygons),
+        ("Find primitives", linework.find_primitives, np.tile(polygons, (4, 4))),
+        ("Find primitives", linework.find_primitives, np.tile(data.brick(), (4, 4))),
+        ("Detect lines", linework.detect_lines, curves),
+        ("Detect lines", linework.detect_lines, np.tile(curves, (4, 4))),
+        ("Find text rows", linework.find_text_rows, data.page()),
+        ("Find text rows", linework.find_text_rows, np.tile(data.page(), (11, 5))),
+        ("Kymographs", linework.trace_kymograph, samples.kymograph()[0][0]),
+        ("Track filaments", linework.track_lines, movie),
+    ]:
+        dock = window.open(name)
+        window.show(image)
+        own = np.min([_timed(partial(function, image)) for _ in range(2)], axis=0)
+        first, later = window.wait(dock), np.minimum(window.wait(dock), window.wait(dock))
+        beside = f"CPU: function {own[1]:.2f} s, first run {first[1]:.2f}, later {later[1]:.2f}"
+        yield Row(
+            f"{name}, {image.shape}: a later run over the function", later[0] / own[0], beside
+        )
 
 
 def stalls(window: Window) -> Iterator[Row]:
@@ -119,6 +183,16 @@ def stalls(window: Window) -> Iterator[Row]:
             found = f"{len(lines.data):,} {type(lines).__name__} in {image.shape}"
             yield _row(f"stall, {turn} run, {found}", stall)
     window.detect.settings["width"].value = ""
+
+
+def many_curves(window: Window) -> Iterator[Row]:
+    """Curves stay Shapes, however many. These have 12 vertices, and are built beforehand."""
+    for count in (MAX_SHAPES, 2 * MAX_SHAPES, 30_000):
+        window.show(np.zeros((2048, 2048), np.uint8))
+        lines = layer_of(_result(_curves(count, 2048)), window.viewer.layers[0])
+        stall = window.stall(partial(window.viewer.add_layer, lines))
+        yield _row(f"stall, adding {count:,} curves", stall)
+        yield _row("napari's drawing of them alone", window.stall(lines.events.set_data))
 
 
 def other_stalls(window: Window) -> Iterator[Row]:
@@ -155,34 +229,62 @@ def cancel(window: Window) -> Iterator[Row]:
 
 
 def edits(window: Window) -> Iterator[Row]:
-    window.show(_dashes(5000))
-    window.detect.settings["kind"].value = "bright"
-    window.detect.settings["width"].value = "2-4"
-    window.detect.run()
+    """Among 5,000 curves: until the edit is measured, and the longest stall with its drawing."""
+
+    def timed(actions: dict[str, Callable[[], Any]]) -> Iterator[Row]:
+        times: dict[str, list[Any]] = {name: [] for name in actions}
+        for name, action in [*actions.items()] * REPEATS:
+            own = times[name]
+            own.append(window.stall(lambda own=own, action=action: own.append(_timed(action))))
+        for name, each in times.items():
+            yield _row(name, np.median(each[::2], axis=0))
+            yield _row(f"{name}: the longest stall", np.median(each[1::2], axis=0))
+
+    window.show(np.zeros((2048, 2048), np.uint8))
+    curves, image = _curves(5000, 2048), window.viewer.layers[0]
+    lines = window.viewer.add_layer(layer_of(_result(curves), image))
+    window.open("Annotate lines")
     window.settle()
-    lines = window.viewer.layers[-1]
+    yield from timed(
+        {
+            "split": lambda: nl.split_line(lines, lines.data[7][5], 7),
+            "undo": partial(nl.undo, lines),
+            "delete with napari's tool": partial(lines.remove, [9]),
+            "no edit, only drawing": lines.events.set_data,
+        }
+    )
+    window.viewer.layers.remove(lines)
+    plain = window.viewer.add_shapes(list(curves), shape_type="polygon", face_color="transparent")
+    window.settle()
+    yield from timed({"delete in napari alone": partial(plain.remove, [9])})
 
-    def delete(layer: Shapes) -> np.ndarray:
-        layer.selected_data = {7}
-        window.settle()
-        return window.stall(layer.remove_selected)
+    window.show(np.zeros((50, 1024, 1024), np.uint8))
+    curves, image = _curves(100, 1024), window.viewer.layers[0]
+    paths = np.concatenate([np.insert(curves + t / 2, 0, t, axis=2) for t in range(50)])
+    result = _result(paths, {"track": np.arange(5000) % 100 + 1}, holds="tracks", axes=(1, 2))
+    window.open("Track filaments")
+    lines = window.viewer.add_layer(layer_of(result, image))
+    window.viewer.add_layer(nl.tracks_layer(lines))
+    window.settle()
+    cut, undo = partial(nl.cut_track, lines, 2507), partial(nl.undo, lines)
+    yield from timed({"cut a track": cut, "undo the cut": undo})
 
-    def draw(layer: Shapes) -> np.ndarray:
-        # As the line tool does: the shape is there and selected, and the button is let go.
-        layer.add(layer.data[9] + np.array([(0, 0), (1, 3)]), shape_type="line", gui=True)
-        layer.selected_data = {layer.nshapes - 1}
-        window.settle()
-        return window.stall(lambda: layer.events.data(action="added"))
 
-    for name, edit in [("delete", delete), ("draw", draw)]:
-        stall = np.median([edit(lines) for _ in range(REPEATS)], axis=0)
-        yield _row(f"{name} one of {lines.nshapes:,} measured lines", stall)
+def review(window: Window) -> Iterator[Row]:
     window.viewer.layers.clear()
-    window.settle()
-    plain = window.viewer.add_shapes(lines.data[:1], shape_type="rectangle")  # not measured
-    plain.add_lines(lines.data)
-    stall = np.median([delete(plain) for _ in range(REPEATS)], axis=0)
-    yield _row("delete one in napari alone", stall)
+    dock = window.open("Analyse folder")
+    with tempfile.TemporaryDirectory() as folder:
+        (images := Path(folder, "images")).mkdir()
+        for number in range(REPEATS + 1):
+            tifffile.imwrite(images / f"{number}.tif", samples.bent_filaments()[0][0])
+        dock.form.images.choose(images)
+        dock.run()
+        window.settle()
+        dock.tabs.setCurrentIndex(1)
+        window.settle()
+        stalls = [window.stall(partial(dock.review.step, 1)) for _ in range(REPEATS)]
+        dock.review.use(None)
+    yield _row("stall, the next image in Review", np.median(stalls, axis=0))
 
 
 def shapes(window: Window) -> Iterator[Row]:
@@ -201,7 +303,18 @@ def _row(name: str, seconds: np.ndarray) -> Row:
 
 
 SECTIONS = {
-    section.__name__: section for section in (preview, stalls, cancel, edits, other_stalls, shapes)
+    section.__name__: section
+    for section in (
+        preview,
+        stalls,
+        cancel,
+        edits,
+        review,
+        many_curves,
+        other_stalls,
+        docks,
+        shapes,
+    )
 }
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from scenes.strokes import distance, drawn, wave
 
 import napari_linework as nl
 from napari_linework import Result, results
+from napari_linework.layers.convert import to_layer_data
 from napari_linework.layers.live import layer_of, live
 from napari_linework.results import review
 
@@ -173,7 +174,7 @@ def test_undo_keeps_the_pixel_size_the_filters_and_the_regions_that_came_later()
 def test_another_result_in_the_layer_has_nothing_to_undo():
     lines = found([WAVE, LINE])
     lines.remove([0])
-    live(lines).refill(Result([LINE + 5]))
+    live(lines).refill(to_layer_data(Result([LINE + 5])))
     assert not nl.undo(lines)
 
 

@@ -9,7 +9,7 @@ from scenes.plain import LEVEL, SLANTED, THREE, UPRIGHT, assert_lines, picture
 
 import napari_linework
 from linework import LineSettings
-from napari_linework.layers import convert, outputs
+from napari_linework.layers import convert, outputs, shape_rows
 from napari_linework.layers.live import image_of
 from napari_linework.widgets.detect import DetectLines
 from napari_linework.widgets.text import FindTextRows
@@ -184,7 +184,7 @@ def test_large_results_take_the_place_of_the_last(viewer, run, monkeypatch):
 
 
 def test_a_layer_that_is_built_in_turns_is_the_same_as_a_scripts(viewer, run, monkeypatch):
-    monkeypatch.setattr(outputs, "SHAPES_A_TURN", 2)
+    monkeypatch.setattr(shape_rows, "SHAPES_A_TURN", 2)
     image = viewer.add_image(picture(), scale=(0.5, 0.25), units=("um", "um"))
     run()
     shown, scripted = viewer.layers[-1], napari_linework.detect_lines(image)

@@ -61,6 +61,8 @@ def test_corrections_are_saved_as_you_go_and_looking_changes_nothing(dock, viewe
     run_folder(dock, finish)
     untouched = Path("in results/long/a.lines.json").read_bytes()
     dock.review.next.native.click()
+    assert [layer.name for layer in viewer.layers if layer.visible] == ["b", "b lines"]
+    finish(dock)
     assert [layer.name for layer in viewer.layers] == ["b", "b lines"]
     delete_first(dock.review.lines)
     finish(dock)
@@ -74,6 +76,18 @@ def test_corrections_are_saved_as_you_go_and_looking_changes_nothing(dock, viewe
     viewer.layers.clear()
     dock.native.close()
     assert len(open_result("in results/long/a.lines.json")) == 1
+
+
+def test_typed_values_are_saved_and_closing_brings_back_the_other_layers(
+    dock, viewer, finish, qtbot
+):
+    own = viewer.add_image(bars(1))
+    run_folder(dock, finish)
+    assert not own.visible
+    dock.review.lines.features.loc[0, "width_px"] = 9  # as napari's table does, without an event
+    qtbot.waitUntil(lambda: open_result("in results/long/a.lines.json").features.width_px[0] == 9)
+    dock.native.close()
+    assert (list(viewer.layers), own.visible) == ([own], True)
 
 
 def test_the_command_and_the_dock_continue_each_others_folder(dock, finish):

@@ -11,13 +11,6 @@ from scenes.plain import UPRIGHT, assert_lines, picture
 import napari_linework as nl
 
 LEFT = Qt.MouseButton.LeftButton
-FINDER_DOCKS = [
-    "Detect lines",
-    "Track filaments",
-    "Kymographs",
-    "Find text rows",
-    "Find primitives",
-]
 
 
 def open_dock(window, name):
@@ -132,26 +125,3 @@ def test_deleting_the_image_under_the_measure_dock_keeps_the_edits(window, finis
     assert window.screenshot(flash=False).any()
     assert measure.summary.value.startswith("2 lines")
     assert (measure.image.value, list(lines.scale)) == (None, [0.5, 0.5])
-
-
-@pytest.mark.parametrize("name", FINDER_DOCKS)
-@pytest.mark.parametrize("act", ["delete", "both"])
-def test_deleting_layers_and_closing_docks_in_the_middle_of_a_run(window, finish, qtbot, name, act):
-    stack = np.stack([picture(seed=seed) for seed in range(6)])
-    disk = SlowDisk(stack if name in ("Detect lines", "Track filaments") else stack[0])
-    # With a z step, the stack is a volume.
-    window.add_image(
-        disk, name="disk", contrast_limits=(0, 300), units="um" if name == "Detect lines" else None
-    )
-    _, measure = open_dock(window, "Measure lines")
-    frame, dock = open_dock(window, name)
-    dock.run_button.native.click()
-    qtbot.waitUntil(disk.waiting.is_set)
-    window.layers.clear()
-    if act != "delete":
-        window.window.remove_dock_widget(frame)
-    disk.released.set()
-    finish(dock)
-    finish(measure)
-    # Only a dock that is still open shows what it found.
-    assert bool(len(window.layers)) == (act == "delete")

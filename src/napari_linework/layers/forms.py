@@ -19,6 +19,7 @@ from napari_linework.layers.search import Search
 from napari_linework.layers.source import Source, axis_order
 from napari_linework.results.forms import crops
 from napari_linework.results.record import Result, in_order, numbers
+from napari_linework.stacks import Found
 from napari_linework.stacks.forms import as_found, form_finder, shape_type
 from napari_linework.stacks.transposing import arranged
 
@@ -49,10 +50,14 @@ def find_forms(
     forms = [form] if form else []
     if model is not None and not isinstance(model, PrimitiveModel):
         forms, model = forms or open_forms(model), open_model(model)
-    search = Search(layer, form_finder(model, forms), **options)
-    search.run.finish()
-    search.tie(shapes := forms_layer(search.result(), layer.name))
-    return shapes
+    return FormSearch(layer, form_finder(model, forms), **options).finish()
+
+
+class FormSearch(Search):
+    """`find_forms` in an image, in steps."""
+
+    def result(self, found: Found | None = None) -> Result:
+        return _named(super().result(found), self.name)
 
 
 def crop_forms(forms: Shapes, image: Layer | None = None) -> list[NDArray[Any]]:
@@ -64,12 +69,9 @@ def crop_forms(forms: Shapes, image: Layer | None = None) -> list[NDArray[Any]]:
     return crops(result, Source.of(image, axes=result.own_axes).pixels)
 
 
-def forms_layer(result: Result, image_name: str) -> Shapes:
-    """A polygon through the parts of each instance, or a line if there are only two."""
-    names = set(result.features["form"])
-    return layer_of(
-        replace(result, name=f"{image_name} {names.pop() if len(names) == 1 else 'form'}s")
-    )
+def _named(forms: Result, image_name: str) -> Result:
+    names = set(forms.features["form"])
+    return replace(forms, name=f"{image_name} {names.pop() if len(names) == 1 else 'form'}s")
 
 
 def _among_primitives(
@@ -114,6 +116,6 @@ def _among_primitives(
         axes=result.axes,
         source=result.source,
     )
-    shapes = forms_layer(forms, labels.name.removesuffix(" primitives"))
+    shapes = layer_of(_named(forms, labels.name.removesuffix(" primitives")))
     follow(labels if image is None else image, shapes)
     return shapes

@@ -94,8 +94,7 @@ class KymographSearch(Search):
         super().__init__(layer, TRACES, time=time, **options)
 
     def result(self, found: Found | None = None) -> Result:
-        name = f"{self._facts['name'].removesuffix(f' {TRACES.holds}')} tracks"
-        return with_kymograph_time(replace(super().result(found), name=name))
+        return with_kymograph_time(replace(super().result(found), name=f"{self.name} tracks"))
 
 
 def trace_kymograph(layer: Layer, **options: Any) -> Shapes:

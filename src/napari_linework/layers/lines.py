@@ -13,7 +13,9 @@ from napari_linework.layers.sections import show_sections
 from napari_linework.layers.source import Channel, Planes, axis_order
 from napari_linework.layers.volumes import is_volume, stated_space, volume_axes
 from napari_linework.results.record import Result, numbers
+from napari_linework.results.typed import counted
 from napari_linework.results.volumes import voxel_shape
+from napari_linework.stacks import Finder
 from napari_linework.stacks.lines import LINES, fibres
 from napari_linework.stacks.points import POINT_LINES, lines_in_space
 
@@ -65,13 +67,14 @@ def detect_lines(
     # Asking for the window would load Qt in a script that has none.
     if "qtpy.QtWidgets" in sys.modules and (viewer := napari.current_viewer()) is not None:
         show_sections(viewer)
-    return line_search(
-        layer, volume=volume, region=region, outside=outside, **part, **settings
-    ).finish()
+    finder, options = line_finder(layer, volume=volume, **part, **settings)
+    return Search(layer, finder, region=region, outside=outside, **options).finish()
 
 
-def line_search(layer: Layer, *, volume: bool | None = None, **options: Any) -> Search:
-    """`detect_lines` in steps."""
+def line_finder(
+    layer: Layer, *, volume: bool | None = None, **options: Any
+) -> tuple[Finder[Any], dict[str, Any]]:
+    """What finds the lines of this layer, and the options for its `Search`."""
     is_auto, axes = options.get("kind", "auto") == "auto", options.get("axes")
     if volume is None and isinstance(layer, Image | Labels | Points):
         volume = is_volume(layer, options.get("plane")) if axes is None else len(axes) == 3
@@ -87,16 +90,16 @@ def line_search(layer: Layer, *, volume: bool | None = None, **options: Any) -> 
             raise ValueError("Points are neither bright nor dark. Leave kind out.")
         for name in ("kind", "straight", "colour"):  # Lines among points are always straight.
             options.pop(name, None)
-        return Search(layer, point_finder, **options)
+        return point_finder, options
     if isinstance(layer, Labels) and is_auto:
         options["kind"] = "bright"  # the labelled pixels, even where they are the most
-    return Search(layer, finder, **options)
+    return finder, options
 
 
 def describe_found(result: Result) -> str:
     """Such as "41 bright lines, about 3 px wide"."""
     noun = NOUNS.get(result.settings.get("kind", ""), "line")
-    count = f"{len(result):,} {noun}{'' if len(result) == 1 else 's'}"
+    count = counted(len(result), noun)
     widths = numbers(result.features, "width_px")
     if noun == "edge" or result.image_shape is None or not np.isfinite(widths).any():
         return count

@@ -1,6 +1,6 @@
 """Keep a layer on its image, and its features up to date through every edit."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -38,8 +38,23 @@ def live(layer: Layer) -> "Live":
 
 def layer_of(result: Result, image: Layer | None = None) -> Any:
     """A new layer of the result, which stays measured, and stays on ``image``."""
-    layer = Layer.create(*convert.to_layer_data(result))
+    layer = created(convert.to_layer_data(result))
     live(layer).link(image)
+    return layer
+
+
+def created(content: convert.LayerData) -> Any:
+    """A new layer. A thread that builds one of many shapes leaves the viewer its turns."""
+    paths, attrs, kind = content
+    if kind != "shapes" or len(paths) <= shape_rows.SHAPES_A_TURN:
+        return Layer.create(*content)
+    late = ("features", "feature_defaults", "shape_type", "edge_color")
+    layer = Shapes(**{name: value for name, value in attrs.items() if name not in late})
+    with shape_rows.filled(layer, paths, attrs):
+        layer.features, layer.feature_defaults = attrs["features"], attrs["feature_defaults"]
+    layer.current_edge_color = layer.edge_color[0]
+    layer.refresh(thumbnail=False)
+    layer.get_value(paths[0][0])  # The first look-up is slow, and the viewer makes one at once.
     return layer
 
 
@@ -136,6 +151,8 @@ class Live:
         result, moved = convert.changes_of(layer)
         known = convert.record_of(layer)
         is_edit = known is not None and (moved.any() or not result.features.equals(known.features))
+        if known is not None and not (is_edit or columns or changes) and self._shows(known, result):
+            return known
         result = with_readings(result, columns) if columns else self._read(result, moved)
         result = results.measured(replace(result, **changes), known, moved)
         if known is not None and is_edit and isinstance(layer, Shapes):
@@ -182,30 +199,30 @@ class Live:
     def colour_by(self, colouring: str) -> None:
         self.strokes.colour_by(self._layer(), self.record, colouring)
 
-    def refill(self, result: Result) -> None:
-        """Put another result in the place of all that a Shapes layer holds. Its stroke stays."""
-        layer = self._layer()
-        paths, attrs, _ = convert.to_layer_data(result)
+    def refill(self, content: convert.LayerData) -> None:
+        """Put another result in the place of all that a Shapes or Points layer holds."""
+        layer, (data, attrs, _) = self._layer(), content
         record = attrs["metadata"][convert.METADATA_KEY]
         self.history = History()
         self.strokes.forget()
-        stroke = self.strokes.width or attrs["edge_width"]
-        look = {name: attrs[name] for name in ("shape_type", "edge_color", "face_color")}
         with self.paused():
-            move_to(layer, result.space)
+            move_to(layer, record.space)
             # napari would redraw everything after each of these steps.
-            with layer.events.blocker_all(), layer.block_thumbnail_update():
-                layer.data = []
-                layer.add(paths, edge_width=stroke, **look)
-                self.show_table(record)
-                if self.strokes.colouring and len(record):
-                    self.colour_by(self.strokes.colouring)
+            with layer.events.blocker_all():
+                if isinstance(layer, Points):
+                    layer.selected_data, layer.data = set(), data
+                    if "label" in record.features:
+                        layer.border_color = attrs["border_color"]
+                    self.show_table(record)
+                else:
+                    stroke = {"edge_width": self.strokes.width or attrs["edge_width"]}
+                    with shape_rows.filled(layer, data, attrs | stroke):
+                        self.show_table(record)
+                        if self.strokes.colouring and len(record):
+                            self.colour_by(self.strokes.colouring)
+            layer.metadata.pop("crops", None)
+            layer.metadata.update(attrs["metadata"])
             self._announce(np.arange(len(record)), thumbnail=True)
-
-    def summary(self, by: Sequence[str]) -> pd.DataFrame:
-        """One row for the layer, or for each plane, region or value of other features."""
-        groups = self.record.groups.get(by[0], ()) if len(by) == 1 else ()
-        return results.summary(self._layer().features, by, groups=groups)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -220,11 +237,23 @@ class Live:
         """Make this measured result the layer's record. Its geometry must be there already."""
         layer = self._layer()
         layer.metadata[convert.METADATA_KEY] = result
-        # Vectors would redraw themselves on the event, and emit it again.
-        with layer.events.features.blocker():
-            layer.features = result.features
-        layer.feature_defaults = convert.blank_row(result.features)
+        features, defaults = result.features, layer.feature_defaults
+        # Whenever the table is set, napari takes its last row for the defaults.
+        are_kept = defaults.dtypes.equals(features.dtypes) and defaults[ID].iloc[0] == 0
+        if are_kept and isinstance(layer, Shapes):
+            shape_rows.put_features(layer, features)
+        else:
+            # Vectors would redraw themselves on the event, and emit it again.
+            with layer.events.features.blocker():
+                layer.features = features
+            layer.feature_defaults = defaults if are_kept else convert.blank_row(features)
         layer.events.features()
+
+    def _shows(self, known: Result, now: Result) -> bool:
+        """Whether a layer whose objects have not moved still is as it was measured."""
+        table, facts = self._layer().features, ("space", "name", "types")
+        is_alike = all(getattr(now, name) == getattr(known, name) for name in facts)
+        return is_alike and table is self._table and table.equals(known.features)
 
     def _read(self, result: Result, moved: NDArray) -> Result:
         """With what the moved lines read from the image and the regions."""

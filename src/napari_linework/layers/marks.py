@@ -15,7 +15,7 @@ from napari_linework.layers import convert
 from napari_linework.layers.calibration import move_to
 from napari_linework.layers.view import to_data
 from napari_linework.results.edits import ID
-from napari_linework.results.record import Result
+from napari_linework.results.record import Result, middles
 from napari_linework.results.space import Space
 
 #: More numbers than this could not be read. Those nearest the middle of the view are displayed.
@@ -75,9 +75,9 @@ class Marks:
         centre[list(viewer.dims.displayed)] = viewer.scene.camera.center[-viewer.dims.ndisplay :]
         point = to_data(lines, viewer, centre)
         rows = np.flatnonzero(record.in_plane(point))
-        middles = record.paths.at(rows, record.paths.lengths()[rows] / 2)
-        near = np.sort(np.argsort(np.linalg.norm(middles - point, axis=1))[:MAX_NUMBERS])
-        return middles[near], record.features[ID].to_numpy()[rows[near]].astype(str).tolist()
+        places = middles(record.paths[rows])
+        near = np.sort(np.argsort(np.linalg.norm(places - point, axis=1))[:MAX_NUMBERS])
+        return places[near], record.features[ID].to_numpy()[rows[near]].astype(str).tolist()
 
     def _layer_over(self, lines: Layer) -> Points:
         layers = self._viewer.layers

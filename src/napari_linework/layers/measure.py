@@ -11,12 +11,13 @@ from napari.layers import Image, Labels, Layer, Points, Shapes, Vectors
 from napari_linework import results
 from napari_linework.layers import pairing
 from napari_linework.layers.calibration import is_bare, lay_on, use_file_pixel_size
-from napari_linework.layers.convert import result_of
+from napari_linework.layers.convert import result_of, to_layer_data
 from napari_linework.layers.live import Live, follow, layer_of, live, unwrapped
 from napari_linework.layers.readings import Reader
 from napari_linework.layers.source import shape_of, source_image
 from napari_linework.results.columns import UNIT_COLUMNS
 from napari_linework.results.record import Limits, Result
+from napari_linework.results.summaries import summary_of
 
 
 def measure_lines(
@@ -74,7 +75,7 @@ def summarize_lines(lines: Layer, by: str | Sequence[str] = ()) -> pd.DataFrame:
     lines do not count.
     """
     measure_lines(lines)
-    return live(lines).summary([by] if isinstance(by, str) else by)
+    return summary_of(live(lines).record, [by] if isinstance(by, str) else by)
 
 
 def attach(
@@ -155,10 +156,7 @@ def follow_crossings(lines: Layer, points: Points) -> None:
         layer, record = points_ref(), live(lines_ref()).record
         if layer is None or result_of(layer).is_edited or len(record.own_axes) == 3:
             return
-        found = results.crossings(record)
-        with live(layer).paused():
-            layer.data = found.data
-            live(layer).show_table(results.measured(found))
+        live(layer).refill(to_layer_data(results.crossings(record)))
 
     lines.events.features.connect(renew)
 

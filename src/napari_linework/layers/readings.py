@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import linework
 from napari_linework import results
 from napari_linework.layers.source import pixels_of
-from napari_linework.results.record import Result, in_order, numbers
+from napari_linework.results.record import Result, in_order, middles, numbers
 from napari_linework.results.space import Space
 from napari_linework.stacks.transposing import arranged
 
@@ -75,8 +75,8 @@ def _profiles(lines: Result, pixels: Any, space: Space) -> dict[str, NDArray]:
     order = [axis for axis in lines.axis_order if axis >= offset]
     pixels = arranged(pixels, [axis - offset for axis in order])
     paths = in_order(lines.paths[wanted], order)
-    middles = paths.at(np.arange(len(paths)), paths.lengths() / 2)
-    places = np.hstack([np.rint(middles[:, :-2]), middles[:, -2:] // BLOCK]).astype(int)
+    middle = middles(paths)
+    places = np.hstack([np.rint(middle[:, :-2]), middle[:, -2:] // BLOCK]).astype(int)
     used = ("kind", "width", "colour") if lines.image_shape else ()  # not those for points
     hints = {name: lines.settings[name] for name in used if name in lines.settings}
     shape = pixels.shape[: space.ndim]

@@ -8,7 +8,8 @@ import numpy as np
 from napari.layers import Image, Labels, Layer, Points
 
 from napari_linework.layers.calibration import lay_on, use_file_pixel_size
-from napari_linework.layers.live import follow, layer_of, live
+from napari_linework.layers.convert import LayerData, to_layer_data
+from napari_linework.layers.live import created, follow, live
 from napari_linework.layers.readings import Reader
 from napari_linework.layers.regions import Region
 from napari_linework.layers.source import (
@@ -19,14 +20,14 @@ from napari_linework.layers.source import (
     leading_index,
     source_image,
 )
-from napari_linework.results.record import Result, in_order
+from napari_linework.results.record import Result, as_shapes_hold, in_order
 from napari_linework.results.space import Space
 from napari_linework.stacks import Finder, Found, Run
 from napari_linework.stacks.points import PointStack
 
 
 class Search:
-    """A finder's run on a layer. ``run`` and `result` touch no layer, so a thread can do them.
+    """A finder's run on a layer. ``run``, `result` and `content` can be done in a thread.
 
     The arguments are those of `napari_linework.detect_lines`. For a finder of volumes, ``axes``
     and ``window`` are three long. A layer of bare pixels first gets the pixel size in its file.
@@ -55,7 +56,7 @@ class Search:
         lay_on(region, layer)
         ndim = finder.tiling.ndim
         axes = range(-ndim, 0) if axes is None else axes
-        self.layer, self.space = layer, Space.from_layer(layer)
+        self.layer, self.name, self.space = layer, layer.name, Space.from_layer(layer)
         self.order = axis_order(layer.ndim, axes, ndim)
         """For each axis of what the finder sees, the axis of the layer."""
         self._regions = region if isinstance(region, Labels) and not outside else None
@@ -87,9 +88,7 @@ class Search:
     def result(self, found: Found | None = None) -> Result:
         """What is ``found``, by default all so far, in the layer's coordinates."""
         found = self.run.found() if found is None else found
-        paths = in_order(found.paths, np.argsort(self.order))
-        # As Shapes will hold them, so that a line's length is the same before and after an edit.
-        paths = paths.moved(paths.vertices.astype(np.float32).astype(float))
+        paths = as_shapes_hold(in_order(found.paths, np.argsort(self.order)))
         shape_type = self.run.finder.shape_type
         result = Result.from_lines(
             found._replace(paths=paths),
@@ -108,10 +107,13 @@ class Search:
         if earlier is not None and self._regions is None:  # The layer is used again.
             live(made).update(Reader.of(None, earlier).read(live(made).record))
 
+    def content(self) -> LayerData:
+        """The `result` as the arguments of a layer."""
+        return to_layer_data(self.result())
+
     def finish(self) -> Any:
         """Do all the work, and give a new layer of the result."""
         for _ in self.run:
             pass
-        made = layer_of(self.result())
-        self.tie(made)
+        self.tie(made := created(self.content()))
         return made

@@ -5,15 +5,23 @@ mean building the whole layer anew, which takes seconds for thousands. So this m
 works on the layer's inner list of shapes. Its test compares the outcome with a new layer.
 """
 
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from napari.layers.shapes._shapes_constants import shape_classes
+from napari.utils.colormaps.standardize_color import transform_color
 from numpy.typing import NDArray
 
 from linework import ragged
+
+#: napari makes each shape with many short numpy calls. They let go of Python's lock so briefly that
+#: a waiting thread never gets it, but so often that it never insists. So there are pauses.
+SHAPES_A_TURN, TURN_SECONDS = 1000, 0.005
+COLOURS = "face_color", "edge_color"
 
 
 class Look(NamedTuple):
@@ -44,15 +52,15 @@ def rearranged(
     rows[rows < 0] = layer.nshapes + np.arange(len(new))
     shown = {"dims_order": layer._slice_input.order, "ndisplay": view.ndisplay}
     with view.batched_updates():
-        view.add(
-            [
+        for start in range(0, len(new), SHAPES_A_TURN):
+            time.sleep(TURN_SECONDS if start else 0)
+            part = new[start : start + SHAPES_A_TURN]
+            shapes = [
                 shape_classes[kind](path, edge_width=look.edge_width, z_index=look.z_index, **shown)
-                for path, kind, look in new
-            ],
-            edge_color=[look.edge_color for *_, look in new],
-            face_color=[look.face_color for *_, look in new],
-            z_refresh=False,
-        )
+                for path, kind, look in part
+            ]
+            faces, edges = ([getattr(look, name) for *_, look in part] for name in COLOURS)
+            view.add(shapes, faces, edges, z_refresh=False)
         if not np.array_equal(rows, np.arange(layer.nshapes)):
             _take(view, rows)
         view._z_order = np.argsort(view._z_index, kind="stable")
@@ -60,6 +68,21 @@ def rearranged(
         view._clear_cache()
         view._update_displayed()
         yield
+
+
+def filled(layer: Any, paths: list[NDArray], attrs: dict[str, Any]) -> AbstractContextManager[None]:
+    """`rearranged` with nothing but these shapes, given as to a new layer."""
+    count, width = len(paths), attrs["edge_width"]
+    faces, edges = (np.broadcast_to(transform_color(attrs[name]), (count, 4)) for name in COLOURS)
+    looks = [Look(edge, face, width, 0) for edge, face in zip(edges, faces, strict=True)]
+    new = list(zip(paths, attrs["shape_type"], looks, strict=True))
+    return rearranged(layer, np.full(count, -1), new)
+
+
+def put_features(layer: Any, features: pd.DataFrame) -> None:
+    """For a table of the same columns. napari's setter would take 15 ms to reset their defaults."""
+    layer._feature_table._values = features.copy()
+    layer.refresh_text()
 
 
 def paint(layer: Any, rows: NDArray, colours: NDArray) -> None:

@@ -83,7 +83,8 @@ class Strokes:
             look, _, is_our_width = self._removed[number]
             return look._replace(edge_width=width) if is_our_width else look
         edge, face = transform_color([layer.current_edge_color, "transparent"])
-        return Look(edge, face, width, 0)
+        # On top: napari shows the wrong shapes in a stack whose rows are out of their z order.
+        return Look(edge, face, width, max(layer.z_index, default=0))
 
 
 def _alike(shown: NDArray, colours: NDArray) -> Any:

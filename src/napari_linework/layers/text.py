@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from napari.layers import Image, Layer, Shapes
+from napari.layers import Layer, Shapes
+from numpy.typing import NDArray
 
-from napari_linework.layers.live import layer_of, live
+from napari_linework.layers.convert import LayerData, to_layer_data
 from napari_linework.layers.search import Search
-from napari_linework.results.space import Space
+from napari_linework.results.record import Result
 from napari_linework.stacks.text import TEXT_ROWS
 
 CROP_SPACING = 6  # px
@@ -19,26 +20,22 @@ def find_text_rows(layer: Layer, **options: Any) -> Shapes:
     ``metadata["crops"]`` has the image within each rectangle, turned level. The options are the
     settings of `linework.find_text_rows`, and the other arguments of `detect_lines`.
     """
-    search = Search(layer, TEXT_ROWS, **options)
-    search.run.finish()
-    search.tie(rows := rows_layer(search))
-    return rows
+    return TextSearch(layer, TEXT_ROWS, **options).finish()
 
 
-def rows_layer(search: Search) -> Shapes:
-    """The rows that are found so far."""
-    found = search.run.found()
-    crops = list(found.features.pop("crop"))
-    rows = layer_of(search.result(found))
-    rows.metadata["crops"] = crops
-    return rows
+class TextSearch(Search):
+    """`find_text_rows` in steps."""
+
+    def content(self) -> LayerData:
+        found = self.run.found()
+        crops = list(found.features.pop("crop"))
+        content = to_layer_data(self.result(found))
+        content[1]["metadata"]["crops"] = crops
+        return content
 
 
-def crops_layer(rows: Shapes) -> Image:
-    """The levelled rows one below another, to the right of their image."""
-    crops = rows.metadata["crops"]
-    if not crops:
-        raise ValueError("There are no rows to cut out.")
+def sheet_of(crops: list[NDArray], result: Result) -> LayerData:
+    """An image of what was cut out for a result, one below another, to the right of its image."""
     width, colours = max(crop.shape[1] for crop in crops), crops[0].ndim - 2
     sheet = np.concatenate(
         [
@@ -46,8 +43,8 @@ def crops_layer(rows: Shapes) -> Image:
             for crop in crops
         ]
     )
-    space = Space.from_layer(rows).take([-2, -1])
-    beside = (live(rows).record.image_shape or (0,))[-1] + CROP_SPACING
+    space = result.space.take([-2, -1])
+    beside = (result.image_shape or (0,))[-1] + CROP_SPACING
     translate = np.add(space.translate, [0, beside * space.scale[-1]])
     placed = space.layer_kwargs() | {"translate": translate}
-    return Image(sheet, rgb=bool(colours), name=f"{rows.name} levelled", **placed)
+    return sheet, placed | {"rgb": bool(colours)}, "image"

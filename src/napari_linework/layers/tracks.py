@@ -14,23 +14,25 @@ from linework.motion.filaments.track import MIN_FRAMES, check_min_frames
 from linework.motion.kymographs.make import check_time_axis
 from napari_linework.layers.calibration import move_to
 from napari_linework.layers.convert import holds
-from napari_linework.layers.lines import line_search
-from napari_linework.layers.live import layer_of, live
+from napari_linework.layers.lines import line_finder
+from napari_linework.layers.live import live
 from napari_linework.layers.measure import measured
+from napari_linework.layers.search import Search
 from napari_linework.results import track_tables, tracks
 from napari_linework.results.clock import frame_axis
 from napari_linework.results.edits import ID
 from napari_linework.results.history import Step
-from napari_linework.results.record import Result, in_order, included
+from napari_linework.results.record import Result, in_order, included, middles
 from napari_linework.results.run_table import run_table
 from napari_linework.results.space import Space
+from napari_linework.stacks import Found
 
 #: The trail behind each filament, in frames.
 TAIL_FRAMES = 30
 
 
-class Tracking:
-    """`track_lines` in steps. ``search.run`` and `result` touch no layer."""
+class Tracking(Search):
+    """`track_lines` in steps."""
 
     def __init__(
         self,
@@ -41,17 +43,16 @@ class Tracking:
         **options: Any,
     ) -> None:
         check_min_frames(min_frames)
-        self.search = search = line_search(layer, volume=False, **options)
-        leading = list(search.order[:-2])
-        self._time_axis = frame_axis(search.space.roles, leading, time_axis)
+        finder, options = line_finder(layer, volume=False, **options)
+        super().__init__(layer, finder, **options)
+        leading = list(self.order[:-2])
+        self._time_axis = frame_axis(self.space.roles, leading, time_axis)
         self._min_frames = min_frames
-        check_time_axis(search.run.stack.shape, leading.index(self._time_axis))
+        check_time_axis(self.run.stack.shape, leading.index(self._time_axis))
 
-    def result(self) -> Result:
-        lines = self.search.result()
-        name = f"{lines.name.removesuffix(' lines')} tracks"
-        read = self.search.run.reader()
-        return tracks.tracked(replace(lines, name=name), self._time_axis, self._min_frames, read)
+    def result(self, found: Found | None = None) -> Result:
+        lines = replace(super().result(found), name=f"{self.name} tracks")
+        return tracks.tracked(lines, self._time_axis, self._min_frames, self.run.reader())
 
 
 def track_lines(
@@ -74,12 +75,7 @@ def track_lines(
     Shapes
         A line for each filament in each frame, coloured by ``track``.
     """
-    tracking = Tracking(layer, time_axis=time_axis, min_frames=min_frames, **options)
-    for _ in tracking.search.run:
-        pass
-    made = layer_of(tracking.result())
-    tracking.search.tie(made)
-    return made
+    return Tracking(layer, time_axis=time_axis, min_frames=min_frames, **options).finish()
 
 
 def measure_tracks(lines: Layer) -> pd.DataFrame:
@@ -137,13 +133,11 @@ def tracks_layer(lines: Layer) -> Tracks:
 
 
 def _trails(result: Result) -> tuple[NDArray, Space]:
-    track, axes = (
-        tracks.track_numbers(result),
-        range(tracks.time_axis_of(result), result.space.ndim),
-    )
+    track = tracks.track_numbers(result)
+    axes = range(tracks.time_axis_of(result), result.space.ndim)
     if len(axes) < 3:
         raise ValueError("napari shows trails only if time comes before the rows and columns.")
-    data = np.column_stack([track, tracks.middles(in_order(result.paths, axes))])
+    data = np.column_stack([track, middles(in_order(result.paths, axes))])
     data = data[(track > 0) & included(result.features)]
     return data[np.lexsort(data.T[1::-1])], result.space.take(axes)
 

@@ -17,7 +17,7 @@ from napari_linework.results.clock import TIME_AXIS, Clock, clock_of
 from napari_linework.results.edits import ID, identified
 from napari_linework.results.filters import passes
 from napari_linework.results.orientation import tensor_columns
-from napari_linework.results.record import Result, in_order, numbers
+from napari_linework.results.record import LINE_KINDS, Result, in_order, numbers
 from napari_linework.results.runs import run_columns
 
 Columns = dict[str, Any]
@@ -25,6 +25,7 @@ Columns = dict[str, Any]
 PLANE_COLUMN = re.compile(r"plane(_.+)?")
 LENGTHS = ("length", "end_to_end", "persistence_length", "width", "height", "distance")
 POSITIONS = ("x", "y", "z", "x0", "x1", "y0", "y1", "z0", "z1")
+HEADINGS = {"mean_angle": "direction", "distance": "run length", "median_distance": "run length"}
 #: For each measurement, the column that names its unit.
 UNIT_COLUMNS = (
     dict.fromkeys((*LENGTHS, *POSITIONS, "curvature"), "unit")
@@ -45,6 +46,8 @@ def measured(result: Result, known: Result | None = None, moved: NDArray | None 
         first, last = _renewed(result, known, moved)
     else:
         first, last = MEASURES.get(result.holds, _no_columns)(result)
+    if result.holds == tracks.TRACKS and len(result.own_axes) == 2:
+        first, last = _with_motion(result, first, last)
     own = {name: column for name, column in result.features.items() if name not in result.derived}
     if result.filters or result.ticked:
         counts = passes(pd.DataFrame(own | first | last), result.filters)
@@ -66,7 +69,7 @@ def _measures_alike(result: Result, known: Result) -> bool:
         (r.holds, r.space, r.own_axes, r.image_shape, r.velocity_unit, "width_px" in r.features)
         for r in (result, known)
     ]
-    return result.holds == "lines" and len(known) > 0 and facts[0] == facts[1]
+    return result.holds in LINE_KINDS and len(known) > 0 and facts[0] == facts[1]
 
 
 def _renewed(result: Result, known: Result, moved: NDArray) -> tuple[Columns, Columns]:
@@ -112,6 +115,12 @@ def unit_of(frame: pd.DataFrame, column: str) -> str:
             f"The table mixes the units {found[0]} and {found[1]}. Take one at a time."
         )
     return "rad/" * (name == "curvature") + str(found[0]) if len(found) else ""
+
+
+def heading(frame: pd.DataFrame, column: str) -> str:
+    """A column's name in words, with its unit: "run length (µm)"."""
+    unit = unit_of(frame, column)
+    return HEADINGS.get(column, column.replace("_", " ")) + (f" ({unit})" if unit else "")
 
 
 def filters_of(result: Result) -> list[tuple[str, float | None, float | None, str]]:
@@ -169,10 +178,8 @@ def _spatial_columns(result: Result) -> tuple[Columns, Columns]:
     shape = measure.describe(paths, paths.ndim)
     first: Columns = {"length": shape.pop("length"), "angle": shape.pop("angle")}
     if "width_px" in result.features:
-        pixels, width = (
-            in_order(result.paths, result.own_axes),
-            numbers(result.features, "width_px"),
-        )
+        pixels = in_order(result.paths, result.own_axes)
+        width = numbers(result.features, "width_px")
         # A fibre is round in space, and its width is counted in pixels of the last axis.
         in_space = width * np.linalg.norm(stretch[:, -1])
         first["width"] = in_space if paths.ndim == 3 else measure.widths(pixels, width, stretch)
@@ -213,11 +220,8 @@ def _kymograph_columns(result: Result) -> tuple[Columns, Columns]:
     return first | unit_columns(clock, unit, len(result)), _ends(world, "t{}", "x{}")
 
 
-def _track_columns(result: Result) -> tuple[Columns, Columns]:
-    """Those of lines, and their motion."""
-    first, last = line_columns(result)
-    if len(result.own_axes) > 2:
-        return first, last
+def _with_motion(result: Result, first: Columns, last: Columns) -> tuple[Columns, Columns]:
+    """The columns of a movie's lines, and those of their motion."""
     _, stretch, unit = calibrated(result)
     height, width = np.linalg.norm(stretch, axis=0)
     clock = clock_of(result, tracks.time_axis_of(result), unit)
@@ -296,9 +300,7 @@ def _ends(paths: Paths, *names: str) -> Columns:
 
 #: By what a result holds: the columns to put before its own features, and those to put after.
 MEASURES: dict[str, Callable[[Result], tuple[Columns, Columns]]] = {
-    "lines": line_columns,
-    tracks.KYMOGRAPH_TRACKS: line_columns,
-    tracks.TRACKS: _track_columns,
+    **dict.fromkeys(LINE_KINDS, line_columns),
     "text rows": _text_row_columns,
     "forms": _form_columns,
     "points": _point_columns,

@@ -9,6 +9,7 @@ import pandas as pd
 from napari_linework.results import unit_of, units
 from napari_linework.results.columns import UNIT_COLUMNS
 from napari_linework.results.record import included, numbers
+from napari_linework.results.typed import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,10 +74,9 @@ def plot_conditions(
     axes.set_yscale("log" if is_log else "linear")
     for place, (condition, lines) in enumerate(conditions):
         colour, medians = f"C{place % 10}", lines.groupby("image")["value"].median()
+        heights = axes.yaxis.get_transform().transform(lines["value"].to_numpy())
         axes.scatter(
-            place
-            + CLOUD_WIDTH
-            * _spread(axes.yaxis.get_transform().transform(lines["value"].to_numpy())),
+            place + CLOUD_WIDTH * _spread(heights),
             lines["value"],
             s=font_size / 1.5,
             color=colour,
@@ -87,9 +87,7 @@ def plot_conditions(
         across = place + CLOUD_WIDTH * 0.7 * ((np.arange(len(medians)) + 0.5) / len(medians) - 0.5)
         axes.scatter(across, medians, font_size * 4, colour, edgecolors=ink, linewidths=0.8)
         axes.hlines(medians.mean(), place - CLOUD_WIDTH / 2, place + CLOUD_WIDTH / 2, ink, lw=1.2)
-        labels.append(
-            f"{fill(str(condition), letters)}\n{len(medians)} image{'s' * (len(medians) > 1)}"
-        )
+        labels.append(f"{fill(str(condition), letters)}\n{counted(len(medians), 'image')}")
     is_crowded = len(labels) * 8 * font_size > size[0] * 100
     if is_crowded:
         labels = [" ".join(label.split()) for label in labels]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from linework import Paths
 from linework.tracing import edits
 from napari_linework.results.edits import ID, identified
-from napari_linework.results.record import Result, numbers
+from napari_linework.results.record import Result, as_shapes_hold, numbers
 
 #: The course of the object through some places in one plane, all in the result's coordinates.
 Follow = Callable[[NDArray], NDArray]
@@ -106,9 +106,7 @@ def _replaced(
     if gone and paths:
         order[gone[0]], gone[0] = count, count
     order = np.delete(order, gone)
-    new = Paths.of(paths, result.space.ndim)
-    # As Shapes will hold them.
-    new = new.moved(new.vertices.astype(np.float32).astype(float))
+    new = as_shapes_hold(Paths.of(paths, result.space.ndim))
     types = (
         result.shape_types and np.array([*result.shape_types, *Result(new).types])[order].tolist()
     )

@@ -28,14 +28,11 @@ def relations(result: Result) -> dict[str, NDArray[Any]]:
 
 def areas(paths: Paths) -> NDArray[Any]:
     """Of the polygons through the last two coordinates."""
-    corners, following = (
-        quads.as_complex(paths.vertices[:, -2:]),
-        np.arange(len(paths.vertices)) + 1,
-    )
+    corners = quads.as_complex(paths.vertices[:, -2:])
+    following = np.arange(len(corners)) + 1
     following[paths.offsets[1:] - 1] = paths.offsets[:-1]
-    return (
-        np.abs(np.bincount(paths.owner, quads.cross(corners, corners[following]), len(paths))) / 2
-    )
+    crossed = quads.cross(corners, corners[following])
+    return np.abs(np.bincount(paths.owner, crossed, len(paths))) / 2
 
 
 def crops(result: Result, pixels: Any) -> list[NDArray[Any]]:

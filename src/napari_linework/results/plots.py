@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from linework import measure
 from napari_linework.results.colours import angle_colours
-from napari_linework.results.columns import unit_of
+from napari_linework.results.columns import heading, unit_of
 from napari_linework.results.orientation import tensors_of
 from napari_linework.results.record import included, numbers
 from napari_linework.results.summaries import directions
+from napari_linework.results.typed import rounded
 
 ROSE_BINS = 18
 SECTORS, RINGS = 24, 5
@@ -76,7 +77,7 @@ def _rose(axes: Axes, lines: pd.DataFrame) -> None:
     )
     axes.set_xticks(np.radians([0, 45, 90, 270, 315]), ["0°", "45°", "90°", "-90°", "-45°"])
     axes.set(yticks=[], ylim=(0, totals.max() or 1))
-    rim = np.format_float_positional(totals.max(), 3, fractional=False, trim="-")
+    rim = rounded(totals.max())
     axes.set_xlabel(f"total length by direction\n(outer ring: {rim} {unit_of(lines, 'length')})")
     axes.grid(alpha=0.3)
 
@@ -94,7 +95,7 @@ def _hemisphere(axes: Axes, lines: pd.DataFrame) -> None:
     axes.pcolormesh(sectors, np.sqrt(rings), totals, cmap="magma", vmin=0, vmax=totals.max() or 1)
     axes.set_xticks(np.radians([0, 90, 180, 270]), ["0°", "90°", "", "-90°"])
     axes.set_yticks(np.sqrt(1 - np.sin(np.radians([60, 30]))), ["", ""])
-    peak = np.format_float_positional(totals.max(), 3, fractional=False, trim="-")
+    peak = rounded(totals.max())
     axes.set_xlabel(
         f"length by direction, up to {peak} {unit_of(lines, 'length')}\nz in the middle"
     )
@@ -106,11 +107,7 @@ def histogram(axes: Axes, lines: pd.DataFrame, column: str) -> None:
     values = values[np.isfinite(values)]
     counts, edges = np.histogram(values, _bin_edges(values))
     axes.stairs(counts, edges, fill=True, color=BAR_COLOUR)
-    name, unit = (
-        "run length" if column == "distance" else column.replace("_", " "),
-        unit_of(lines, column),
-    )
-    axes.set(xlabel=f"{name} ({unit})" if unit else name, ylabel="count")
+    axes.set(xlabel=heading(lines, column), ylabel="count")
     axes.set_ylim(0, 1.05 * max(counts.max(), 1))
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))

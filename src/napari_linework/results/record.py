@@ -188,6 +188,16 @@ def in_order(paths: Paths, axes: Sequence[int] | NDArray) -> Paths:
     return paths.moved(paths.vertices[:, axes])
 
 
+def as_shapes_hold(paths: Paths) -> Paths:
+    """Rounded to float32, so that a line's length is the same before and after an edit."""
+    return paths.moved(paths.vertices.astype(np.float32).astype(float))
+
+
+def middles(paths: Paths) -> NDArray:
+    """The point halfway along each path."""
+    return paths.at(np.arange(len(paths)), paths.lengths() / 2)
+
+
 def included(features: pd.DataFrame) -> NDArray:
     """Which rows count. The others are false in a feature `included`."""
     if "included" not in features:

@@ -14,6 +14,7 @@ from linework.motion.kymographs.make import check_time_axis, kymograph_rows, pla
 from napari_linework.results import tracks
 from napari_linework.results.clock import frame_axis
 from napari_linework.results.columns import calibrated
+from napari_linework.results.edits import ID, identified
 from napari_linework.results.record import Result, included
 from napari_linework.results.space import Space
 
@@ -57,10 +58,10 @@ class Reslicing:
         chosen = chosen[lines.is_open[chosen]]
         if not len(chosen):
             raise ValueError("There is no line or path. Draw one along the motion, or find some.")
-        paths = {f"line {row}": lines.paths[row][:, -2:] for row in chosen.tolist()}
-        self._drift = None
+        names = {row: f"line {n}" for row, n in identified(lines).features[ID][chosen].items()}
+        paths, self._drift = {name: lines.paths[row][:, -2:] for row, name in names.items()}, None
         if is_tracked:
-            paths, self._drift = _courses(lines, chosen, self.total)
+            paths, self._drift = _courses(lines, names, self.total)
         self.names = list(paths)
         own, plane = lines.space.take([-2, -1]), space.take([-2, -1])
         # Even steps in the specimen, as long as a pixel is wide, also if pixels are not square.
@@ -85,9 +86,13 @@ class Reslicing:
         rgb, places = len(self._movie.shape) > self._space.ndim, list(self._places.values())
         for row in kymograph_rows(self._movie, places, self._time, rgb, self._drift):
             self._rows.append(row)
-            yield len(self._rows)
+            yield self.done
             if self._cancelled.is_set():
                 return
+
+    @property
+    def done(self) -> int:
+        return len(self._rows)
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -111,12 +116,14 @@ class Reslicing:
         ]
 
 
-def _courses(lines: Result, rows: NDArray, frames: int) -> tuple[dict[str, NDArray], NDArray]:
+def _courses(
+    lines: Result, names: dict[int, str], frames: int
+) -> tuple[dict[str, NDArray], NDArray]:
     """Each track's course, or a drawn line itself; and the drift in each frame."""
     motion, track = tracks.motion_of(lines), tracks.track_numbers(lines)
     courses = {}
-    for row in rows.tolist():
-        name = f"track {track[row]}" if track[row] else f"line {row}"
+    for row, drawn in names.items():
+        name = f"track {track[row]}" if track[row] else drawn
         if name not in courses:
             own = np.flatnonzero(track == track[row]) if track[row] else np.array([row])
             courses[name] = course_of(lines.paths[own], Motion._make(part[own] for part in motion))

@@ -11,7 +11,7 @@ from linework import Paths, measure, ragged
 from linework.tracing.edits import TAIL, nearest
 from napari_linework.results.columns import calibrated, plane_columns, unit_of
 from napari_linework.results.edits import ID
-from napari_linework.results.record import Result, in_order, included, numbers
+from napari_linework.results.record import Result, in_order, included, middles, numbers
 
 #: Ends nearly meet if they are within so many pixels and widths, and face each other this well.
 GAP_PIXELS, GAP_WIDTHS, MAX_TURN = 15.0, 3.0, np.radians(40)
@@ -43,7 +43,7 @@ def doubts(result: Result) -> list[Doubt]:
     listed = [doubt for doubt in _near_misses(result, counted) if found[list(doubt.rows)].any()]
     if found.sum() < MIN_LINES:
         return listed
-    middles = result.paths.at(np.arange(len(result)), result.paths.lengths() / 2)
+    places = middles(result.paths)
     width, contrast, significance = (
         np.where(found, numbers(features, name), np.nan)
         for name in ("width_px", "contrast", "significance")
@@ -53,10 +53,10 @@ def doubts(result: Result) -> list[Doubt]:
         mass /= measure.group_medians(mass)[0]
     for row in np.argsort(-mass)[: np.sum(mass >= BUNDLE)].tolist():
         reason = f"Perhaps a bundle: {mass[row]:.1f} times the usual signal."
-        listed.append(Doubt(reason, (row,), middles[row]))
+        listed.append(Doubt(reason, (row,), places[row]))
     faint = min(int(np.ceil(FAINT_SHARE * np.isfinite(significance).sum())), MAX_FAINT)
     for row in np.argsort(significance)[:faint].tolist():
-        listed.append(Doubt("Among the faintest: is it an object?", (row,), middles[row]))
+        listed.append(Doubt("Among the faintest: is it an object?", (row,), places[row]))
     return listed
 
 

@@ -47,13 +47,19 @@ def run_columns(tracks: Paths, sign: int) -> dict[str, NDArray | pd.Categorical]
 
 def runs_of(track: NDArray) -> tuple[NDArray, Runs]:
     """A (frame, place) path, drawn either way, with a vertex in each frame; and its runs."""
-    return _runs_of(np.asarray(track, float).tobytes())
-
-
-@lru_cache(maxsize=8192)  # so that an edit measures only the track that was moved
-def _runs_of(track: bytes) -> tuple[NDArray, Runs]:
-    frames, places = np.frombuffer(track).reshape(-1, 2).T
+    frames, places = np.asarray(track, float).T
     order, span = frames.argsort(kind="stable"), np.ptp(frames)
     every = np.linspace(frames.min(), frames.max(), min(round(span), MAX_SAMPLES) + 1)
     places = np.interp(every, frames[order], places[order])
-    return np.column_stack([every, places]), find_runs(every, places)
+    return np.column_stack([every, places]), remembered_runs(every, places)
+
+
+def remembered_runs(times: NDArray, values: NDArray, pixel: float = 1) -> Runs:
+    """`find_runs`. After an edit, only the tracks that it changed are cut up again."""
+    return _runs(np.array([times, values], float).tobytes(), float(np.float32(pixel)))
+
+
+@lru_cache(maxsize=8192)
+def _runs(track: bytes, pixel: float) -> Runs:
+    times, values = np.frombuffer(track).reshape(2, len(track) // 16)
+    return find_runs(times, values, pixel)

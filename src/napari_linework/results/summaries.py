@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from linework import measure
 from napari_linework.results import orientation
 from napari_linework.results.columns import PLANE_COLUMN, UNIT_COLUMNS, unit_of
-from napari_linework.results.record import included, numbers
+from napari_linework.results.record import Result, included, numbers
 from napari_linework.results.track_tables import describe_tracks, has_tracks
+from napari_linework.results.typed import counted, rounded
 
 
 def summary(
@@ -22,10 +23,9 @@ def summary(
     Lines that are filtered out, and shapes that are no lines, do not count. `groups` lists the
     planes or regions that get a row even if they have no line.
     """
-    counted = included(table)
+    lines = table[included(table)]
     if "angle" in table:
-        counted = counted & np.isfinite(numbers(table, "angle"))
-    lines = table[counted]
+        lines = lines[np.isfinite(numbers(lines, "angle"))]
     keys, group = _grouped(lines, _key_columns(table, by), groups)
     count = len(keys)
 
@@ -65,6 +65,11 @@ def summary(
     return keys.assign(**columns)
 
 
+def summary_of(result: Result, by: Sequence[str]) -> pd.DataFrame:
+    """The `summary` of a measured result, with its planes or regions that have no line."""
+    return summary(result.features, by, groups=result.groups.get(by[0], ()) if len(by) == 1 else ())
+
+
 def describe(table: pd.DataFrame) -> str:
     """The summary of all lines of a `table` in a few lines of text, with units."""
     if has_tracks(table):
@@ -73,12 +78,11 @@ def describe(table: pd.DataFrame) -> str:
     row = totals.iloc[0]
 
     def amount(column: str) -> str:
-        digits = np.format_float_positional(row[column], 4, fractional=False, trim="-")
-        return f"{digits} {unit_of(totals, column)}".strip()
+        return f"{rounded(row[column], 4)} {unit_of(totals, column)}".strip()
 
     noun = "track" if "median_speed" in row else "line" if "total_length" in row else "point"
     noun = "form" if "hidden_parts" in table else noun
-    text = [f"{int(row['count']):,} {noun}{'' if row['count'] == 1 else 's'}"]
+    text = [counted(int(row["count"]), noun)]
     if noun == "track" and row["count"]:
         text[0] += f": {row['forward_count']:,} forward, {row['backward_count']:,} backward"
         for name, word in ("both_count", "both ways"), ("still_count", "still"):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from napari_linework.results.columns import unit_of
+from napari_linework.results.columns import heading, unit_of
 from napari_linework.results.plots import BAR_COLOUR, SIZE, histogram, styled
 from napari_linework.results.record import numbers
 from napari_linework.results.track_tables import PHASES, phase_table, track_table
@@ -34,8 +34,7 @@ def plot_course(
             span = course["t"].iloc[[first, last]]
             axes.axvspan(*span, color=PHASE_COLOURS[int(way[first]) + 1], alpha=0.25, linewidth=0)
     axes.plot(course["t"], course[column], ".-", color=BAR_COLOUR, markersize=3, linewidth=1)
-    label = f"{column.replace('_', ' ')} ({unit_of(course, column)})"
-    axes.set(xlabel=f"time ({unit_of(course, 't')})", ylabel=label)
+    axes.set(xlabel=f"time ({unit_of(course, 't')})", ylabel=heading(course, column))
     axes.spines[["top", "right"]].set_visible(False)
     return styled(figure, ink, paper, font_size)
 

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linework import Runs, find_runs
+from linework import Runs
 from napari_linework.results import units
 from napari_linework.results.columns import unit_of
 from napari_linework.results.record import included, numbers
+from napari_linework.results.runs import remembered_runs
+from napari_linework.results.typed import counted, rounded
 
 PHASES = pd.CategoricalDtype(["shrinkage", "pause", "growth"])
 _PHASE_COLUMNS = ("track", "phase", "t0", "t1", "duration", "length0", "length1", "velocity")
@@ -41,7 +43,7 @@ def track_table(table: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for number, lines in _each_track(table):
         time, phases = lines["t"], _phases(lines)[2]
-        way = find_runs(time, lines["position"], lines["pixel"][0])
+        way = remembered_runs(time, lines["position"], lines["pixel"][0])
         path_length, duration = way.distance @ abs(way.direction), time[-1] - time[0]
         growing, shrinking = phases.direction > 0, phases.direction < 0
         times = [phases.duration @ which for which in (growing, shrinking)]
@@ -80,10 +82,9 @@ def describe_tracks(table: pd.DataFrame) -> str:
     row = totals.iloc[0]
 
     def amount(column: str) -> str:
-        digits = np.format_float_positional(row[column], 3, fractional=False, trim="-")
-        return f"{digits} {unit_of(totals, column) or 'per ' + row['time_unit']}"
+        return f"{rounded(row[column])} {unit_of(totals, column) or 'per ' + row['time_unit']}"
 
-    text = [f"{row['count']:,} track{'s' * int(row['count'] != 1)}, {row['stuck_count']:,} stuck"]
+    text = [f"{counted(row['count'], 'track')}, {row['stuck_count']:,} stuck"]
     if row["count"] > row["stuck_count"] and np.isfinite(row["median_speed"]):
         text.append(f"Median speed {amount('median_speed')}")
     if row["count"]:
@@ -113,7 +114,7 @@ def _each_track(table: pd.DataFrame) -> Iterator[tuple[int, dict[str, np.ndarray
 def _phases(lines: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray, Runs]:
     whole = lines["touches_border"] != 1
     time, length = lines["t"][whole], lines["length"][whole]
-    return time, length, find_runs(time, length, lines["pixel"][0])
+    return time, length, remembered_runs(time, length, lines["pixel"][0])
 
 
 def _ratio(amount: Any, time: Any) -> float:

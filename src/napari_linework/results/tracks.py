@@ -6,10 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linework import Lines, Motion, Paths, link_lines, measure_motion
+from linework import Lines, Motion, link_lines, measure_motion
 from linework.motion.filaments.track import VELOCITIES
 from napari_linework.results.clock import TIME_AXIS, frame_axis
-from napari_linework.results.record import GEOMETRIC_FEATURES, Result, in_order, numbers
+from napari_linework.results.record import (
+    GEOMETRIC_FEATURES,
+    Result,
+    as_shapes_hold,
+    in_order,
+    numbers,
+)
 
 TRACKS, KYMOGRAPH_TRACKS = "tracks", "kymograph tracks"
 
@@ -25,12 +31,11 @@ def tracked(lines: Result, time_axis: int, min_frames: int, read: Any = None) ->
         min_frames=min_frames,
         read=read,
     )
-    paths = in_order(linked.paths, np.argsort(order))
     made = (*GEOMETRIC_FEATURES, *VELOCITIES)
     features = {name: column for name, column in linked.features.items() if name not in made}
     return replace(
         lines,
-        paths=paths.moved(paths.vertices.astype(np.float32).astype(float)),  # as Shapes hold them
+        paths=as_shapes_hold(in_order(linked.paths, np.argsort(order))),
         features={"track": features["track"]} | features,
         holds=TRACKS,
         notes=lines.notes | {TIME_AXIS: time_axis, "min_frames": min_frames},
@@ -60,10 +65,6 @@ def motion_of(tracks: Result, aspect: float = 1) -> Motion:
 
 def frames_of(tracks: Result) -> NDArray:
     return np.rint(tracks.paths.ends[:, 0, time_axis_of(tracks)]).astype(np.int64)
-
-
-def middles(paths: Paths) -> NDArray:
-    return paths.at(np.arange(len(paths)), paths.lengths() / 2)
 
 
 def joined(tracks: Result, rows: NDArray) -> NDArray:

@@ -20,8 +20,9 @@ from napari_linework.results import review
 from napari_linework.results.colours import COLOURINGS, default_colouring
 from napari_linework.results.record import LINE_KINDS
 from napari_linework.widgets.annotate_tools import TOOLS, Mouse
-from napari_linework.widgets.base import Dock, More, column, plain_label, row
+from napari_linework.widgets.base import Dock
 from napari_linework.widgets.keys import Keys
+from napari_linework.widgets.layout import More, column, plain_label, row
 
 #: The view of a doubt spans at least so many pixels, and so many times the line's length.
 VIEW_PIXELS, VIEW_LENGTHS = 200, 1.5
@@ -188,7 +189,6 @@ class AnnotateLines(Dock):
         if self.mouse.on_drag in self.viewer.mouse_drag_callbacks:
             self.use(None)
             self.viewer.mouse_drag_callbacks.remove(self.mouse.on_drag)
-            self._follow(None)
             self._keys.take([], {})
             self.marks.remove()
         super().on_close()
@@ -217,20 +217,16 @@ class AnnotateLines(Dock):
             self.viewer.layers.selection.active = layer
             layer.mode = "pan_zoom"
 
-    def _follow(self, layer: Shapes | None) -> None:
-        for lines, change in (self._layer, "disconnect"), (layer, "connect"):
-            if lines is not None:
-                selection = lines.selected_data.events.items_changed
-                for event in lines.events.features, lines.events.visible, selection:
-                    getattr(event, change)(self.show_marks)
-                getattr(lines.events.mode, change)(self._on_mode)
-        self._layer = layer
-
     def _rebind(self) -> None:
-        self._follow(self.lines.value)
+        if self.is_closed:
+            return
+        self._layer = lines = self.lines.value
+        shown = [] if lines is None else [lines.events.features, lines.events.visible]
+        shown += [] if lines is None else [lines.selected_data.events.items_changed]
+        self.listen_instead("marks", shown, self.show_marks)
+        self.listen_instead("mode", [lines.events.mode] if lines else [], self._on_mode)
         actions = {key: partial(self._do, action) for key, action in self._actions.items()}
-        layers = [layer for layer in (self.image.value, self._layer) if layer is not None]
-        self._keys.take(layers, actions)
+        self._keys.take([layer for layer in (self.image.value, lines) if layer], actions)
 
     def _on_lines(self) -> None:
         layer = self.lines.value

@@ -1,26 +1,28 @@
 """What every dock shares: layer choosers, a status line, and work in the background."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
-from magicgui.widgets import CheckBox, ComboBox, Container, Label, ProgressBar, PushButton
-from magicgui.widgets.bases import ButtonWidget
+from magicgui.widgets import ComboBox, Container, ProgressBar, PushButton
 from napari.components import ViewerModel
 from napari.layers import Layer
 from napari.utils.notifications import notification_manager, show_error
 from qtpy.compat import isalive
-from qtpy.QtCore import QEvent, QObject, Qt, QTimer
-from qtpy.QtWidgets import QLabel, QSizePolicy
+from qtpy.QtCore import QEvent, QObject, QTimer
 from superqt.utils import create_worker
 
 from napari_linework.layers import pairing
-from napari_linework.layers.live import unwrapped
+from napari_linework.layers.convert import holds
+from napari_linework.layers.live import live, unwrapped
 from napari_linework.layers.sections import show_sections
 from napari_linework.stacks import Progress
 from napari_linework.widgets.chooser import LayerChooser
 from napari_linework.widgets.jobs import Failure, Job, Steps
+from napari_linework.widgets.layout import column, line_up, plain_label, row
+from napari_linework.widgets.plot_view import PlotView
 
 T = TypeVar("T")
 
@@ -29,10 +31,13 @@ USER_ERRORS = (ValueError, TypeError, OSError, MemoryError)
 PROGRESS_STEPS = 1000
 #: A progress bar that only flashes up is a distraction.
 PROGRESS_DELAY_MS = 250
-#: Seconds for the viewer to draw a large new layer, and to take up what the user did meanwhile.
-TURN = 0.4
+#: Long enough for the viewer to draw, and to take up what the user did meanwhile.
+TURN_MS = 10
+#: napari's table writes into the features without a word, so they are looked at this often.
+TYPING_MS = 400
 MIN_WIDTH = 320
-LABEL_PADDING = 10
+#: The name of the job that the progress bar and Cancel belong to.
+RUN = "run"
 
 
 class Dock(Container):
@@ -54,10 +59,13 @@ class Dock(Container):
         self.footer = column(self._progress_row, self.status)
         self.pages: list[Container] = []
         """Those in tabs, whose forms are to line up like the dock's own."""
-        self._job: Job | None = None
-        self._kept: set[Job] = set()
+        self.is_closed = False
+        self._jobs: dict[Hashable, Job] = {}
         self._timers: list[QTimer] = []
-        self._subscriptions: list[tuple[Any, Callable[..., None]]] = []
+        self._subscriptions: dict[Hashable, list[tuple[Any, Callable[..., Any]]]] = {}
+        self._steps: deque[Callable[[], Any]] = deque()
+        self._retired: list[Layer] = []
+        self._next_turn = self.timer(TURN_MS, self._take_step)
         self._show_progress = self.timer(PROGRESS_DELAY_MS, lambda: self._progress_row.show())
         self._watcher = _Watcher(self)
         events = self.viewer.layers.events
@@ -72,81 +80,114 @@ class Dock(Container):
     def busy(self) -> bool:
         """Whether a result is still to come."""
         waiting = any(timer.isActive() for timer in self._timers)
-        return self._job is not None or bool(self._kept) or waiting
+        is_drawing = any(plot.busy for plot in self.native.findChildren(PlotView))
+        return bool(self._jobs) or waiting or is_drawing
+
+    @property
+    def is_running(self) -> bool:
+        """Whether what was last begun with `start` is still under way."""
+        return RUN in self._jobs
 
     def layer_chooser(
         self, accepts: Callable[[Layer], bool], *, nothing: str | None = None, **options: Any
     ) -> ComboBox:
         """A drop-down of the layers that pass a test. ``nothing`` names a choice of no layer."""
-
         chooser = LayerChooser(self.viewer, self.timer, accepts, nothing, **options)
         active = self.viewer.layers.selection.active
         if nothing is None and active is not None and active in chooser.choices:
             chooser.value = active
         return chooser
 
-    def listen(self, event: Any, callback: Callable[..., None]) -> None:
-        """Follow an event of the viewer until the dock is closed."""
-        event.connect(callback)
-        self._subscriptions.append((event, callback))
+    def listen(self, event: Any, callback: Callable[..., Any]) -> None:
+        """Follow an event until the dock is closed."""
+        self.listen_instead(object(), [event], callback)
+
+    def listen_instead(
+        self, name: Hashable, events: Iterable[Any], callback: Callable[..., Any]
+    ) -> None:
+        """The same for these events, in place of the earlier ones of this name."""
+        for event, earlier in self._subscriptions.pop(name, ()):
+            event.disconnect(earlier)
+        for event in () if self.is_closed else events:
+            event.connect(callback)
+            self._subscriptions.setdefault(name, []).append((event, callback))
+
+    def take_up_typing(self, layer: Callable[[], Layer | None]) -> None:
+        """From now on, measure what is typed into the features of whichever layer this gives."""
+
+        def look() -> None:
+            if not self.is_closed and (lines := layer()) is not None and holds(lines):
+                live(lines).catch_up()
+
+        timer = QTimer(self.native)
+        timer.timeout.connect(look)
+        timer.start(TYPING_MS)
 
     def timer(self, milliseconds: int, action: Callable[[], Any]) -> QTimer:
         """A timer that acts once, this long after it was last started."""
         timer = QTimer(self.native)
         timer.setSingleShot(True)
         timer.setInterval(milliseconds)
-        timer.timeout.connect(action)
+        timer.timeout.connect(lambda: self.is_closed or action())
         self._timers.append(timer)
         return timer
 
-    def soon(self, action: Callable[[], Any], turn: float = TURN) -> None:
-        """Act in the main thread, once the viewer has had a turn of so many seconds."""
-        self.start(lambda: time.sleep(turn), lambda _: action() or self.status.value, keep=True)
+    def soon(self, action: Callable[[], Any]) -> None:
+        """Act once the viewer has had a turn. Adding or removing several layers would stall it."""
+        self._steps.append(action)
+        self._next_turn.start()
+
+    def retire(self, layer: Layer | None) -> None:
+        """Hide a layer now and remove it `soon`, for which napari takes a fifth of a second."""
+        if layer is not None and layer in self.viewer.layers:
+            layer.visible, layer.name = False, f"{layer.name} (replaced)"
+            self._retired.append(layer)
+            self.soon(self._remove_retired)
 
     def start(
-        self,
-        work: Callable[[], T],
-        show: Callable[[T], str],
-        run: Steps | None = None,
-        *,
-        keep: bool = False,
+        self, work: Callable[[], T], show: Callable[[T], str | None], run: Steps | None = None
+    ) -> None:
+        """Do `quietly` what the user waits for, with progress and Cancel, in place of the last.
+
+        A ``run`` is gone through first. Cancel cuts it short, and ``work`` then gets what is
+        finished from ``run.result()``.
+        """
+        self.progress.max = 0  # no figure yet
+        self._show_progress.start()
+        self._begin(RUN, Job(work, show, run))
+
+    def quietly(
+        self, work: Callable[[], T], show: Callable[[T], str | None], name: str | None = None
     ) -> None:
         """Call ``work`` in the background, then ``show`` on its result, in the main thread.
 
-        ``show`` returns the text for the status line. A ``run`` is gone through first, with
-        progress; Cancel cuts it short, and ``work`` then gets what is finished from
-        ``run.result()``. A job that is still under way is dropped, and its result never shows,
-        unless it was started with ``keep``, as a save is. Such a job drops no other.
+        ``show`` may return a text for the status line. An earlier job of the same ``name`` that
+        is still under way is dropped, and its result never shows.
         """
-        job = Job(work, show, run)
-        if keep:
-            self._kept.add(job)
-        else:
-            self.drop()
-            self._job = job
-            self.progress.max = 0  # no figure yet
-            self._show_progress.start()
-        worker = create_worker(job.steps, _ignore_errors=True)
-        worker.yielded.connect(lambda progress: self._on_progress(job, progress))
-        worker.returned.connect(lambda outcome: self._on_done(job, outcome))
-        worker.warned.connect(lambda warning: notification_manager.receive_warning(*warning))
-        worker.start()
+        self._begin(name or object(), Job(work, show, None))
+
+    def write(self, path: str | Path, write: Callable[[], Any]) -> None:
+        """Write a file in the background. It is finished even if the dock is closed."""
+        self.quietly(write, lambda _: f"Saved {Path(path).name}.")
 
     def cancel(self) -> None:
-        """Stop the job, and show the part of it that is finished."""
-        if self._job is not None and self._job.run is not None:
-            self._job.run.cancel()
-        elif self._job is not None:
+        """Stop the run, and show the part of it that is finished."""
+        if self.is_running and (run := self._jobs[RUN].run) is not None:
+            run.cancel()
+        elif self.is_running:
             self.drop()
             self.status.value = "Cancelled."
 
     def drop(self) -> None:
-        """Stop the job, and show nothing of it."""
-        if self._job is not None:
-            self._job.drop()
-            self._job = None
+        """Stop the run, and show nothing of it."""
+        if self.is_running:
+            self._jobs.pop(RUN).drop()
             self._show_progress.stop()
             self._progress_row.visible = False
+
+    def show_progress(self, progress: Progress) -> None:
+        if progress.total > 1:
+            self.status.value = f"{progress.done:,} of {progress.total:,} planes done"
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -169,9 +210,20 @@ class Dock(Container):
         self._abandon_jobs()
         for timer in self._timers:
             timer.stop()
-        for event, callback in self._subscriptions:
-            event.disconnect(callback)
-        self._subscriptions.clear()
+        while self._retired:
+            self._remove_retired()
+        for name in list(self._subscriptions):
+            self.listen_instead(name, [], self.on_close)
+
+    def _take_step(self) -> None:
+        if len(self._steps) > 1:
+            self._next_turn.start()
+        with self.reporting():
+            self._steps.popleft()()
+
+    def _remove_retired(self) -> None:
+        if (layer := self._retired.pop(0)) in self.viewer.layers:
+            self.viewer.layers.remove(layer)
 
     def _ready_canvas(self) -> None:
         """napari sends its waiting OpenGL commands when it removes a layer, to whichever context
@@ -179,11 +231,23 @@ class Dock(Container):
         if window := getattr(self.viewer, "window", None):
             window._qt_viewer.canvas.native.makeCurrent()
 
+    def _begin(self, name: Hashable, job: Job) -> None:
+        if self.is_closed:
+            return
+        if name in self._jobs:
+            self._jobs[name].drop()
+        self._jobs[name] = job
+        worker = create_worker(job.steps, _ignore_errors=True)
+        worker.yielded.connect(lambda progress: self._on_progress(job, progress))
+        worker.returned.connect(lambda outcome: self._on_done(name, job, outcome))
+        worker.warned.connect(lambda warning: notification_manager.receive_warning(*warning))
+        worker.start()
+
     def _abandon_jobs(self) -> None:
-        if self._job is not None:
-            self._job.drop()
-        self._job = None
-        self._kept.clear()  # They finish, with no one to tell.
+        self.is_closed = True
+        if self.is_running:
+            self._jobs[RUN].drop()
+        self._jobs.clear()  # The others finish, with no one to tell.
 
     def _check_window(self) -> None:
         # Not by the `destroyed` signal, which may come from the garbage collector in any thread.
@@ -192,26 +256,25 @@ class Dock(Container):
 
     def _on_progress(self, job: Job, progress: Progress) -> None:
         self._check_window()
-        if job is self._job:
+        if job is self._jobs.get(RUN):
             # A single plane has no steps to count, unless it goes in tiles.
             self.progress.max = PROGRESS_STEPS if progress.fraction > 0 else 0
             self.progress.value = round(progress.fraction * PROGRESS_STEPS)
-            if progress.total > 1:
-                self.status.value = f"{progress.done:,} of {progress.total:,} planes done"
+            self.show_progress(progress)
 
-    def _on_done(self, job: Job, outcome: Any) -> None:
+    def _on_done(self, name: Hashable, job: Job, outcome: Any) -> None:
         self._check_window()
-        if job is self._job:
-            self.drop()
-        elif job in self._kept:
-            self._kept.remove(job)
-        else:
+        if job is not self._jobs.get(name):
             return
+        if name == RUN:
+            self.drop()
+        self._jobs.pop(name, None)
         with self.reporting():
             if isinstance(outcome, Failure):
                 self.status.value = ""
                 raise outcome.error
-            self.status.value = job.show(outcome)
+            if (text := job.show(outcome)) is not None:
+                self.status.value = text
 
 
 class _Watcher(QObject):
@@ -228,58 +291,5 @@ class _Watcher(QObject):
             self._dock.on_close()
         elif event.type() == QEvent.Type.Show:
             for page in self._dock, *self._dock.pages:
-                _line_up(page)
+                line_up(page)
         return False
-
-
-def _line_up(dock: Container) -> None:
-    """magicgui gives a form's labels one width, but measures them without napari's font."""
-    forms = [part for part in dock if isinstance(part, Container) and part.labels]
-    forms += [part.form for part in dock if isinstance(part, More)]
-    labels = [
-        widget.native.parent().findChild(QLabel)
-        for form in forms
-        for widget in form
-        if not isinstance(widget, ButtonWidget)
-    ]
-    width = max(
-        (label.fontMetrics().horizontalAdvance(label.text()) for label in labels), default=0
-    )
-    for label in labels:
-        label.setMinimumWidth(width + LABEL_PADDING)
-
-
-class More(Container):
-    """Labelled widgets that a first-time user does not need, folded away under a title."""
-
-    def __init__(self, *widgets: Any, title: str = "More settings") -> None:
-        super().__init__(labels=False)
-        self.margins = (0, 0, 0, 0)
-        self.form = column(*widgets, labels=True)
-        self.toggle = CheckBox(text=title)
-        self.extend([self.toggle, self.form])
-        self.form.visible = False
-        self.toggle.changed.connect(lambda shown: self.form.native.setVisible(shown))
-
-
-def plain_label(text: str = "") -> Label:
-    """A label that wraps, can be copied from, and never reads a layer's name as HTML."""
-    label = Label(value=text)
-    label.native.setTextFormat(Qt.TextFormat.PlainText)
-    label.native.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    label.native.setWordWrap(True)
-    label.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    return label
-
-
-def row(*widgets: Any, **options: Any) -> Container:
-    """Widgets side by side."""
-    return column(*widgets, layout="horizontal", **options)
-
-
-def column(*widgets: Any, labels: bool = False, **options: Any) -> Container:
-    """Widgets one above another, without margins."""
-    container = Container(labels=labels, **options)
-    container.extend(widgets)  # Unlike the constructor, this lines up the labels.
-    container.margins = (0, 0, 0, 0)
-    return container

@@ -1,6 +1,5 @@
 """The "Detect lines" dock."""
 
-from dataclasses import replace
 from typing import Any
 
 from magicgui.widgets import CheckBox, ComboBox, PushButton
@@ -9,12 +8,14 @@ from napari.layers import Layer, Points, Vectors
 
 from linework import LineSettings
 from napari_linework.layers import convert
-from napari_linework.layers.lines import describe_found, line_search
-from napari_linework.layers.outputs import Outputs, build_in_turns, can_refill
+from napari_linework.layers.lines import describe_found, line_finder
+from napari_linework.layers.live import live
 from napari_linework.layers.regions import is_region
-from napari_linework.results.record import Result
-from napari_linework.widgets.base import USER_ERRORS, Dock, More, column, row
+from napari_linework.layers.search import Search
+from napari_linework.widgets.base import USER_ERRORS
+from napari_linework.widgets.finding import RUN_TOOLTIP, FinderDock, cancelled, parts
 from napari_linework.widgets.forms import SettingsForm
+from napari_linework.widgets.layout import More, column, row
 from napari_linework.widgets.volume_form import VolumeForm
 
 #: Long enough to type a second digit or drag a slider on, short enough to feel live.
@@ -22,12 +23,12 @@ DEBOUNCE_MS = 150
 FIRST_SETTINGS = ("kind", "straight", "sensitivity")
 
 
-class DetectLines(Dock):
+class DetectLines(FinderDock):
     """Find the lines of a layer, in the background."""
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        self.source = VolumeForm(self)
+        self.source = source = VolumeForm(self)
         self.region = self.layer_chooser(
             is_region,
             nothing="none",
@@ -45,20 +46,16 @@ class DetectLines(Dock):
             text="Live preview",
             tooltip="Show the lines of the current plane again whenever a setting changes.",
         )
-        self.run_button = PushButton(
-            text="Run", tooltip="Find the lines. A layer that you edited is never overwritten."
-        )
+        self.run_button = PushButton(text="Run", tooltip=f"Find the lines. {RUN_TOOLTIP}")
         self.measure_button = PushButton(text="Measure…", tooltip="Open Measure lines.")
         first = [self.settings[name] for name in FIRST_SETTINGS]
         others = [widget for widget in self.settings.widgets if widget not in first]
-        source = self.source
         rows = (source.layer, source.stack, source.voxel, source.planes, source.channel)
         form = column(*rows, *first, labels=True)
         self.more = More(self.source.area, self.region, self.side, *others)
         buttons = row(self.run_button, self.measure_button)
         self.extend([form, self.more, self.preview, buttons, self.footer])
 
-        self._outputs = Outputs(self.viewer, self.soon)
         self._asked: Any = None  # What the job under way was asked for, unless it is a preview.
         self._debounce = self.timer(DEBOUNCE_MS, self._run_preview)
         self._shown_inputs = self._inputs()
@@ -79,10 +76,6 @@ class DetectLines(Dock):
         with self.reporting():
             self._search(preview=False)
 
-    def on_close(self) -> None:
-        self.preview.value = False  # napari goes on telling a closed form of its layers.
-        super().on_close()
-
     def _inputs(self) -> tuple[Any, ...]:
         """All that a preview depends on. Drop-downs also report changes that are none."""
         dims, camera = self.viewer.dims, self.viewer.scene.camera
@@ -100,7 +93,7 @@ class DetectLines(Dock):
         self._shown_inputs = inputs
         self._show_what_applies()
         # A run that the user asked for goes on, whatever they try meanwhile.
-        if self._asked is None or self._job is None:
+        if self._asked is None or not self.is_running:
             self.drop()
             if self.preview.value:
                 self._debounce.start()
@@ -123,58 +116,36 @@ class DetectLines(Dock):
         if region is layer:
             raise ValueError(f"{layer.name!r} cannot be its own region. Choose the image as Layer.")
         if isinstance(layer, Points):
-            del settings["kind"], settings["straight"]
+            del settings["kind"]
         key = (layer.unique_id, part)
         asked = None if preview else (key, region, self.side.value, settings)
-        if asked is not None and asked == self._asked and self._job is not None:
+        if asked is not None and asked == self._asked and self.is_running:
             return  # Run was pressed twice.
-        search = line_search(layer, region=region, outside=self.side.value, **part, **settings)
+        finder, options = line_finder(layer, **part, **settings)
+        search = Search(layer, finder, region=region, outside=self.side.value, **options)
         if preview and part["volume"] and search.run.stack.is_tiled:
             raise ValueError("This volume is too large to preview. Take the visible region.")
-        earlier = self._outputs.replaceable(key)
 
-        def work() -> tuple[Result, Layer | None]:
-            result = search.result()
-            return result, None if can_refill(earlier, result) else build_in_turns(result)
-
-        def show(outcome: tuple[Result, Layer | None]) -> str:
-            result, built = outcome
-            done, total = len(search.run.finished), search.run.total
-            if done < total and not len(result):
-                return "Cancelled."
-            # A part never takes the place of the whole.
-            place = key if done == total else None
-            kept = self._outputs.edited(key)
-            result = replace(result, name=f"{layer.name} lines")  # It may have been renamed.
-            lines = self._outputs.put_lines(result, built, place, provisional=preview)
-            search.tie(lines)
-            chose_edges = settings.get("kind") == "auto" and result.settings["kind"] == "edge"
-            return _report(result, lines, done, total, kept, chose_edges)
+        def tell(lines: Layer) -> str:
+            return _report(
+                search, lines, self.outputs.others(lines), settings.get("kind") == "auto"
+            )
 
         self._asked = asked
         if not preview:
             self.status.value = "Looking for lines…"
-        self.start(work, show, search.run)
+        self.find(search, key, tell, provisional=preview)
 
 
-def _report(
-    result: Result, lines: Layer, done: int, total: int, kept: list[Layer], chose_edges: bool
-) -> str:
-    text, parts = describe_found(result), "volumes" if len(result.axes) == 3 else "planes"
-    if done < total:
-        text = (
-            f"Cancelled after {done:,} of {total:,} {parts}: {text}"
-            if done
-            else f"Cancelled: {text}"
-        )
-    elif total > 1:
-        text += f", in {total:,} {parts}"
-    notes = [f"{text}."]
+def _report(search: Search, lines: Layer, kept: list[Layer], is_auto: bool) -> str:
+    result, total = live(lines).record, search.run.total
+    where = f", in {total:,} {parts(search)}" if total > 1 and not cancelled(search) else ""
+    notes = [f"{describe_found(result)}{where}."]
     if result.left_out:
         notes.append(f"Left out: {', '.join(result.left_out)}.")
     if not len(result):
         notes.append("If you see some, raise the sensitivity, or set the kind and width.")
-    elif chose_edges:
+    elif is_auto and result.settings["kind"] == "edge":
         notes.append("For one line along each object instead, set Kind to bright or dark.")
     if isinstance(lines, Vectors):
         notes.append(

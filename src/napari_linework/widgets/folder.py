@@ -45,17 +45,13 @@ class AnalyseFolder(Dock):
         self.tabs.currentChanged.connect(self._on_tab)
         self._use(None)
 
-    @property
-    def busy(self) -> bool:
-        return super().busy or self.compare.plot.busy
-
     def reset_choices(self, *_: Any) -> None:
         self.form.reset_choices()
 
     def run(self) -> None:
         """Work through the folder, as the form says."""
         with self.reporting():
-            if self._job is not None:
+            if self.is_running:
                 return
             work, earlier = _FolderRun(self.form.plan(), self._writing), self.form.earlier
             self._use(None)
@@ -83,17 +79,19 @@ class AnalyseFolder(Dock):
             with self._writing:
                 return output.renewed()
 
-        def show(pooled: pd.DataFrame) -> str:
+        def show(pooled: pd.DataFrame) -> str | None:
             if output is self.output:
                 self.compare.show(output, pooled)
-            return " ".join(output.take_remarks()) or self.status.value
+            return " ".join(output.take_remarks()) or None
 
-        self.start(work, show, keep=True)
+        self.quietly(work, show)
 
     def on_close(self) -> None:
-        with self.reporting():
-            self._finish_corrections()
-        self.review.bind_keys(False)
+        if not self.is_closed:
+            self.review.bind_keys(False)
+            with self.reporting():
+                self._finish_corrections()
+                self.review.use(None)  # What is corrected from now on would not be saved.
         super().on_close()
 
     def _finish_corrections(self) -> None:
@@ -111,7 +109,7 @@ class AnalyseFolder(Dock):
             self.tabs.setTabEnabled(tab, output is not None)
 
     def _open_if_done(self, folder: Path) -> None:
-        if self._job is None:
+        if not self.is_running:
             with self.reporting():
                 self._use(None)
                 if batch.Output.is_in(folder):
@@ -123,11 +121,9 @@ class AnalyseFolder(Dock):
             if tab == REVIEW and self.review.lines is None:
                 self.review.show(self.review.image.value)
 
-    def _on_progress(self, job: Any, progress: Progress) -> None:
-        super()._on_progress(job, progress._replace(total=0))
-        if job is self._job:
-            self.status.value = f"{progress.done:,} of {progress.total:,} images done"
-            self._log()
+    def show_progress(self, progress: Progress) -> None:
+        self.status.value = f"{progress.done:,} of {progress.total:,} images done"
+        self._log()
 
     def _log(self) -> None:
         while not self._messages.empty():

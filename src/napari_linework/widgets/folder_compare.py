@@ -1,6 +1,7 @@
 """The Compare page of the folder dock: the conditions as a plot and as a table."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from napari_linework import batch
 from napari_linework.io.figures import save_figure
 from napari_linework.io.tables import write_csv
 from napari_linework.results.conditions import compare_conditions, measures_in, plot_conditions
-from napari_linework.widgets.base import Dock, column, row
+from napari_linework.widgets.base import Dock
+from napari_linework.widgets.layout import column, row
 from napari_linework.widgets.plot_view import PlotView
-from napari_linework.widgets.saving import FIGURES, ask_where, copy_text, menu_button
+from napari_linework.widgets.saving import FIGURES, ask_and_save, copy_text, menu_button
 
 PLOT_HEIGHT, ROW_HEIGHT, COLUMN_WIDTH = 250, 20, 70
 ROWS = {"n": "n", "mean": "Mean", "sd": "SD", "median": "Median", "q1": "Q1", "q3": "Q3"}
@@ -75,14 +77,12 @@ class ComparePage:
         self._save(path, lambda *asked: write_csv(compare_conditions(*asked), path))
 
     def _save(self, path: str | Path, write: Callable[..., None]) -> None:
-        asked, done = (self.pooled, self.measure.value), f"Saved {Path(path).name}."
-        self._dock.start(lambda: write(*asked), lambda _: done, keep=True)
+        self._dock.write(path, partial(write, self.pooled, self.measure.value))
 
     def _ask(self, save: Callable[[str], None], ending: str, *suffixes: str) -> None:
         if self._output is not None:
             stem = self._output.folder / f"conditions-{self.measure.value}"
-            if path := ask_where(self.widget.native, stem, ending, *suffixes):
-                save(path)
+            ask_and_save(self.widget.native, save, stem, ending, *suffixes)
 
     def _copy_methods(self) -> None:
         if self._output is not None:

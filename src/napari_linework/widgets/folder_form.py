@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from magicgui.widgets import CheckBox, ComboBox, Container, LineEdit, PushButton
-from napari.layers import Image, Labels, Layer, Shapes
+from napari.layers import Image, Layer
 from psygnal import Signal
 from qtpy.QtWidgets import QFileDialog, QPlainTextEdit
 
@@ -20,10 +20,11 @@ from napari_linework.batch.tuning import recipe_of, settings_for
 from napari_linework.io.labels import write_labels
 from napari_linework.layers import convert
 from napari_linework.layers.live import image_of, live
-from napari_linework.layers.regions import Region
+from napari_linework.layers.regions import Region, is_region
 from napari_linework.layers.source import shape_of
 from napari_linework.results.space import Space
-from napari_linework.widgets.base import Dock, More, column
+from napari_linework.widgets.base import Dock
+from napari_linework.widgets.layout import More, column
 
 #: For each choice, whether a recipe takes stacks as volumes, and whether as projections.
 STACKS = {
@@ -71,7 +72,7 @@ class FolderField(Container):
 
 class RunPage:
     def __init__(self, dock: Dock) -> None:
-        self._viewer, self._suggested = dock.viewer, ""
+        self._dock, self._suggested = dock, ""
         self.earlier: Recipe | None = None
         self.images = FolderField("Images", "A folder of images. Each subfolder is a condition.")
         self.results = FolderField("Results", "Where the results go, or those of an earlier run.")
@@ -89,7 +90,7 @@ class RunPage:
         self.pixel_size = _field("Pixel size", "from each file", "Such as 160 nm, for all images.")
         self.row_size = _field("Row size", "the same", "If the rows differ: 2 s in a kymograph.")
         self.region = dock.layer_chooser(
-            lambda layer: isinstance(layer, Labels | Shapes) and not convert.was_found(layer),
+            is_region,
             nothing="none",
             label="Region",
             tooltip="One region for all images, which must then have the same size.",
@@ -187,7 +188,7 @@ class RunPage:
     def _region(self) -> Region | None:
         if self.region.value is None:
             return None
-        images = [layer for layer in self._viewer.layers if isinstance(layer, Image)]
+        images = [layer for layer in self._dock.viewer.layers if isinstance(layer, Image)]
         image = image_of(self.lines.value) if self.lines.value is not None else None
         if image is None and len(images) != 1:
             raise ValueError("Under Settings, choose lines of the image that the region is on.")
@@ -202,9 +203,13 @@ class RunPage:
 
     def _take_over(self) -> None:
         """Fill in what was chosen for the lines, now and whenever their pixel size is typed."""
+        lines = self.lines.value
+        events = [] if lines is None else [lines.events.scale, lines.events.units]
+        self._dock.listen_instead("pixel size", events, self._fill_from_lines)
+        self._fill_from_lines()
+
+    def _fill_from_lines(self) -> None:
         if (lines := self.lines.value) is not None:
-            lines.events.scale.connect(self._take_over)
-            lines.events.units.connect(self._take_over)
             self._fill(recipe_of(live(lines).update()))
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from magicgui.widgets import ComboBox, PushButton
+from napari.layers import Layer
 from qtpy.QtWidgets import QComboBox
 
 from napari_linework import batch, results
@@ -16,8 +18,9 @@ from napari_linework.layers.figures import overlay_maker
 from napari_linework.layers.live import live
 from napari_linework.layers.marks import is_marks
 from napari_linework.results.record import Result
-from napari_linework.widgets.base import Dock, column, plain_label, row
-from napari_linework.widgets.saving import FIGURES, ask_where
+from napari_linework.widgets.base import Dock
+from napari_linework.widgets.layout import column, plain_label, row
+from napari_linework.widgets.saving import FIGURES, ask_and_save
 
 #: One edit may be several events.
 SAVE_DELAY_MS = 100
@@ -29,6 +32,7 @@ class ReviewPage:
         self._dock, self._on_saved = dock, on_saved
         self._entries: list[Any] = []
         self._layers: list[Any] = []
+        self._hidden: WeakSet[Layer] = WeakSet()
         self._shown = 0
         self._saved: tuple[Result, Stamp] | None = None
         self._save_soon = dock.timer(SAVE_DELAY_MS, self._save_or_tell)
@@ -55,6 +59,7 @@ class ReviewPage:
         )
         self.widget.native.layout().addStretch(1)
         self.image.changed.connect(self.show)
+        dock.take_up_typing(lambda: self.lines)
 
     @property
     def lines(self) -> Any:
@@ -63,6 +68,8 @@ class ReviewPage:
 
     def use(self, output: "batch.Output | None") -> None:
         self._close()
+        while self._hidden:
+            self._hidden.pop().visible = True
         self._entries, self._shown = output.entries if output else [], 0
         self.bind_keys(output is not None)
         with self.image.changed.blocked():
@@ -89,12 +96,14 @@ class ReviewPage:
             self._shown, entry = number, self._entries[number]
             self.about.value = ""
             for layer in viewer.layers if is_first else ():
-                layer.visible = is_marks(layer)
+                if layer.visible and not is_marks(layer):
+                    layer.visible = False
+                    self._hidden.add(layer)
             seen = stamp(entry.result_path)
             self._layers = add_entry(viewer, entry)
-            self._saved = live(self.lines).update(), seen
-            self.lines.events.features.connect(self._on_edit)
-            viewer.fit_to_view()
+            self._saved = live(self.lines).record, seen
+            self._dock.listen_instead("edits", [self.lines.events.features], self._on_edit)
+            viewer.fit_to_view(layers=self._layers[:1])
             self._describe(entry.is_corrected)
         with self.image.changed.blocked():
             self.image.value = self._shown
@@ -120,14 +129,12 @@ class ReviewPage:
     def save_figure(self, path: str | Path) -> None:
         with self._dock.reporting():
             make = overlay_maker(self.lines, viewer=self._dock.viewer)
-            done = f"Saved {Path(path).name}."
-            self._dock.start(lambda: save_figure(make(), path), lambda _: done, keep=True)
+            self._dock.write(path, lambda: save_figure(make(), path))
 
     def _ask_and_save_figure(self) -> None:
-        entry = self._entries[self._shown]
-        stem = entry.folder / entry.name
-        if self._saved and (path := ask_where(self.widget.native, stem, ".figure", *FIGURES)):
-            self.save_figure(path)
+        if self._saved:
+            stem = self._entries[self._shown].folder / self._entries[self._shown].name
+            ask_and_save(self.widget.native, self.save_figure, stem, ".figure", *FIGURES)
 
     def _on_edit(self) -> None:
         self._save_soon.start()
@@ -138,12 +145,10 @@ class ReviewPage:
 
     def _close(self) -> None:
         self.save()
-        if self._layers:
-            self.lines.events.features.disconnect(self._on_edit)
+        self._dock.listen_instead("edits", [], self._on_edit)
         layers, self._layers, self._saved = self._layers, [], None
         for layer in reversed(layers):
-            if layer in self._dock.viewer.layers:
-                self._dock.viewer.layers.remove(layer)
+            self._dock.retire(layer)
 
     def _describe(self, is_corrected: bool) -> None:
         place = f"Image {self._shown + 1:,} of {len(self._entries):,}{', corrected' * is_corrected}"

@@ -23,7 +23,7 @@ class Failure:
 
 
 class Job:
-    def __init__(self, work: Callable[[], T], show: Callable[[T], str], run: Steps | None) -> None:
+    def __init__(self, work: Callable[[], T], show: Callable[[T], Any], run: Steps | None) -> None:
         self.work, self.show, self.run = work, show, run
         self.dropped = False
 

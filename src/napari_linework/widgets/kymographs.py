@@ -1,6 +1,7 @@
 """The "Kymographs" dock."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,25 +13,26 @@ from linework import KymographSettings
 from linework.motion.kymographs.make import MAX_WIDTH, WIDTH
 from napari_linework.io.tables import export_table
 from napari_linework.layers import convert, kymographs
-from napari_linework.layers.live import layer_of
-from napari_linework.layers.outputs import Outputs
+from napari_linework.layers.live import live
 from napari_linework.results.clock import time_direction
 from napari_linework.results.record import Result
 from napari_linework.results.reslice import Reslicing
 from napari_linework.results.run_table import course_table, run_table
 from napari_linework.results.space import Space
 from napari_linework.results.tracks import KYMOGRAPH_TRACKS
+from napari_linework.results.typed import counted
 from napari_linework.stacks import Progress
-from napari_linework.widgets.base import More, column, row
+from napari_linework.widgets.finding import RUN_TOOLTIP, FinderDock
 from napari_linework.widgets.forms import SettingsForm, SourceForm, calibrate_from_file
-from napari_linework.widgets.track_view import MotionDock, TrackView, time_axis_chooser
+from napari_linework.widgets.layout import More, column, row
+from napari_linework.widgets.track_view import TrackView, time_axis_chooser
 
 #: More layers than this help nobody; a script or the command makes any number.
 MAX_MADE = 40
 NOUNS = {"bright": "bright spots", "dark": "dark spots", "edge": "edges"}
 
 
-class Kymographs(MotionDock):
+class Kymographs(FinderDock):
     """Make kymographs from a movie, and trace what moves in one."""
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
@@ -47,7 +49,7 @@ class Kymographs(MotionDock):
             tooltip="Drawn, found or tracked lines. The selected ones count, or else all.",
         )
         self.path_width = SpinBox(
-            label="Width",
+            label="Width (px)",
             value=WIDTH,
             min=1,
             max=MAX_WIDTH,
@@ -60,9 +62,7 @@ class Kymographs(MotionDock):
         self.source = SourceForm(self, lambda layer: isinstance(layer, Image), "A kymograph.")
         self.source.layer.label = "Kymograph"
         self.settings = SettingsForm(KymographSettings)
-        self.run_button = PushButton(
-            text="Trace", tooltip="Trace what moves. A layer that you edited is never overwritten."
-        )
+        self.run_button = PushButton(text="Trace", tooltip=f"Trace what moves. {RUN_TOOLTIP}")
         tables = {"runs": run_table, "tracks": export_table}
         self.view = TrackView(self, _is_traced, _plot, _to_plot, tables)
         first = [self.source.layer, self.source.channel, *self.settings.widgets[:2]]
@@ -83,7 +83,6 @@ class Kymographs(MotionDock):
             ]
         )
         self.native.layout().insertWidget(6, self.view.plot)
-        self._outputs = Outputs(self.viewer, self.soon)
         self.draw_button.clicked.connect(self.draw)
         self.make_button.clicked.connect(self.make)
         self.run_button.clicked.connect(self.run)
@@ -115,9 +114,12 @@ class Kymographs(MotionDock):
             def show(_: None) -> str:
                 images = [layer for layer in self.viewer.layers if isinstance(layer, Image)]
                 made = kymographs.kymograph_layers(movie, work, images)
-                self.viewer.layers.extend(made)
-                self.viewer.fit_to_view()
-                return f"{len(made):,} kymograph{'s' * (len(made) != 1)}, beside the movie."
+                for kymograph in made:
+                    self.soon(partial(self._add, kymograph))
+                text = f"{counted(len(made), 'kymograph')}, beside the movie."
+                if work.done < work.total:
+                    return f"Cancelled after {work.done:,} of {work.total:,} frames: {text}"
+                return text
 
             self.start(lambda: None, show, _Frames(work))
 
@@ -129,17 +131,17 @@ class Kymographs(MotionDock):
                 raise ValueError(f"{layer.name!r} is a movie. Make a kymograph of it first.")
             self._show_what_applies()
             search = kymographs.KymographSearch(layer, **part, **self.settings.values())
-
-            def show(made: Layer) -> str:
-                if len(search.run.finished) < search.run.total:
-                    return "Cancelled."
-                search.tie(made)
-                self.view.layer.value = self._outputs.put(made, (layer.unique_id, part))
-                kind = search.run.settings["kind"]
-                return f"Looked for {NOUNS[kind]}." if kind in NOUNS else ""
-
             self.status.value = "Tracing…"
-            self.start(lambda: layer_of(search.result()), show, search.run)
+            self.find(search, (layer.unique_id, part), self._show_traced)
+
+    def _add(self, kymograph: Image) -> None:
+        self.viewer.add_layer(kymograph)
+        self.viewer.fit_to_view()
+
+    def _show_traced(self, made: Layer) -> str:
+        self.view.layer.value, self.view.row = made, None
+        kind = live(made).record.settings["kind"]
+        return f"Looked for {NOUNS[kind]}." if kind in NOUNS else ""
 
     def _show_what_applies(self) -> None:
         self._making.visible = self.movie.value is not None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,18 @@ import pandas as pd
 from magicgui.widgets import ComboBox, PushButton
 from napari.components import ViewerModel
 from napari.layers import Image, Labels, Layer, Shapes, Vectors
-from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QTabWidget
 
 from napari_linework import results
 from napari_linework.layers import convert, measure, pairing, view
 from napari_linework.layers.calibration import set_frame_interval, set_pixel_size
 from napari_linework.layers.live import TRANSFORM_EVENTS, live
-from napari_linework.layers.readings import Reader
 from napari_linework.results import units
 from napari_linework.results.columns import time_axis
-from napari_linework.results.record import OPEN_SHAPES, included
-from napari_linework.widgets.base import Dock, column, plain_label
+from napari_linework.results.record import OPEN_SHAPES, Result, included
+from napari_linework.results.summaries import summary_of
+from napari_linework.widgets.base import Dock
+from napari_linework.widgets.layout import column, plain_label
 from napari_linework.widgets.measure_actions import MeasureActions
 from napari_linework.widgets.measure_forms import FilterForm, GroupForm, IntervalForm, PixelSizeForm
 from napari_linework.widgets.plot_view import PlotView
@@ -31,8 +32,6 @@ PLOTTED = (
     *("length", "velocity", "duration", "width", "straightness", "curvature", "contrast"),
     *("mean_intensity", "significance"),
 )
-#: napari's table writes into the features without a word, so they are looked at this often.
-TYPING_MS = 400
 
 
 class MeasureLines(Dock):
@@ -41,7 +40,6 @@ class MeasureLines(Dock):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self._layer: Any = None
-        self._watched: Labels | None = None
         self._is_syncing = self._is_new = False
         self.lines = self.layer_chooser(
             lambda layer: isinstance(layer, Shapes | Vectors),
@@ -92,9 +90,7 @@ class MeasureLines(Dock):
         # The features change at once; all that shows them waits until the edit is on screen.
         self._later = self.timer(10, self._refresh)
         self._after_painting = self.timer(300, self._read_regions)
-        self._typing = QTimer(self.native)
-        self._typing.timeout.connect(self._take_up_typing)
-        self._typing.start(TYPING_MS)
+        self.take_up_typing(lambda: self._layer)
         self.lines.changed.connect(self._follow)
         self.image.changed.connect(self._on_choice)
         self.regions.changed.connect(self._on_choice)
@@ -107,20 +103,9 @@ class MeasureLines(Dock):
         self._refresh()
 
     @property
-    def busy(self) -> bool:
-        return super().busy or self.plot.busy
-
-    @property
     def table(self) -> pd.DataFrame:
         """The features of the chosen lines."""
         return pd.DataFrame() if self._layer is None else self._layer.features
-
-    def on_close(self) -> None:
-        self._typing.stop()
-        self._watch_regions(None)
-        if self._layer is not None:
-            self._layer.events.features.disconnect(self._on_features)
-        super().on_close()
 
     def _lay_out(self) -> None:
         choices = (
@@ -142,10 +127,6 @@ class MeasureLines(Dock):
         elif isinstance(event.value, Image):
             self._later.start()  # It may be the lines' own.
 
-    def _take_up_typing(self) -> None:
-        if self._layer is not None and convert.holds(self._layer):
-            live(self._layer).catch_up()
-
     def _open_image(self) -> None:
         with self.reporting():
             pairing.open_missing_image(self._layer, self.viewer)
@@ -158,11 +139,9 @@ class MeasureLines(Dock):
         if layer is self._layer:
             return
         self.status.value = ""
-        if self._layer is not None:
-            self._layer.events.features.disconnect(self._on_features)
         self._layer = layer
-        if layer is not None:
-            layer.events.features.connect(self._on_features)
+        self.listen_instead("lines", [layer.events.features] if layer else [], self._on_features)
+        if layer is not None and convert.record_of(layer) is None:
             with self.reporting():
                 live(layer).update()
         # Not at once: a new layer is told of its image just after it is added.
@@ -171,9 +150,10 @@ class MeasureLines(Dock):
 
     def _settle_in(self) -> None:
         """Lines that were drawn are measured on the image under them, and others on their own."""
-        followed = live(self._layer)
-        image = pairing.image_under(self._layer, self.image.choices[1:])
-        if followed.image is None and image is not None:
+        followed, images = live(self._layer), self.image.choices[1:]
+        with self.reporting():
+            followed.update()  # It may have been edited while nothing followed it.
+        if followed.image is None and (image := pairing.image_under(self._layer, images)):
             self._attach(image, followed.regions, "mean_intensity" not in self.table)
         else:
             self._read_regions()
@@ -193,35 +173,41 @@ class MeasureLines(Dock):
         with self.reporting():
             base = self._layer if image is None else image
             with view.keeping_view(base, self.viewer):
-                reader = measure.attach(
-                    self._layer, image, regions, pairing.lying_on(base, self.viewer.layers)
-                )
-            self._read(reader if read_image else replace(reader, image=None))
+                others = pairing.lying_on(base, self.viewer.layers)
+                measure.attach(self._layer, image, regions, others)
+            self._read(self._layer, read_image=read_image)
 
     def _read_regions(self) -> None:
         if self._layer is not None and live(self._layer).regions is not None:
-            self._read(Reader.of(None, live(self._layer).regions))
+            self._read(self._layer, read_image=False)
 
-    def _read(self, reader: Reader) -> None:
-        layer, lines = self._layer, convert.result_of(self._layer)
+    def _read(self, layer: Layer, *, read_image: bool) -> None:
+        followed = live(layer)
+        reader = followed.reader() if read_image else replace(followed.reader(), image=None)
+        lines, links = convert.result_of(layer), (followed.image, followed.regions)
 
-        def show(outcome: tuple[dict[str, Any], list[int]]) -> str:
-            if np.array_equal(convert.result_of(layer).paths.vertices, lines.paths.vertices):
+        def show(outcome: tuple[dict[str, Any], list[int]]) -> None:
+            is_unmoved = np.array_equal(
+                convert.result_of(layer).paths.vertices, lines.paths.vertices
+            )
+            if is_unmoved and links == (followed.image, followed.regions):
                 measure.apply_readings(layer, *outcome)
-            else:  # edited in the meantime
-                self._read(reader)
-            return self.status.value
+            else:  # changed in the meantime
+                self._read(layer, read_image=read_image)
 
-        self.start(lambda: (reader.read(lines), reader.region_names()), show, keep=True)
+        self.quietly(lambda: (reader.read(lines), reader.region_names()), show)
 
     def _watch_regions(self, regions: Labels | None) -> None:
         """Painting moves lines from one region to another. An undo shows only as set_data."""
-        for name in ("paint", "set_data", *TRANSFORM_EVENTS):
-            if self._watched is not None:
-                getattr(self._watched.events, name).disconnect(self._on_repainted)
-            if regions is not None and (name != "set_data" or isinstance(regions.data, np.ndarray)):
-                getattr(regions.events, name).connect(self._on_repainted)
-        self._watched = regions
+        events = []
+        if regions is not None:
+            names = [
+                "paint",
+                *TRANSFORM_EVENTS,
+                *["set_data"] * isinstance(regions.data, np.ndarray),
+            ]
+            events = [regions.events[name] for name in names]
+        self.listen_instead("regions", events, self._on_repainted)
 
     def _on_repainted(self) -> None:
         self._after_painting.start()
@@ -287,19 +273,18 @@ class MeasureLines(Dock):
             self._is_new = False
             self._settle_in()
         self._show_links()
-        table = self.table
-        left_out = int((~included(table)).sum())
-        first, *rest = results.describe(table).split("\n")
-        self.summary.value = "\n".join(
-            [first + f" ({left_out:,} left out)" * bool(left_out), *rest]
-        )
         record = live(self._layer).record
         self.pixel_size.show(record.space.take(record.axis_order))
         self.interval.show(record)
-        self.filters.show(table, record.filters)
-        self.groups.offer(table)
-        self.groups.show(live(self._layer).summary(self.groups.names))
-        self._plot()
+        self.filters.show(record.features, record.filters)
+        self.groups.offer(record.features)
+        self.quietly(partial(_summed_up, record, self.groups.names), self._show_sums, "summary")
+
+    def _show_sums(self, sums: tuple[str, pd.DataFrame]) -> None:
+        if "angle" in self.table:
+            self.summary.value = sums[0]
+            self.groups.show(sums[1])
+            self._plot()
 
     def _show_links(self) -> None:
         followed = live(self._layer)
@@ -315,6 +300,13 @@ class MeasureLines(Dock):
         plotted, table = self.plotted.value, self.table
         shown = self.groups.selected(table) if plotted in table else None
         self.plot.show_table(shown, plotted, self.viewer.theme)
+
+
+def _summed_up(record: Result, by: list[str]) -> tuple[str, pd.DataFrame]:
+    first, *rest = results.describe(record.features).split("\n")
+    if left_out := (~included(record.features)).sum():
+        first += f" ({left_out:,} left out)"
+    return "\n".join([first, *rest]), summary_of(record, by)
 
 
 def _has_lines(layer: Layer | None) -> bool:

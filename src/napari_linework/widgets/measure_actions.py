@@ -13,11 +13,14 @@ from napari_linework.io import save_result
 from napari_linework.io.figures import save_figure
 from napari_linework.io.tables import write_csv
 from napari_linework.layers import figures, measure
-from napari_linework.layers.live import follow, image_of, layer_of, live
+from napari_linework.layers.live import follow, layer_of
 from napari_linework.results.record import Result
-from napari_linework.widgets.base import Dock, row
+from napari_linework.results.summaries import summary_of
+from napari_linework.results.typed import counted
+from napari_linework.widgets.base import Dock
+from napari_linework.widgets.layout import row
 from napari_linework.widgets.measure_forms import GroupForm
-from napari_linework.widgets.saving import FIGURES, ask_where, copy_text, menu_button
+from napari_linework.widgets.saving import FIGURES, ask_and_save, copy_text, menu_button, stem_for
 
 TABLE_SIZE = (760, 300)
 
@@ -56,8 +59,8 @@ class MeasureActions:
 
     def save_summary(self, path: str | Path) -> None:
         """Write the rows of the Summary tab."""
-        summary = live(self._lines.value).summary(self._groups.names)
-        self._save(path, lambda _: write_csv(summary, path))
+        by = self._groups.names
+        self._save(path, lambda lines: write_csv(summary_of(lines, by), path))
 
     def save_plots(self, path: str | Path) -> None:
         """Write the plots in black on white, in the format of the path's suffix."""
@@ -85,7 +88,7 @@ class MeasureActions:
 
         def show(points: Points) -> str:
             measure.follow_crossings(lines, self._dock.viewer.add_layer(points))
-            return f"{len(points.data):,} crossings."
+            return f"{counted(len(points.data), 'crossing')}."
 
         self._start(lambda result: layer_of(results.crossings(result)), show)
 
@@ -107,18 +110,13 @@ class MeasureActions:
             table.resize(*TABLE_SIZE)
 
     def _save(self, path: str | Path, write: Callable[[Result], Any]) -> None:
-        self._start(write, lambda _: f"Saved {Path(path).name}.")
+        with self._dock.reporting():
+            self._dock.write(path, partial(write, measure.measured(self._lines.value)))
 
     def _start(self, work: Callable[[Result], Any], show: Callable[[Any], str]) -> None:
         with self._dock.reporting():
             lines = measure.measured(self._lines.value)
-            self._dock.start(partial(work, lines), show, keep=True)
+            self._dock.quietly(partial(work, lines), show)
 
     def _ask_and_save(self, save: Callable[[str], None], ending: str, *suffixes: str) -> None:
-        lines = self._lines.value
-        image = image_of(lines)
-        source = (lines if image is None else image).source.path
-        folder = Path(source).parent if source else Path()
-        name = lines.name.removesuffix(" lines").replace("/", " ")
-        if path := ask_where(self._dock.native, folder / name, ending, *suffixes):
-            save(path)
+        ask_and_save(self._dock.native, save, stem_for(self._lines.value), ending, *suffixes)

@@ -7,12 +7,12 @@ import pandas as pd
 from magicgui.widgets import CheckBox, ComboBox, Label, LineEdit, Table
 from qtpy.QtWidgets import QAbstractItemView, QStyledItemDelegate
 
-from napari_linework import results
-from napari_linework.results.columns import PLANE_COLUMN
+from napari_linework.results.columns import HEADINGS, PLANE_COLUMN, heading
 from napari_linework.results.record import Limits, Result, numbers
 from napari_linework.results.space import Space
-from napari_linework.widgets.base import column, row
+from napari_linework.results.typed import rounded
 from napari_linework.widgets.forms import size_text, typed_numbers
+from napari_linework.widgets.layout import column, row
 
 LINE_FILTERS = ("length", "angle", "elevation", "width", "straightness", "significance")
 TRACK_FILTERS = ("velocity", "speed", "duration", "distance", "significance")
@@ -28,7 +28,6 @@ FIRST_COLUMNS = (
     "median_velocity",
     "median_duration",
 )
-HEADINGS = {"mean_angle": "direction", "distance": "run length", "median_distance": "run length"}
 
 
 class PixelSizeForm:
@@ -105,7 +104,7 @@ class FilterForm:
             about = f"{HEADINGS.get(name, name)} that counts. Other lines fade, and stay."
             fields = [
                 LineEdit(label=f"{end} {name}", tooltip=f"The {end.lower()} {about}")
-                for end in ("Least", "Greatest")
+                for end in ("Minimum", "Maximum")
             ]
             for field in fields:
                 field.min_width = 50
@@ -134,12 +133,12 @@ class FilterForm:
             self._offered = tuple(name for name in self._offered if name != "elevation")
         for name, fields in self._rows.items():
             fields.visible = name in self._offered
-            heading = _heading(table, name)
-            self._labels[name].value = heading[0].upper() + heading[1:]
+            label = heading(table, name)
+            self._labels[name].value = label[0].upper() + label[1:]
             values = numbers(table, name)
             values = values[np.isfinite(values)]
             hints = (
-                [f"≥ {_short(values.min())}", f"≤ {_short(values.max())}"] if len(values) else []
+                [f"≥ {rounded(values.min())}", f"≤ {rounded(values.max())}"] if len(values) else []
             )
             limits = filters.get(name, (None, None))
             for field, hint, limit in zip(self[name], hints or ["from", "to"], limits, strict=True):
@@ -215,7 +214,7 @@ class GroupForm:
         keys = shown[[key for key in self._keys if key in shown]].to_numpy(str)
         self.table.value = {
             "data": [[_cell(value) for value in shown[name]] for name in names],
-            "index": [_heading(summary, name) for name in names],
+            "index": [heading(summary, name) for name in names],
             "columns": [", ".join(key) or "all" for key in keys],
         }
         self.table.native.resizeColumnsToContents()
@@ -229,17 +228,6 @@ class GroupForm:
 
 
 def _cell(value: object) -> str:
-    return _short(value, 4) if isinstance(value, float) else str(value)
-
-
-def _short(value: float, digits: int = 3) -> str:
-    if np.isnan(value):
-        return ""
-    if value and not 1e-4 <= abs(value) < 1e7:
-        return f"{value:.{digits - 1}g}"
-    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
-
-
-def _heading(summary: pd.DataFrame, name: str) -> str:
-    unit = results.unit_of(summary, name)
-    return HEADINGS.get(name, name.replace("_", " ")) + (f" ({unit})" if unit else "")
+    if isinstance(value, float):
+        return "" if np.isnan(value) else rounded(value, 4)
+    return str(value)

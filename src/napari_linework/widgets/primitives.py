@@ -1,16 +1,13 @@
 """The "Find primitives" dock, and what it shares with "Teach primitives"."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
-from weakref import WeakKeyDictionary, ref
+from typing import Any, get_args
 
 from magicgui.widgets import CheckBox, ComboBox, FileEdit, PushButton
 from napari.components import ViewerModel
-from napari.layers import Image, Labels, Layer, Points, Shapes
+from napari.layers import Image, Labels, Layer
 from qtpy.QtCore import QSize, Qt
 from qtpy.QtGui import QColor, QPixmap
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
@@ -19,23 +16,22 @@ import linework
 from linework import Form, PrimitiveModel, PrimitiveSettings
 from linework.forms.find import Nesting
 from napari_linework.io.models import SUFFIX, open_forms, open_model
-from napari_linework.layers import primitives
-from napari_linework.layers.forms import forms_layer
-from napari_linework.layers.live import follow, live
-from napari_linework.layers.outputs import Outputs
+from napari_linework.layers.convert import METADATA_KEY, LayerData
+from napari_linework.layers.forms import FormSearch
+from napari_linework.layers.outputs import Prepared
+from napari_linework.layers.primitives import PrimitiveSearch, describe_found
 from napari_linework.layers.regions import is_region
-from napari_linework.layers.search import Search
 from napari_linework.layers.source import Source
-from napari_linework.layers.text import crops_layer
+from napari_linework.layers.text import sheet_of
 from napari_linework.results.colours import class_colours
 from napari_linework.results.forms import crops
+from napari_linework.results.typed import counted
 from napari_linework.stacks.forms import form_finder
-from napari_linework.widgets.base import TURN, Dock, More, column, row
+from napari_linework.widgets.finding import RUN_TOOLTIP, FinderDock, cancelled
 from napari_linework.widgets.forms import SettingsForm, SourceForm
+from napari_linework.widgets.layout import More, column, row
 
 MODEL_FILES = f"Models (*{SUFFIX})"
-#: Labels of this many pixels take a whole turn to draw; those of a quarter need none.
-LARGE_PLANE = 4096 * 4096
 #: What the paper's abbreviations stand for.
 MEANINGS = {
     "VL": "vertical line",
@@ -49,15 +45,7 @@ MEANINGS = {
 }
 
 
-class Built(NamedTuple):
-    """New layers, not yet in the viewer."""
-
-    labels: Labels
-    points: Points
-    text: str
-
-
-class PrimitivesDock(Dock):
+class PrimitivesDock(FinderDock):
     """An image, the settings and a model file to choose; and a place for the results."""
 
     def __init__(self, napari_viewer: ViewerModel, model_label: str, model_tooltip: str) -> None:
@@ -72,10 +60,6 @@ class PrimitivesDock(Dock):
         self.source_widgets = [part for part in self.source.widgets if part is not self.source.area]
         #: The classes of the model that is chosen.
         self.known_names: tuple[str, ...] = linework.CLASS_NAMES
-        self._steps: deque[Callable[[], str | None]] = deque()
-        self._outputs = Outputs(self.viewer, self._steps.appendleft)
-        self._unpainted: WeakKeyDictionary[Labels, tuple[Any, str]] = WeakKeyDictionary()
-        self._sheet: Callable[[], Image | None] = lambda: None
 
     def model_in_file(self) -> PrimitiveModel | None:
         """The model in the chosen file, if one is chosen."""
@@ -95,107 +79,84 @@ class PrimitivesDock(Dock):
         layer: Layer,
         part: dict[str, Any],
         model: PrimitiveModel | None,
+        forms: Sequence[Form] | None,
         settings: dict[str, Any],
-        then: Callable[[str], str],
+        *,
+        keep: Nesting = "all",
+        cut_out: bool = False,
+        finish: Callable[[str], str] = str,
     ) -> None:
-        """Find primitives in the background and show them; ``then`` has the last word."""
-        search = primitives.primitive_search(layer, model, **part, **settings)
-        run = search.run
+        """Find primitives, and then any ``forms``, or rectangles for an empty list of them.
 
-        def show(built: Built) -> str:
-            done, total = len(run.finished), run.total
-            if done < total and not len(built.points.data):
+        ``finish`` has the last word on the status line.
+        """
+        search, key = PrimitiveSearch(layer, model, **part, **settings), (layer.unique_id, part)
+        prepare = [self.outputs.prepare((name, key)) for name in ("labels", "points")]
+
+        def work() -> tuple[Prepared, Prepared, str]:
+            text = describe_found(search.run.result())
+            return prepare[0](search.labels()), prepare[1](search.content()), text
+
+        def show(outcome: tuple[Prepared, Prepared, str]) -> str | None:
+            labels, points, text = outcome
+            if cancelled(search) and not len(points.content[0]):
                 return "Cancelled."
-            # A part never takes the place of the whole.
-            key, text = (layer.unique_id, part) if done == total else None, built.text
-            if done < total:
-                text = f"Cancelled after {done:,} of {total:,} planes. {text}"
-            if not self._steps:
-                share = built.labels.level_shapes[0][-2:].prod() / LARGE_PLANE
-                self._take_steps(TURN * min(share, 1) if share > 0.25 else 0)
-            self._steps += [
-                partial(self._put_labels, built.labels, layer, key),
-                partial(self._put, built.points, layer, key and ("points", key)),
-                partial(then, text) if key else lambda: text,
-            ]
-            return text
+            # In 3D, napari raises on the status of named labels until the mouse has moved.
+            self.viewer.mouse_over_canvas &= self.viewer.dims.ndisplay == 2
+            self.put(search, labels, ("labels", key))
+            if points.layer is None:
+                show_points(points, text)
+            else:
+                self.soon(lambda: show_points(points, text))
+            return None
+
+        def show_points(points: Prepared, text: str) -> None:
+            self.put(search, points, ("points", key))
+            if cancelled(search):
+                self.status.value = cancelled(search) + text
+            elif forms is None:
+                self.outputs.discard(("forms", key))
+                self.outputs.discard(("sheet", key))
+                self.status.value = finish(text)
+            else:
+                finder = form_finder(model, forms)
+                self._find_forms(
+                    FormSearch(layer, finder, **part, **settings, keep=keep),
+                    key,
+                    Source.of(layer, axes=part["axes"]).pixels if cut_out else None,
+                    "form" if forms else "rectangle",
+                    lambda more: finish(f"{text} {more}"),
+                )
 
         self.status.value = "Looking for primitives…"
-        self.start(lambda: _build(search), show, run)
-
-    def search_forms(
-        self,
-        layer: Layer,
-        part: dict[str, Any],
-        model: PrimitiveModel | None,
-        forms: Sequence[Form],
-        settings: dict[str, Any],
-        then: Callable[[str], str],
-        *,
-        cut_out: bool = False,
-    ) -> str:
-        """The same for forms, or for rectangles if there are none; it gives the status."""
-        search = Search(layer, form_finder(model, forms), **part, **settings)
-        pixels, name = Source.of(layer, axes=part["axes"]).pixels, layer.name
-
-        def work() -> tuple[Shapes, Image | None]:
-            shapes = forms_layer(search.result(), name)
-            if not (cut_out and shapes.nshapes):
-                return shapes, None
-            shapes.metadata["crops"] = crops(live(shapes).record, pixels)
-            return shapes, crops_layer(shapes)
-
-        def show(built: tuple[Shapes, Image | None]) -> str:
-            (shapes, sheet), is_whole = built, len(search.run.finished) == search.run.total
-            if not is_whole and not shapes.nshapes:
-                return then("The search for forms was cancelled.")
-            self._put(shapes, layer, ("forms", (layer.unique_id, part)) if is_whole else None)
-            self._remove(self._sheet())
-            if sheet is not None:
-                self.viewer.add_layer(sheet)
-                self._sheet, self.source.layer.value = ref(sheet), layer
-            noun = ("form" if forms else "rectangle") + "s" * (shapes.nshapes != 1)
-            return then(f"{shapes.nshapes:,} {noun}{'' if is_whole else ' before Cancel'}.")
-
         self.start(work, show, search.run)
-        return "Looking for forms…"
 
-    def _take_steps(self, turn: float) -> None:
-        """One layer comes or goes in each turn of the viewer; all at once would stall it."""
+    def _find_forms(
+        self, search: FormSearch, key: Any, pixels: Any, noun: str, finish: Callable[[str], str]
+    ) -> None:
+        """They are cut out of the ``pixels``, unless those are None."""
+        prepare = self.outputs.prepare(("forms", key))
 
-        def step() -> str | None:
-            if not self._steps:
-                return None
-            self._take_steps(turn)
-            return self._steps.popleft()()
+        def work() -> tuple[Prepared, LayerData | None]:
+            content = search.content()
+            metadata = content[1]["metadata"]
+            if pixels is None or not len(found := metadata[METADATA_KEY]):
+                return prepare(content), None
+            metadata["crops"] = crops(found, pixels)
+            return prepare(content), sheet_of(metadata["crops"], found)
 
-        self.soon(step, turn)
+        def show(outcome: tuple[Prepared, LayerData | None]) -> str:
+            prepared, sheet = outcome
+            if (shapes := self.put(search, prepared, ("forms", key))) is None:
+                return finish("The search for forms was cancelled.")
+            if sheet is None:
+                self.outputs.discard(("sheet", key))
+            else:
+                self.soon(lambda: self.put_sheet(sheet, shapes, ("sheet", key)))
+            return finish(f"{cancelled(search)}{counted(shapes.nshapes, noun)}.")
 
-    def _put_labels(self, labels: Labels, image: Layer, key: Any) -> None:
-        layers, index = self.viewer.layers, len(self.viewer.layers)
-        for old, made in list(self._unpainted.items()):
-            if key is not None and made == (key, old.name) and old in layers and not old.locked:
-                index = layers.index(old) + 1
-                old.visible, old.name = False, f"{old.name} (replaced)"
-                self._steps.appendleft(partial(self._remove, old))
-        follow(image, labels)
-        # In 3D, napari raises on the status of named labels until the mouse has moved.
-        self.viewer.mouse_over_canvas &= self.viewer.dims.ndisplay == 2
-        layers.insert(index, labels)
-        self._unpainted[labels] = (key, labels.name)
-        for edit in (labels.events.paint, labels.events.data):
-            self.listen(edit, self._on_painted)
-
-    def _remove(self, layer: Layer | None) -> None:
-        if layer is not None and layer in self.viewer.layers:
-            self.viewer.layers.remove(layer)
-
-    def _put(self, layer: Layer, image: Layer, key: Any) -> None:
-        follow(image, layer)
-        self._outputs.put(layer, key)
-
-    def _on_painted(self, event: Any) -> None:
-        self._unpainted.pop(event.source, None)
+        self.status.value = "Looking for forms…"
+        self.start(work, show, search.run)
 
     def _adopt_taught_settings(self) -> None:
         self.known_names = linework.CLASS_NAMES
@@ -235,9 +196,7 @@ class FindPrimitives(PrimitivesDock):
             tooltip="Labels, or Shapes such as rectangles, to confine the search.",
         )
         self.more.form.insert(1, self.region)
-        self.run_button = PushButton(
-            text="Run", tooltip="Find the primitives. A layer that you edited is never overwritten."
-        )
+        self.run_button = PushButton(text="Run", tooltip=f"Find the primitives. {RUN_TOOLTIP}")
         self.teach_button = PushButton(text="Teach…", tooltip="Open Teach primitives.")
         self.legend = ClassList()
         self.legend.setSelectionMode(QListWidget.SelectionMode.NoSelection)
@@ -255,29 +214,15 @@ class FindPrimitives(PrimitivesDock):
     def run(self) -> None:
         """Find the primitives, as the form says."""
         with self.reporting():
-            model, forms = self.model_in_file(), self.forms_in_file()
+            model = self.model_in_file()
+            forms = self.forms_in_file() if self.rectangles.value else None
             (layer, part), settings = self.source.chosen(), self.settings.values()
-            part["region"], cut_out = self.region.value, self.cut_out.value
+            part["region"] = self.region.value
             if part["region"] is layer:
                 raise ValueError(f"{layer.name!r} cannot be its own region. Choose another.")
-            form_settings = settings | {"keep": self.keep.value} if self.rectangles.value else None
-
-            def then(text: str) -> str:
-                self.legend.show_classes(model.names if model else linework.CLASS_NAMES)
-                if form_settings is None:
-                    self._remove(self._outputs.replaceable(("forms", (layer.unique_id, part))))
-                    return text
-                return self.search_forms(
-                    layer,
-                    part,
-                    model,
-                    forms,
-                    form_settings,
-                    lambda more: f"{text} {more}",
-                    cut_out=cut_out,
-                )
-
-            self.search(layer, part, model, settings, then)
+            self.legend.show_classes(model.names if model else linework.CLASS_NAMES)
+            options = {"keep": self.keep.value, "cut_out": self.cut_out.value}
+            self.search(layer, part, model, forms, settings, **options)
 
     def _on_forms(self) -> None:
         self.keep.enabled = self.cut_out.enabled = self.rectangles.value
@@ -324,11 +269,3 @@ def _is_result(layer: Layer) -> bool:
 
 def _is_source(layer: Layer) -> bool:
     return isinstance(layer, Image | Labels) and not _is_result(layer)
-
-
-def _build(search: Search) -> Built:
-    found = search.run.result()
-    text = f"{primitives.describe_choices(found)}. {primitives.describe_found(found)}."
-    if not len(found.points):
-        text += " For rounded corners raise the feature size, and for tiny shapes lower it."
-    return Built(*primitives.layers_of(search, found), text)

@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import PushButton
+from napari.layers import Layer
 from qtpy.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
+
+from napari_linework.layers.live import image_of
 
 FIGURES = ("png", "svg", "pdf")
 
@@ -19,8 +22,17 @@ def menu_button(text: str, tooltip: str, actions: Mapping[str, Callable[[], Any]
     return button
 
 
-def ask_where(parent: QWidget, stem: Path, ending: str, *suffixes: str) -> str:
-    """The path that the user chose, or "". The first of the suffixes is suggested."""
+def stem_for(lines: Layer) -> Path:
+    """Beside their image, and named after it."""
+    source = (image_of(lines) or lines).source.path
+    folder = Path(source).parent if source else Path()
+    return folder / lines.name.removesuffix(" lines").replace("/", " ")
+
+
+def ask_and_save(
+    parent: QWidget, save: Callable[[str], Any], stem: Path, ending: str, *suffixes: str
+) -> None:
+    """Save where the user says, if anywhere. The first of the suffixes is suggested."""
     types = ";;".join(f"{suffix.upper()} (*.{suffix})" for suffix in suffixes)
     path, chosen = QFileDialog.getSaveFileName(
         parent, "Save", f"{stem}{ending}.{suffixes[0]}", types
@@ -29,8 +41,9 @@ def ask_where(parent: QWidget, stem: Path, ending: str, *suffixes: str) -> str:
         suffix = next((each for each in suffixes if each in chosen), suffixes[0])
         # The dialog has asked about overwriting the name as typed, and about no other.
         completed = f"{path}{ending}.{suffix}"
-        return path if Path(completed).exists() else completed
-    return path
+        path = path if Path(completed).exists() else completed
+    if path:
+        save(path)
 
 
 def copy_text(text: str) -> str:

@@ -23,7 +23,7 @@ from napari_linework.layers.primitives_teach import (
     teach_forms,
 )
 from napari_linework.layers.source import Source
-from napari_linework.widgets.base import column, row
+from napari_linework.widgets.layout import column, row
 from napari_linework.widgets.primitives import MODEL_FILES, ClassList, PrimitivesDock
 
 HOW_TO_CORRECT = "To correct it, click what was missed, or false points as 'other'."
@@ -43,7 +43,6 @@ class TeachPrimitives(PrimitivesDock):
         self._taught: Any = None
         self._named: list[str] = []
         self._options: dict[str, dict[str, bool]] = {}
-        self._watched: Points | None = None
 
         self.examples = self.layer_chooser(
             is_examples,
@@ -130,11 +129,8 @@ class TeachPrimitives(PrimitivesDock):
         with self.reporting():
             layer, part = self.source.chosen()
             examples, settings = self.examples.value, self.settings.values()
-            source, base, known = (
-                Source.of(layer, **part),
-                self.model_in_file(),
-                self.forms_in_file(),
-            )
+            source = Source.of(layer, **part)
+            base, known = self.model_in_file(), self.forms_in_file()
             lesson = Lesson.of(examples, source) if examples and len(examples.data) else None
             outlines = (
                 outlines_of(self._outlines, source) if self._outlines in self.viewer.layers else []
@@ -165,27 +161,14 @@ class TeachPrimitives(PrimitivesDock):
                     self.pick(self._picked())
                 return f"Trained.{left_out} {found} {HOW_TO_CORRECT}"
 
-            def then(found: str) -> str:
-                if not self.forms:
-                    return finish(found)
-                return self.search_forms(
-                    layer,
-                    part,
-                    self.model,
-                    self.forms,
-                    settings,
-                    lambda more: finish(f"{found} {more}"),
-                )
-
-            def show(outcome: tuple[PrimitiveModel, list[Form]] | list[BadClick]) -> str:
+            def show(outcome: tuple[PrimitiveModel, list[Form]] | list[BadClick]) -> None:
                 if isinstance(outcome, list):
                     assert lesson is not None
                     self._select(examples, (lesson.points == outcome[0].point).all(axis=1))
                     raise outcome[0]
                 (self.model, self.forms), self._taught = outcome, taught
                 self.save_button.enabled = True
-                self.search(layer, part, self.model, settings, then)
-                return self.status.value
+                self.search(layer, part, self.model, self.forms or None, settings, finish=finish)
 
             self.status.value = "Training…"
             self.start(work, show)
@@ -256,9 +239,7 @@ class TeachPrimitives(PrimitivesDock):
 
     def _on_examples(self) -> None:
         layer = self.examples.value
-        if layer is not None and layer is not self._watched:
-            self.listen(layer.events.data, self._list_classes)
-        self._watched = layer
+        self.listen_instead("clicks", [layer.events.data] if layer else [], self._list_classes)
         self._list_classes()
 
     def _list_classes(self, _: Any = None) -> None:

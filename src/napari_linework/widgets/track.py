@@ -1,5 +1,6 @@
 """The "Track filaments" dock."""
 
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,14 +13,15 @@ from linework import LineSettings
 from linework.motion.filaments.track import MIN_FRAMES
 from napari_linework.io.tables import export_table
 from napari_linework.layers import convert, tracks
-from napari_linework.layers.outputs import Outputs, build_in_turns
 from napari_linework.results import track_tables
 from napari_linework.results.edits import ID
 from napari_linework.results.record import Result
 from napari_linework.results.tracks import TRACKS, track_numbers
-from napari_linework.widgets.base import More, column, row
+from napari_linework.results.typed import counted
+from napari_linework.widgets.finding import RUN_TOOLTIP, FinderDock
 from napari_linework.widgets.forms import SettingsForm, SourceForm
-from napari_linework.widgets.track_view import MotionDock, Tables, TrackView, time_axis_chooser
+from napari_linework.widgets.layout import More, column, row
+from napari_linework.widgets.track_view import Tables, TrackView, time_axis_chooser
 
 ALL_TRACKS = "all tracks"
 PLOTTED = ("length", "position", "speed", "head_velocity", "tail_velocity")
@@ -31,7 +33,7 @@ TABLES: Tables = {
 }
 
 
-class TrackFilaments(MotionDock):
+class TrackFilaments(FinderDock):
     """Follow the filaments of a movie, look at each track, and join or cut tracks."""
 
     def __init__(self, napari_viewer: ViewerModel) -> None:
@@ -49,9 +51,7 @@ class TrackFilaments(MotionDock):
             min=1,
             tooltip="Tracks that were seen in fewer frames are left out.",
         )
-        self.run_button = PushButton(
-            text="Run", tooltip="Track the filaments. A layer that you edited is never overwritten."
-        )
+        self.run_button = PushButton(text="Run", tooltip=f"Track the filaments. {RUN_TOOLTIP}")
         self.plotted = ComboBox(
             label="Plot",
             choices=[(name.replace("_", " "), name) for name in (*PLOTTED, ALL_TRACKS)],
@@ -81,7 +81,6 @@ class TrackFilaments(MotionDock):
             ]
         )
         self.native.layout().insertWidget(5, self.view.plot)
-        self._outputs = Outputs(self.viewer, self.soon)
         self._trails: WeakKeyDictionary[Layer, Layer] = WeakKeyDictionary()
         self._joining: tuple[Layer, int] | None = None
         self.run_button.clicked.connect(self.run)
@@ -101,18 +100,8 @@ class TrackFilaments(MotionDock):
                 **part,
                 **self.settings.values(),
             )
-            run = tracking.search.run
-
-            def show(made: Layer) -> str:
-                whole = len(run.finished) == run.total
-                if not whole and not len(made.features):
-                    return "Cancelled."
-                tracking.search.tie(made)
-                self._put(made, (layer.unique_id, part) if whole else None)
-                return "" if whole else f"Cancelled after {len(run.finished):,} frames."
-
             self.status.value = "Finding filaments…"
-            self.start(lambda: build_in_turns(tracking.result()), show, run)
+            self.find(tracking, (layer.unique_id, part), self._show)
 
     def join(self) -> None:
         """Join the selected line's track with the one for which Join was pressed before."""
@@ -142,15 +131,19 @@ class TrackFilaments(MotionDock):
             raise ValueError("Select a line in the layer of tracks first, with its arrow tool.")
         return self.view.layer.value, self.view.selected
 
-    def _put(self, made: Layer, key: Any) -> None:
-        old = self._outputs.replaceable(key)
-        if old is not None and self._trails.get(old) in self.viewer.layers:
-            self.viewer.layers.remove(self._trails[old])
-        self._outputs.put(made, key)
-        if len(made.features):
-            with self.reporting():
-                self._trails[made] = self.viewer.add_layer(tracks.tracks_layer(made))
-        self.viewer.layers.selection.active = self.view.layer.value = made
+    def _show(self, made: Layer) -> str:
+        for lines, trails in list(self._trails.items()):
+            if lines in self._retired:
+                self.retire(trails)
+        self.view.layer.value, self.view.row = made, None
+        self.soon(partial(self._add_trails, made))
+        return f"{counted(len(made.features), 'line')} tracked."
+
+    def _add_trails(self, lines: Layer) -> None:
+        layers = self.viewer.layers
+        if lines in layers and len(lines.features) and self._trails.get(lines) not in layers:
+            self._trails[lines] = self.viewer.add_layer(tracks.tracks_layer(lines))
+            layers.selection.active = lines
 
     def _to_plot(self, result: Result, line: int | None) -> tuple[pd.DataFrame, str]:
         track = track_numbers(result)

@@ -14,13 +14,14 @@ from napari_linework import results
 from napari_linework.io import save_result
 from napari_linework.io.figures import save_figure
 from napari_linework.io.tables import write_csv
-from napari_linework.layers.live import image_of, live
+from napari_linework.layers.live import live
 from napari_linework.results.clock import frame_axis
 from napari_linework.results.record import Result
 from napari_linework.results.space import Space
-from napari_linework.widgets.base import Dock, plain_label
+from napari_linework.widgets.base import Dock
+from napari_linework.widgets.layout import plain_label
 from napari_linework.widgets.plot_view import PlotView
-from napari_linework.widgets.saving import FIGURES, ask_where, menu_button
+from napari_linework.widgets.saving import FIGURES, ask_and_save, menu_button, stem_for
 
 PLOT_HEIGHT = 150
 #: Edits and selections come in bursts.
@@ -51,18 +52,6 @@ def time_axis_chooser(movie: ComboBox) -> ComboBox:
     chooser = ComboBox(label="Time", choices=choices, tooltip="The axis along which time runs.")
     movie.changed.connect(refresh)
     return chooser
-
-
-class MotionDock(Dock):
-    view: "TrackView"
-
-    @property
-    def busy(self) -> bool:
-        return super().busy or self.view.plot.busy
-
-    def on_close(self) -> None:
-        self.view.close()
-        super().on_close()
 
 
 class TrackView:
@@ -113,8 +102,8 @@ class TrackView:
         else:
             with self._dock.reporting():
                 result = live(self._layer).record
-                describe = partial(results.describe, result.features.copy())
-                self._dock.start(describe, partial(self._show_summary, result), keep=True)
+                describe = partial(results.describe, result.features)
+                self._dock.quietly(describe, self._show_summary, "summary")
                 self.plot.show_table(*self._plotted(result, self.row), self._dock.viewer.theme)
 
     def save(self, path: str | Path) -> None:
@@ -127,27 +116,20 @@ class TrackView:
         row = self.row
         self._save(path, lambda result: save_figure(self._plot(*self._plotted(result, row)), path))
 
-    def close(self) -> None:
-        self._watch(None)
-
-    def _show_summary(self, result: Result, text: str) -> str:
-        if self._layer is not None and live(self._layer).record is result:
-            self.summary.value = text
-        return self._dock.status.value
+    def _show_summary(self, text: str) -> None:
+        self.summary.value = text if self._layer is not None else ""
 
     def _follow(self) -> None:
-        if self.layer.value is not self._layer:
-            self._watch(self.layer.value)
+        if (layer := self.layer.value) is not self._layer:
+            self._layer, self.row = layer, None
+            self._count = 0 if layer is None else len(layer.features)
+            events: Any = getattr(layer, "events", ())
+            for name, listener in (
+                ("features", self._on_features),
+                ("highlight", self._on_selection),
+            ):
+                self._dock.listen_instead(name, [events[name]] if name in events else [], listener)
         self._later.start()
-
-    def _watch(self, layer: Layer | None) -> None:
-        for name, listener in ("features", self._on_features), ("highlight", self._on_selection):
-            if self._layer is not None and hasattr(self._layer.events, name):
-                getattr(self._layer.events, name).disconnect(listener)
-            if layer is not None and hasattr(layer.events, name):
-                getattr(layer.events, name).connect(listener)
-        self._layer, self.row = layer, None
-        self._count = 0 if layer is None else len(layer.features)
 
     def _on_features(self) -> None:
         if self._layer is not None and len(self._layer.features) != self._count:
@@ -162,12 +144,7 @@ class TrackView:
 
     def _save(self, path: str | Path, write: Callable[[Result], Any]) -> None:
         with self._dock.reporting():
-            work = partial(write, live(self._layer).update())
-            self._dock.start(work, lambda _: f"Saved {Path(path).name}.", keep=True)
+            self._dock.write(path, partial(write, live(self._layer).update()))
 
     def _ask(self, save: Callable[[str], None], ending: str, *suffixes: str) -> None:
-        image = image_of(self._layer)
-        source = (self._layer if image is None else image).source.path
-        stem = (Path(source).parent if source else Path()) / self._layer.name.replace("/", " ")
-        if path := ask_where(self._dock.native, stem, f".{ending}", *suffixes):
-            save(path)
+        ask_and_save(self._dock.native, save, stem_for(self._layer), f".{ending}", *suffixes)

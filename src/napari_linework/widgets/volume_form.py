@@ -14,8 +14,9 @@ from napari_linework.layers.volumes import (
     stated_space,
     volume_axes,
 )
-from napari_linework.widgets.base import Dock, row
+from napari_linework.widgets.base import Dock
 from napari_linework.widgets.forms import SourceForm, size_text
+from napari_linework.widgets.layout import row
 
 
 class VolumeForm(SourceForm):
@@ -84,7 +85,8 @@ class VolumeForm(SourceForm):
             return f"Added {made.name!r}."
 
         with self._dock.reporting():
-            self._dock.start(Projection(self.calibrated_layer()).layer_data, show)
+            self._dock.quietly(Projection(self.calibrated_layer()).layer_data, show, "projection")
+            self._dock.status.value = "Projecting…"
 
     def _axes(self) -> tuple[int, ...] | None:
         layer = self.layer.value
