@@ -251,9 +251,10 @@ class Live:
 
     def _shows(self, known: Result, now: Result) -> bool:
         """Whether a layer whose objects have not moved still is as it was measured."""
-        table, facts = self._layer().features, ("space", "name", "types")
+        table: Any = self._layer().features
+        facts = "space", "name", "types"
         is_alike = all(getattr(now, name) == getattr(known, name) for name in facts)
-        return is_alike and table is self._table and table.equals(known.features)
+        return is_alike and table.equals(known.features) and table is self._table
 
     def _read(self, result: Result, moved: NDArray) -> Result:
         """With what the moved lines read from the image and the regions."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from linework import Paths
 from linework.forms import hierarchy, quads
 from linework.forms.result import rectified
+from linework.primitives.places import as_complex
 from napari_linework.results.edits import ID
 from napari_linework.results.record import Result, in_order
 
@@ -28,7 +29,7 @@ def relations(result: Result) -> dict[str, NDArray[Any]]:
 
 def areas(paths: Paths) -> NDArray[Any]:
     """Of the polygons through the last two coordinates."""
-    corners = quads.as_complex(paths.vertices[:, -2:])
+    corners = as_complex(paths.vertices[:, -2:])
     following = np.arange(len(corners)) + 1
     following[paths.offsets[1:] - 1] = paths.offsets[:-1]
     crossed = quads.cross(corners, corners[following])
