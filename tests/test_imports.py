@@ -19,6 +19,7 @@ PARTS = {
             "ragged",
             "nearby",
             "vectors",
+            "courses",
             "paths",
             "harmony",
             "evidence",

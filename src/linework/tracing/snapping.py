@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from linework.arrays import Floats
+from linework.courses import best_way
 from linework.evidence.filters import drop_gain
 from linework.evidence.pyramid import VARIANCE, Pyramid
 from linework.lines.settings import Kind
@@ -114,7 +115,7 @@ def snap(
     gain = np.sqrt(evidence)
     gain = np.minimum(gain / (gain.max(axis=2).mean(axis=1)[:, None, None] + 1e-9), 1)
     np.subtract.at(gain.swapaxes(0, 1), at, CLICK_CHARGE * count * missed.swapaxes(0, 1))
-    way = strips.best_way(gain, SWERVE * (width[:, 0] / ACROSS / guide.step) ** 2)
+    way = best_way(gain, SWERVE * (width[:, 0] / ACROSS / guide.step) ** 2)
     found = np.take_along_axis(evidence, way[..., None], axis=2)[..., 0]
     missed = np.take_along_axis(missed, way[:, at, None], axis=2).sum(axis=(1, 2))
     best = int((_strength(found, width[:, 0]) * np.exp(-missed / 2)).argmax())
@@ -137,7 +138,7 @@ def _aligned(pyramid: Pyramid, guide: Stations, clicks: Floats, width: float) ->
     views = sliding_window_view(slopes, len(usual), axis=1)
     likeness = views @ usual / (np.linalg.norm(views, axis=2) * np.linalg.norm(usual) + 1e-9)
     charge = SWERVE * (width / ACROSS / guide.step) ** 2
-    way = strips.best_way(likeness[None], np.array([charge]))[0]
+    way = best_way(likeness, charge)
     shift = (way - REACH + strips.peak_shifts(likeness, way)) * width / ACROSS
     shift += click_offset(
         guide._replace(places=guide.places + shift[:, None] * guide.normals), clicks

@@ -1,4 +1,4 @@
-"""The image straightened along a course, and the best smooth way through such a strip."""
+"""The image straightened along a course."""
 
 from typing import NamedTuple, Self
 
@@ -49,19 +49,6 @@ def levels(widths: Floats) -> Ints:
 def normals(places: Floats) -> Floats:
     heading = np.gradient(places, axis=0)
     return heading[:, ::-1] * [1, -1] / np.maximum(np.hypot(*heading.T), 1e-9)[:, None]
-
-
-def best_way(gain: Floats, charge: Floats) -> Ints:
-    """For each (stations, offsets) table, the way of most gain, less a charge on squared moves."""
-    places = np.arange(gain.shape[2])
-    moves = charge[:, None, None] * (places[:, None] - places) ** 2
-    totals = gain.copy()
-    for station in range(1, gain.shape[1]):
-        totals[:, station] += (totals[:, station - 1, :, None] - moves).max(axis=1)
-    way, tables = [totals[:, -1].argmax(axis=1)], np.arange(len(gain))
-    for station in range(gain.shape[1] - 2, -1, -1):
-        way.append((totals[:, station] - moves[tables, way[-1]]).argmax(axis=1))
-    return np.column_stack(way[::-1])
 
 
 def peak_shifts(evidence: Floats, chosen: Ints) -> Floats:

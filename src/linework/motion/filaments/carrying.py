@@ -9,14 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
-from typing import Any, NamedTuple
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from linework import measure
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Bools, Complex, Floats, Ints
 from linework.motion.filaments.sightings import Sightings, compare
 from linework.motion.filaments.snake import Look, View, evenly
 from linework.paths import Paths
@@ -48,9 +47,9 @@ class Tracked(NamedTuple):
 
 @dataclass(frozen=True)
 class Line:
+    path: Complex
     frame: int
     track: int
-    path: Floats
     length: float
     width: float
     source: int
@@ -61,11 +60,13 @@ class Line:
     is_carried: bool = False
 
     @cached_property
-    def box(self) -> Floats:
-        return np.array([self.path.min(axis=0), self.path.max(axis=0) + self.width])
+    def box(self) -> tuple[float, ...]:
+        """Top, left, bottom and right."""
+        axes = self.path.real.tolist(), self.path.imag.tolist()
+        return *map(min, axes), *(max(axis) + self.width for axis in axes)
 
     @cached_property
-    def places(self) -> Floats:
+    def places(self) -> Complex:
         return evenly(self.path, self.width / 2)
 
 
@@ -100,15 +101,19 @@ def carried(
     frames = defaultdict[int, Frame](dict)
     lengths = paths.lengths()
     usual = measure.group_medians(lengths[~is_mended], track[~is_mended], len(flexes))[track]
-    columns: Any = frame, track, paths, lengths, widths[source], source, is_mended, cut, usual
-    for line in map(Line, *columns):
+    each = np.split(paths.vertices @ [1, 1j], paths.offsets[1:-1])
+    columns = frame, track, lengths, widths[source], source, is_mended, cut, usual
+    for line in map(Line, each, *(column.tolist() for column in columns)):
         frames[line.frame][line.track] = line
     for step in 1, -1:
         _sweep(frames, step, flexes, read)
     lines = [line for now in frames.values() for line in now.values()]
     kept = [(line.frame, line.track, line.source, line.is_mended) for line in lines]
     frame, track, source, is_mended = np.transpose(kept)
-    return Tracked(frame, Paths.of([line.path for line in lines]), track, source, is_mended > 0)
+    places = np.concatenate([line.path for line in lines])
+    counts = np.array([len(line.path) for line in lines])
+    paths = Paths.counted(np.column_stack([places.real, places.imag]), counts)
+    return Tracked(frame, paths, track, source, is_mended > 0)
 
 
 def _sweep(frames: dict[int, Frame], step: int, flexes: Bools, read: Reader) -> None:
@@ -136,7 +141,7 @@ def _is_in_doubt(line: Line, following: Line | None, memory: _Memory) -> bool:
         return False
     if following is None or (following.is_mended and not following.is_carried):
         return True
-    whole = float(np.median(memory.lengths))
+    whole = median(memory.lengths)
     return not following.is_cut and whole - following.length > max(_SHORT * whole, _SHORT_PIXELS)
 
 
@@ -150,14 +155,17 @@ def _is_free(line: Line, frame: Frame) -> bool:
 
 
 def _near(line: Line, frame: Frame) -> list[Line]:
-    boxes = np.array([other.box for other in frame.values()]).reshape(-1, 2, 2)
-    overlaps = ((boxes[:, 0] < line.box[1]) & (boxes[:, 1] > line.box[0])).all(axis=1)
-    return list(compress(frame.values(), overlaps))
+    top, left, bottom, right = line.box
+    return [
+        other
+        for other in frame.values()
+        if (box := other.box)[0] < bottom and box[1] < right and box[2] > top and box[3] > left
+    ]
 
 
 def _next_path(
     line: Line, memory: _Memory, before: Floats | None, now: Floats | None
-) -> Floats | None:
+) -> Complex | None:
     if before is None or now is None:
         return None
     if memory.look is None:
@@ -165,15 +173,15 @@ def _next_path(
         if abs(height) <= _CLEAR * noise:
             return None
         memory.look = Look(line.width, ground, height)
-    view, length = View(now, line.path, memory.look), float(np.median(memory.lengths))
+    view, length = View(now, line.path, memory.look), median(memory.lengths)
     path = view.refitted(line.path, length)
     shows = view.lit_length(path) > _SHOWN * length and view.relief(path)[1] > _BRIGHT
     return path if shows else None
 
 
-def _put(last: Line, path: Floats, frame: int, before: Frame, now: Frame) -> None:
+def _put(last: Line, path: Complex, frame: int, before: Frame, now: Frame) -> None:
     """Put the path in the place of its pieces, unless it has strayed onto another filament."""
-    length = Paths.of([path]).lengths()[0]
+    length = float(abs(np.diff(path)).sum())
     new = replace(last, frame=frame, path=path, length=length, is_mended=True, is_carried=True)
     pieces: list[Line] = []
     others: list[Line] = []
@@ -194,5 +202,7 @@ def _put(last: Line, path: Floats, frame: int, before: Frame, now: Frame) -> Non
 
 
 def _share_on(line: Line, others: Iterable[Line]) -> float:
-    under = np.vstack([np.empty((0, 2)), *(other.places for other in others)])
-    return float(np.mean(cdist(line.places, under).min(axis=1, initial=np.inf) < 0.75 * line.width))
+    is_on = np.zeros(len(line.places), bool)
+    for other in others:
+        is_on |= (abs(other.places[:, None] - line.places) < 0.75 * line.width).any(axis=0)
+    return np.count_nonzero(is_on) / len(is_on)

@@ -14,8 +14,8 @@ from linework.motion.filaments.linking import FRAME_DISTANCE
 from linework.motion.filaments.sightings import Sightings, compare, steps, unit
 from linework.paths import Paths
 
-#: Pixels between the vertices of a mended line.
-_STEP = 2.0
+#: Pixels between the vertices of a mended line; and over so many its moves are smoothed.
+_STEP, _SMOOTHING = 2.0, 2
 #: What lies within so many pixels of a mended line is part of it.
 _COVER = 2.5
 #: The straight line through four frames, at the fifth; and the pixels by which an end may miss it.
@@ -95,7 +95,7 @@ def _explained(lines: Sightings, track: Ints, mended: Mended) -> Bools:
     seen = np.bincount(track)
     rank = np.lexsort([np.bincount(track, lines.length), seen]).argsort()
     dense = lines.paths.resampled(2 * _STEP)
-    tree = KDTree(_in_time(mended.lines.frame, mended.lines.paths))
+    tree = KDTree(_in_time(mended.lines.frame, mended.lines.paths), balanced_tree=False)
     nearest = tree.query(_in_time(lines.frame, dense), 4, distance_upper_bound=_COVER)[1]
     rivals = np.append(rank[track[mended.source]][mended.lines.paths.owner], -1)[nearest]
     owner = track[dense.owner]
@@ -154,27 +154,23 @@ def _laid_on(lines: Sightings, guessed: Sightings, reach: Floats) -> tuple[Paths
     dense, paths = found.paths.resampled(_STEP), guessed.paths
     if len(dense) == 0:
         return paths, np.zeros(len(paths))
-    tree, found_way = KDTree(_in_time(found.frame, dense)), _directions(dense)
+    tree, way = KDTree(_in_time(found.frame, dense), balanced_tree=False), _directions(paths)
+    distance, nearest = tree.query(_in_time(guessed.frame, paths), distance_upper_bound=reach.max())
+    nearest = nearest.clip(max=tree.n - 1)
+    weight = (distance < reach[paths.owner]) * np.vecdot(way, _directions(dense)[nearest]) ** 8
+    offset = dense.vertices[nearest] - paths.vertices
+    offset -= way * np.vecdot(offset, way)[:, None]
     # Room between the lines, so that smoothing along one does not reach the next.
-    slot = np.arange(len(paths.vertices)) + 12 * paths.owner
-    for sigma in 3, 1.5:
-        way = _directions(paths)
-        distance, nearest = tree.query(
-            _in_time(guessed.frame, paths), distance_upper_bound=reach.max()
-        )
-        nearest = nearest.clip(max=tree.n - 1)
-        weight = (distance < reach[paths.owner]) * (way * found_way[nearest]).sum(axis=1) ** 8
-        offset = dense.vertices[nearest] - paths.vertices
-        offset -= way * (offset * way).sum(axis=1, keepdims=True)
-        pulls = np.zeros((slot[-1] + 1, 3))
-        pulls[slot] = np.column_stack([offset * weight[:, None], weight])
-        pulls = ndimage.gaussian_filter1d(pulls, sigma, axis=0, mode="constant")[slot]
-        paths = paths.moved(paths.vertices + pulls[:, :2] / (pulls[:, 2:] + 0.05))
-    return paths, np.bincount(paths.owner, weight * (distance < _COVER)) / paths.counts
+    slot = np.arange(len(paths.vertices)) + 4 * _SMOOTHING * paths.owner
+    pulls = np.zeros((slot[-1] + 1, 3))
+    pulls[slot] = np.column_stack([offset * weight[:, None], weight])
+    pulls = ndimage.gaussian_filter1d(pulls, _SMOOTHING, axis=0, mode="constant")[slot]
+    moves = pulls[:, :2] / (pulls[:, 2:] + 0.05)
+    is_on = distance - np.hypot(*moves.T) < _COVER
+    return paths.moved(paths.vertices + moves), np.bincount(
+        paths.owner, weight * is_on
+    ) / paths.counts
 
 
 def _directions(paths: Paths) -> Floats:
-    index = np.arange(len(paths.vertices))
-    before = np.maximum(index - 1, paths.offsets[:-1][paths.owner])
-    after = np.minimum(index + 1, paths.offsets[1:][paths.owner] - 1)
-    return unit(paths.vertices[after] - paths.vertices[before])
+    return unit(paths.vertices[paths.shifted(1)] - paths.vertices[paths.shifted(-1)])

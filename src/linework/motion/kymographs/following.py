@@ -11,8 +11,8 @@ from scipy import ndimage
 
 from linework import ragged
 from linework.arrays import Bools, Floats, Ints
+from linework.courses import best_way, smoothed
 from linework.evidence.sampling import interpolate
-from linework.motion.courses import best_states, smoothed
 from linework.motion.kymographs.pieces import MIN_ROWS, Piece, alone, joined, parted
 from linework.motion.kymographs.search import DARK_ROW, crest_gain, row_gain, search
 
@@ -25,6 +25,8 @@ _SIGNIFICANT = 40
 _FLICKER = 0.3
 #: A track is traced again at these distances from itself, and may grow by so many rows.
 _OFFSETS, _GROWTH = np.arange(-4, 4.1, 0.5), 14
+#: The charge on a squared move from one of those distances to the next.
+_SWERVE = 0.5
 #: A track breaks where it would lose so much.
 _BREAK = 14
 
@@ -108,11 +110,10 @@ def _retraced(track: Piece, rest: Floats, height: float) -> Iterator[Piece]:
     light = _sample(rest, rows[:, None], guide[:, None] + _OFFSETS)
     level = 0.8 * height
     gain = ((level * light - level**2 / 2) / (1 + (0.2 * height) ** 2)).clip(-DARK_ROW)
-    cost = 2 * (_OFFSETS[:, None] - _OFFSETS) ** 2
-    state = best_states(gain, cost)
+    state = best_way(gain, _SWERVE)
     along = np.arange(len(rows)), state
     path = Piece(rows, (guide + _OFFSETS[state]).clip(0, rest.shape[1] - 1), light[along])
-    net = gain[along] - np.append(0, cost[state[1:], state[:-1]]) - 0.3
+    net = gain[along] - _SWERVE * np.diff(state, prepend=state[0]) ** 2 - 0.3
     return (path.take(stretch) for stretch in _gaining(net))
 
 

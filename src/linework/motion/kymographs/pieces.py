@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from linework import ragged
 from linework.arrays import Bools, Floats, Ints
 from linework.motion.matching import best_pairs, chains
+from linework.nearby import within
 
 MIN_ROWS = 3
 _MAX_GAP_ROWS = 40
@@ -76,10 +77,10 @@ def joined(pieces: list[Piece], gain: Floats, persistence: float) -> list[Piece]
         return []
     starts = np.array([piece.start() for piece in pieces])
     ends = np.array([piece.end() for piece in pieces])
+    # Far enough for a speed of 3 pixels a row over the longest gap.
     box = _MAX_GAP_ROWS * np.array([1, 3])
-    near = KDTree(starts[:, :2] / box).query_ball_point(ends[:, :2] / box, 1, p=np.inf)
-    a, b = ragged.flattened(near)
-    later = starts[b, 0] > ends[a, 0]
+    a, b = within(ends[:, :2] / box, np.full(len(ends), 2**0.5), starts[:, :2] / box)
+    later = (starts[b, 0] > ends[a, 0]) & (starts[b, 0] <= ends[a, 0] + _MAX_GAP_ROWS)
     a, b = a[later], b[later]
     cost = _motion_cost(ends[a], starts[b]) + _brightness_cost(pieces, a, b)
     possible = cost < persistence

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from linework.arrays import Floats
+from linework.courses import smoothed
 from linework.evidence.planes import Plane, planes
 from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings
-from linework.motion.courses import smoothed
 from linework.motion.kymographs import evidence
 from linework.motion.kymographs.following import follow
 from linework.motion.kymographs.pieces import Piece
