@@ -129,3 +129,10 @@ def test_a_kymograph_needs_frames_and_a_path():
         make_kymograph(np.zeros((9, 9)), [(1, 1), (5, 5)])
     with pytest.raises(ValueError, match="0 pixels long"):
         make_kymograph(np.zeros((3, 9, 9)), [(1, 1), (1, 1)])
+
+
+def test_vast_kymographs_are_refused_at_once():
+    with pytest.raises(ValueError, match="trace it in parts"):
+        trace_kymograph(np.broadcast_to(np.uint8(0), (10**5, 10**4)))
+    with pytest.raises(ValueError, match="take fewer"):
+        make_kymograph(np.broadcast_to(np.uint8(0), (10**6, 9, 9000)), [[4, 0], [4, 8000]])

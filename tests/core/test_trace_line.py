@@ -136,3 +136,12 @@ def test_split_parts_make_up_the_line_and_a_ring_opens_and_closes():
     assert measure.is_ring([edits.joined(edits.split(opened, np.zeros(2)))]).all()
     with pytest.raises(ValueError, match="end of the line"):
         edits.split(WAVE, WAVE[0])
+
+
+def test_a_million_vertices_are_edited_but_a_thousand_parts_are_refused():
+    turns = np.linspace(10, 100, 10**6)
+    spiral = 10 * turns[:, None] * np.column_stack([np.sin(turns), np.cos(turns)])
+    again = edits.joined(edits.split(spiral, spiral[400_000]))
+    assert measure.lengths([again]) == pytest.approx(measure.lengths([spiral]))
+    with pytest.raises(ValueError, match="Up to 100 lines"):
+        edits.joined(np.split(spiral, 1000))

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes.motion_scenes import arc, as_lines, filmed, ray
 
-from linework import link_lines, measure_motion, track_lines
+from linework import Lines, link_lines, measure_motion, track_lines
 
 SHAPE = (30, 200, 200)
 
@@ -165,3 +165,13 @@ def test_any_lines_give_tracks_with_at_most_one_line_in_a_frame(seed, count, spr
     assert np.isfinite(tracks.paths.vertices).all()
     same = np.diff(tracks.features["track"]) == 0
     assert (np.diff(tracks.segments[:, 0, 0])[same] >= 1).all()
+
+
+def test_a_long_movie_is_linked_and_an_endless_one_is_refused():
+    frames = np.delete(np.arange(10_000), np.s_[50::100])
+    ends = np.array([[[t, 20, 10], [t, 20, 60 + abs(t % 40 - 20)]] for t in frames], float)
+    ones = np.ones(len(ends))
+    tracks = link_lines(Lines.measured(ends, ones, ones, ones, {}), (10_000, 40, 99))
+    assert tracks.features["track"].tolist() == [1] * 10_000
+    with pytest.raises(ValueError, match="frames are past the limit"):
+        track_lines(np.broadcast_to(np.uint8(0), (10**8, 32, 32)))

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import napari_linework as nl
 from napari_linework import results
+from napari_linework.batch.sources import find_sources
 from napari_linework.cli import app
 from napari_linework.results import track_tables
 from napari_linework.results.tracks import tracked
@@ -258,6 +259,7 @@ def test_the_commands_track_a_folder_and_make_and_trace_kymographs(pixels, tmp_p
     assert summary["median_speed"].tolist() == pytest.approx([0.15] * 3, rel=0.03)
     assert pd.read_csv(out / "b.per-track.csv")["track"].tolist() == [1, 2, 3, 4]
     assert "done before" in linework("track", movies, "-o", out, *sizes)
+    assert pd.read_csv(out / "b.tracks.csv")["object_id"].is_unique
 
     linework("make-kymographs", movies / "a.tif", out / "a.tracks.lines.json", "-o", made)
     space = nl.open_image(made / "a track 1.tif").space
@@ -266,5 +268,8 @@ def test_the_commands_track_a_folder_and_make_and_trace_kymographs(pixels, tmp_p
     tifffile.imwrite(tmp_path / "k.tif", kymograph([THERE_AND_BACK], (140, 140)))
     sizes = "--pixel-size", "0.1 um", "--row-size", "2 s"
     linework("trace-kymograph", tmp_path / "k.tif", "-o", out, *sizes)
+    # The command's own pictures are no images, or results beside their images would be searched.
+    with pytest.raises(ValueError, match="holds no image"):
+        find_sources([out])
     runs = pd.read_csv(out / "k.runs.csv")
     assert runs["velocity"].tolist() == pytest.approx([0.1, 0, -0.1], abs=0.005)

@@ -147,10 +147,7 @@ def touches_border(
 
 def fold(degrees: Floats) -> Floats:
     """The same undirected angles in (-90, 90]. Adding zero turns -0.0 into 0.0."""
-    return (
-        np.where(degrees > 90, degrees - 180, np.where(degrees <= -90, degrees + 180, degrees))
-        + 0.0
-    )
+    return degrees - 180 * (degrees > 90) + 180 * (degrees <= -90) + 0.0
 
 
 def divide(top: Any, bottom: Any) -> Floats:

@@ -9,6 +9,7 @@ from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings
 Time = Literal["down", "across"]
 #: Tracks that were seen in fewer frames are left out by default.
 MIN_FRAMES = 3
+MAX_FRAMES = 1_000_000
 #: Pixels across a path that a kymograph averages: by default, and at most.
 WIDTH, MAX_WIDTH = 3, 500
 
@@ -48,13 +49,17 @@ class KymographSettings:
 
 
 def check_time_axis(shape: tuple[int, ...], time_axis: int) -> None:
-    """Raise unless a movie of this shape, less colour, has frames along this axis."""
+    """Raise unless a movie of this shape, without colour, has frames along this axis."""
     if len(shape) >= 3 and time_axis not in range(len(shape) - 2):
         raise ValueError(f"time_axis must be from 0 to {len(shape) - 3}, not {time_axis!r}.")
     if len(shape) < 3 or shape[time_axis] < 2:
         raise ValueError(
             f"A movie needs 2 or more frames, but the image has shape {shape}; open the whole "
             "series as one stack, or name another axis as time."
+        )
+    if shape[time_axis] > MAX_FRAMES:
+        raise ValueError(
+            f"{shape[time_axis]:,} frames are past the limit of {MAX_FRAMES:,}; take a part."
         )
 
 

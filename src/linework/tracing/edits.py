@@ -17,6 +17,7 @@ STRAIGHT_PIXELS, STRAIGHT_WIDTHS = 0.6, 0.05
 TAIL = 12.0
 # No edit leaves a part shorter than this, and a shorter gap needs no look at the image.
 SHORTEST, SHORT_GAP = 1.0, 6.0
+MAX_PARTS = 100
 
 
 def nearest(paths: Paths, point: Floats) -> tuple[Floats, Floats]:
@@ -60,6 +61,8 @@ def joined(paths: Sequence[Floats], follow: Follow | None = None, width: float =
     If its own ends then all but meet, it is a ring.
     """
     parts = list(paths)
+    if len(parts) > MAX_PARTS:
+        raise ValueError(f"Up to {MAX_PARTS} lines are joined at once, not {len(parts):,}.")
     while len(parts) > 1:
         # Each part twice, so that each of its ends comes last once.
         ways = [way for part in parts for way in (part, part[::-1])]

@@ -35,8 +35,9 @@ STRAY_PIXELS, STRAY_WIDTHS = 0.15, 0.01
 RIM = 0.75
 # A long course is refined in stretches of so many pixels.
 STRETCH = 400
-# The window about one click starts with this margin, and grows at most so many times.
-FIRST_MARGIN, MAX_GROWTHS = 96, 6
+# The window about one click starts with this margin, and grows at most so many times. A smaller one
+# saves little of the detector's time, and often has to grow.
+FIRST_MARGIN, MAX_GROWTHS = 256, 5
 # One click may lie this many pixels outside its object.
 CLICK_REACH = 5
 # A click is evidence in itself, so a fainter object will do.
@@ -181,18 +182,15 @@ def _under(source: Source, click: Floats, settings: LineSettings) -> Lines:
     """Detect in a window that grows until it holds the whole of the object under the click."""
     nothing = np.empty(0)
     found = Lines.measured([], nothing, nothing, nothing, asdict(settings))
-    margin, places = FIRST_MARGIN, click
-    for _ in range(MAX_GROWTHS):
-        window = Window(source, places, margin)
-        seen = _detected(window, click[0], settings)
-        if seen is not None:
-            found, places = seen, np.vstack([seen.paths.vertices, click])
-            settings = replace(settings, kind=seen.settings["kind"])
-            if not window.cuts(seen.segments[0], MARGIN + seen.features["width"][0]):
-                break
-        elif len(found) or margin > FIRST_MARGIN:
+    places = click
+    for growth in range(MAX_GROWTHS):
+        window = Window(source, places, FIRST_MARGIN * 2**growth)
+        if (seen := _detected(window, click[0], settings)) is None:
             break
-        margin *= 2
+        found, places = seen, np.vstack([seen.paths.vertices, click])
+        settings = replace(settings, kind=seen.settings["kind"])
+        if not window.cuts(seen.segments[0], MARGIN + seen.features["width"][0]):
+            break
     if window.stride == 1 or not len(found):
         return found
     fit = Fit(found.paths[0], SIGNS[settings.kind], found.features["width"][0])

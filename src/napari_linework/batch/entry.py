@@ -139,10 +139,8 @@ class Entry(Ledger):
         """As saved. Lines that were drawn without the image's labels at hand get their region."""
         result, labels = open_result(self.result_path), self.source.labels
         if labels and "origin" in result.features and "region" not in result.by_hand:
-            regions, moved = (
-                numbers(result.features, "region").copy(),
-                result.features["origin"] != "found",
-            )
+            regions = numbers(result.features, "region").copy()
+            moved = result.features["origin"] != "found"
             if moved.any():
                 regions[moved] = results.regions(result.select(moved), open_mask(labels))
                 whole = np.nan_to_num(regions).astype(int)

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -80,19 +79,9 @@ class Batch:
             names = [source.name for source in self.sources]
             self.output = Output(self.folder, self.recipe.task, names, self._is_single)
             self._entries = dict(zip(self.sources, self.output.entries, strict=True))
-            earlier = [entry.recipe.volume for entry in self.output.entries if entry.is_done]
-            if self.recipe.volume is None and False in earlier and not self._overwrite:
-                self.recipe = replace(self.recipe, volume=False)  # It goes on plane by plane.
-            contours = [e.recipe.settings.get("contours") for e in self.output.entries if e.is_done]
-            if (
-                "edges" in contours
-                and self.recipe.settings["contours"] == "auto"
-                and not self._overwrite
-            ):
-                # As in version 0.1, whose default it was.
-                self.recipe = replace(
-                    self.recipe, settings=self.recipe.settings | {"contours": "edges"}
-                )
+            if not self._overwrite:
+                done = (entry.recipe for entry in self.output.entries if entry.is_done)
+                self.recipe = self.recipe.continuing(list(done))
             self._outdated = self._find_outdated()
             todo = []
             try:

@@ -1,7 +1,7 @@
 """What is done to every image of a batch."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -81,6 +81,16 @@ class Recipe:
         ignored = dict.fromkeys(FILES + AFTERWARDS)
         first, second = asdict(self) | {"settings": shared} | ignored, asdict(earlier) | ignored
         return json.loads(json.dumps(first)) == json.loads(json.dumps(second))
+
+    def continuing(self, earlier: Sequence["Recipe"]) -> Self:
+        """What was left open stays as a folder was begun: version 0.1 took planes, and edges."""
+        volume, settings = self.volume, self.settings
+        if volume is None and any(each.volume is False for each in earlier):
+            volume = False
+        has_edges = any(each.settings.get("contours") == "edges" for each in earlier)
+        if has_edges and settings.get("contours") == "auto":
+            settings = settings | {"contours": "edges"}
+        return replace(self, volume=volume, settings=settings)
 
     def check(self) -> None:
         """Raise once, now, for what would make every image fail."""

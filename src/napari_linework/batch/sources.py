@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from napari_linework.io.images import PICTURE_SUFFIXES, is_image, list_images
 
-OWN_IMAGES = (".lines.png", ".primitives.png", ".primitives.tif", ".forms.png", ".figure.png")
+_PICTURES = "lines", "tracks", "kymograph", "primitives", "forms", "figure"
+#: What the command wrote, which is among the images if the results lie in their folder.
+OWN_IMAGES = (*(f".{task}.png" for task in _PICTURES), ".primitives.tif")
 #: Nobody expects these to be worked on, so they are passed over in silence.
 NO_IMAGES = ("", ".csv", ".json", ".txt", ".md", ".xml", ".xlsx", ".pdf", ".svg", ".db", ".ini")
 

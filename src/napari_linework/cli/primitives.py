@@ -91,16 +91,9 @@ def primitives(
         recipe = Recipe(
             task, own, channel, tuple(plane or ()), size, mask_suffix=mask_suffix, **files
         )
-        is_last = task == list(tasks)[-1]
+        shows = show and task == list(tasks)[-1]
         try:
-            run(
-                images,
-                output,
-                recipe,
-                overwrite=overwrite,
-                address=scheduler,
-                show=show and is_last,
-            )
+            run(images, output, recipe, overwrite=overwrite, address=scheduler, show=shows)
         except typer.Exit as some_failed:  # The other images still get their forms.
             failure = some_failed
     if failure:

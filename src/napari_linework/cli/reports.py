@@ -30,10 +30,8 @@ def compare(
     output = Output.open(folder)
     pooled = output.renewed()
     measure = measure or next(iter(conditions.measures_in(pooled)), "length")
-    table, plot = (
-        conditions.compare_conditions(pooled, measure),
-        conditions.plot_conditions(pooled, measure),
-    )
+    table = conditions.compare_conditions(pooled, measure)
+    plot = conditions.plot_conditions(pooled, measure)
     written = output.save_comparison(measure, table, plot)
     if figure:
         save_figure(plot, figure)

@@ -80,23 +80,11 @@ def _only_outline(roi: ImagejRoi) -> NDArray:
     return np.array(outlines[0], float)
 
 
-def simplification(roi: ImagejRoi) -> str:
-    """What `from_roi` leaves out of the outline, if anything."""
-    if roi.roitype == ROI_TYPE.RECT and roi.rounded_rect_arc_size:
-        return "without its rounded corners"
-    return ""
-
-
 def to_roi(shape_type: str, vertices: NDArray) -> ImagejRoi:
     """A sub-pixel ROI. Every area becomes a polygon, since napari's may be turned."""
     if shape_type == "line":
         (y1, x1), (y2, x2) = vertices.tolist()
-        left, right, top, bottom = (
-            int(min(x1, x2)),
-            int(max(x1, x2)),
-            int(min(y1, y2)),
-            int(max(y1, y2)),
-        )
+        (top, left), (bottom, right) = np.sort(vertices, axis=0).astype(int).tolist()
         return ImagejRoi(
             roitype=ROI_TYPE.LINE,
             options=ROI_OPTIONS.SUB_PIXEL_RESOLUTION,

@@ -6,13 +6,14 @@ import struct
 import warnings
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from roifile import ROI_OPTIONS, ImagejRoi
+from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 
 from napari_linework.io import roi_planes, roi_shapes
 from napari_linework.io.atomic import PathLike, atomic_write
@@ -73,7 +74,7 @@ def read_rois(
     results. A warning names each ROI that is left out or simplified.
     """
     path = Path(path)
-    groups: dict[tuple[bool, bool], list[Item]] = {}
+    groups = defaultdict(list)
     remarks = []
     for entry, data in _entries(path):
         try:
@@ -86,12 +87,10 @@ def read_rois(
             raise damaged(
                 path, error if entry == path.name else f"in {entry[:60]}, {error}"
             ) from None
-        if simplified := roi_shapes.simplification(roi):
-            remarks.append(f"{entry[:60]} is shown {simplified}")
+        if roi.roitype == ROI_TYPE.RECT and roi.rounded_rect_arc_size:
+            remarks.append(f"{entry[:60]} is shown without its rounded corners")
         for item in items:
-            groups.setdefault((item.shape_type == "points", not any(item.position)), []).append(
-                item
-            )
+            groups[item.shape_type == "points", not any(item.position)].append(item)
     if remarks:
         more = len(remarks) - NAMES_IN_A_MESSAGE
         listed = "; ".join(remarks[:NAMES_IN_A_MESSAGE]) + (

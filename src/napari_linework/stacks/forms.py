@@ -9,12 +9,7 @@ import linework
 from linework import RECTANGLE, Form, Forms, Paths, PrimitiveModel, PrimitiveSettings
 from linework.forms.find import Nesting
 from napari_linework.stacks.finder import Finder, Found, Settings, joined_features
-from napari_linework.stacks.tiles import PLANES, Part
-
-#: A form counts in the tile that holds its middle, so one of twice this size is still whole.
-MARGIN = 2048
-#: A page fills its photograph, so planes go whole for as long as they fit in memory.
-TILING = PLANES._replace(whole_pixels=10_000 * 10_000, tile_size=6144)
+from napari_linework.stacks.tiles import PAGE_MARGIN, PAGES, Part
 
 
 @dataclass(frozen=True)
@@ -44,8 +39,8 @@ def form_finder(model: PrimitiveModel | None, forms: Sequence[Form]) -> Finder[F
         "forms",
         FormSettings,
         partial(_find, model, forms),
-        margin=lambda _: MARGIN,
-        tiling=TILING,
+        margin=lambda _: PAGE_MARGIN,
+        tiling=PAGES,
         shape_type=shape_type(forms),
     )
 

@@ -41,12 +41,8 @@ class PointStack(Stack):
     ) -> None:
         for axis, index in enumerate(within):
             points = points[_is_picked(np.rint(points[:, axis]), index)]
-        self.tiling, self.shape, self.rgb, self.is_tiled = (
-            tiling,
-            (0,) * points.shape[1],
-            False,
-            False,
-        )
+        self.tiling, self.shape = tiling, (0,) * points.shape[1]
+        self.rgb = self.is_tiled = False
         self._keep, self._by_plane = keep, _by_plane(points, points.shape[1] - tiling.ndim)
         self.planes = list(self._by_plane)
         self.plane_pixels = len(points) // max(len(self.planes), 1)

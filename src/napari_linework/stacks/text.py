@@ -5,12 +5,7 @@ import numpy as np
 import linework
 from linework import Paths, TextSettings
 from napari_linework.stacks.finder import Finder, Found, Settings
-from napari_linework.stacks.tiles import PLANES, Part
-
-#: A row counts in the tile that holds its middle, so one of twice this length is still whole.
-MARGIN = 2048
-#: Rows are long, so planes go whole for as long as they fit in memory several times over.
-TILING = PLANES._replace(whole_pixels=10_000 * 10_000, tile_size=6144)
+from napari_linework.stacks.tiles import PAGE_MARGIN, PAGES, Part
 
 
 def _find(part: Part, settings: Settings) -> Found:
@@ -21,5 +16,10 @@ def _find(part: Part, settings: Settings) -> Found:
 
 
 TEXT_ROWS: Finder[Found] = Finder(
-    "text rows", TextSettings, _find, margin=lambda _: MARGIN, tiling=TILING, shape_type="rectangle"
+    "text rows",
+    TextSettings,
+    _find,
+    margin=lambda _: PAGE_MARGIN,
+    tiling=PAGES,
+    shape_type="rectangle",
 )

@@ -36,6 +36,9 @@ class Tiling(NamedTuple):
 
 #: A whole plane takes about 0.5 GB.
 PLANES = Tiling(2, 4096 * 4096, 2048, 1024)
+#: For text and forms, which may fill a photograph: whole for as long as that fits in memory. An
+#: object counts in the tile that holds its middle, so one of twice this margin is still whole.
+PAGES, PAGE_MARGIN = Tiling(2, 10_000 * 10_000, 6144, 1024), 2048
 #: A whole volume, or a block with its margins, takes about 0.6 GB.
 VOLUMES = Tiling(3, 2**25, 256, 128)
 

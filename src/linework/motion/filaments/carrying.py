@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -102,7 +102,7 @@ def carried(
     lengths = paths.lengths()
     usual = measure.group_medians(lengths[~is_mended], track[~is_mended], len(flexes))[track]
     each = np.split(paths.vertices @ [1, 1j], paths.offsets[1:-1])
-    columns = frame, track, lengths, widths[source], source, is_mended, cut, usual
+    columns: Any = frame, track, lengths, widths[source], source, is_mended, cut, usual
     for line in map(Line, each, *(column.tolist() for column in columns)):
         frames[line.frame][line.track] = line
     for step in 1, -1:

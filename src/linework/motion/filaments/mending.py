@@ -167,9 +167,8 @@ def _laid_on(lines: Sightings, guessed: Sightings, reach: Floats) -> tuple[Paths
     pulls = ndimage.gaussian_filter1d(pulls, _SMOOTHING, axis=0, mode="constant")[slot]
     moves = pulls[:, :2] / (pulls[:, 2:] + 0.05)
     is_on = distance - np.hypot(*moves.T) < _COVER
-    return paths.moved(paths.vertices + moves), np.bincount(
-        paths.owner, weight * is_on
-    ) / paths.counts
+    support = np.bincount(paths.owner, weight * is_on) / paths.counts
+    return paths.moved(paths.vertices + moves), support
 
 
 def _directions(paths: Paths) -> Floats:

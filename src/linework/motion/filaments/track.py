@@ -90,7 +90,7 @@ def link_lines(
     min_frames: int = MIN_FRAMES,
     read: Callable[[tuple[int, ...]], ArrayLike | None] | None = None,
 ) -> Lines:
-    """Make tracks of the lines that were found in a movie of this shape, less colour.
+    """Make tracks of the lines that were found in a movie of this shape, without colour.
 
     Parameters
     ----------
@@ -195,7 +195,8 @@ def _lines_by_frame(
     read: Callable[..., Any], shape: tuple[int, ...], time_axis: int, rgb: bool, settings: Any
 ) -> Lines:
     count, before = shape[time_axis], (slice(None),) * time_axis
-    samples = [read((*before, t)) for t in range(0, count, -(-count // _SAMPLE_FRAMES))]
+    spread = np.unique(np.linspace(0, count - 1, _SAMPLE_FRAMES, dtype=int)).tolist()
+    samples = [read((*before, frame)) for frame in spread]
     settings, found = choose_settings(samples, rgb=rgb, **settings), []
     for frame in range(count):
         lines = detect_lines(read((*before, frame)), rgb=rgb, **settings)

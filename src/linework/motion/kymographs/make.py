@@ -1,6 +1,7 @@
 """A kymograph from a movie."""
 
 from collections.abc import Iterator, Sequence
+from math import prod
 from numbers import Real
 from typing import Any
 
@@ -13,8 +14,8 @@ from linework.evidence.sampling import interpolate
 from linework.motion.settings import MAX_WIDTH, WIDTH, check_time_axis
 from linework.paths import Paths
 
-#: Samples in one frame.
-MAX_SAMPLES = 2**24
+#: Samples in one frame; and pixels of all kymographs together, which then take 4 GB.
+MAX_SAMPLES, MAX_PIXELS = 2**24, 2**30
 
 
 def make_kymograph(
@@ -61,11 +62,16 @@ def kymograph_rows(
     shape = gray_shape(movie, rgb)
     check_time_axis(shape, time_axis)
     together = np.concatenate(places, axis=-1)
+    if (pixels := prod(shape[:-2]) * together.shape[-1]) > MAX_PIXELS:
+        raise ValueError(
+            f"Kymographs of {pixels:,} pixels are past the limit of {MAX_PIXELS:,}; take fewer "
+            "paths or frames."
+        )
     cuts = np.cumsum([each.shape[-1] for each in places])[:-1]
     for frame in range(shape[time_axis]):
         here = together if drift is None else together + drift[frame, :, None, None]
-        pixels = movie[(slice(None),) * time_axis + (frame,)]
-        row = _sample(pixels, here, len(movie.shape) > len(shape))
+        image = movie[(slice(None),) * time_axis + (frame,)]
+        row = _sample(image, here, len(movie.shape) > len(shape))
         yield np.split(row, cuts, axis=len(shape) - 3)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from linework.arrays import Floats
 from linework.courses import smoothed
-from linework.evidence.planes import Plane, planes
+from linework.evidence.planes import Plane, gray_shape, planes
 from linework.lines.result import Lines
 from linework.lines.settings import DEFAULT_SENSITIVITY, Kind, LineSettings
 from linework.motion.kymographs import evidence
@@ -64,14 +64,15 @@ def trace_kymograph(
     [[[10.0, 20.0], [49.0, 59.0]]]
     """
     settings = KymographSettings(time, kind, width, sensitivity)
-    shape, each_plane = planes(image, mask, rgb)
+    image = np.asanyarray(image)
+    shape = gray_shape(image, rgb)
     if shape[-2] * shape[-1] > MAX_PIXELS:
         raise ValueError(
             f"A kymograph of {shape[-2]} x {shape[-1]} pixels is past the limit of "
             f"{MAX_PIXELS:,}; crop it, or trace it in parts."
         )
     paths, measures, choices = [], [], set()
-    for index, plane in each_plane:
+    for index, plane in planes(image, mask, rgb)[1]:
         if not plane.span or min(shape[-2:]) < 3:
             continue
         if time == "across":
