@@ -20,6 +20,7 @@ PARTS = {
             "nearby",
             "vectors",
             "courses",
+            "places",
             "paths",
             "harmony",
             "evidence",

@@ -74,6 +74,21 @@ def test_a_closely_set_paragraph(tilt):
     assert rows.features["length"].min() > 330
 
 
+def test_dense_print_hides_neither_a_large_heading_nor_a_row_of_the_other_kind():
+    text = "Every quay has its jolly old keeper, and a bright lamp by a low wall of grey"
+    page = np.zeros((800, 700))
+    for top, ink in [
+        (20, lettering("Harbour notes", 90)),
+        *((top, lettering(text, 16)) for top in range(150, 780, 26)),
+    ]:
+        page[top:, 20:][: ink.shape[0], : ink.shape[1]] = ink
+    page[405:432] = 1 - page[405:432]
+    features = linework.find_text_rows(1 - page).features
+    assert np.sign(features["contrast"]).tolist() == [-1] * 11 + [1] + [-1] * 14
+    assert features["height"][0] > 45
+    assert features["length"].min() > 580
+
+
 @pytest.mark.parametrize("tilt", [90, -90, 70, -115])
 def test_a_turned_row_is_cut_out_the_right_way_up(tilt):
     image = sign("Handle with the fork lift")

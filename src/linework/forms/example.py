@@ -8,7 +8,7 @@ from skimage.measure import points_in_poly
 
 from linework.arrays import Floats, Ints
 from linework.forms.joins import ContourMap, links
-from linework.primitives.places import as_complex
+from linework.places import as_complex
 from linework.primitives.result import Primitives
 
 #: A contour passes through a point if the way by that is at most this many times as long.

@@ -7,7 +7,7 @@ from skimage.measure import points_in_poly
 from linework.arrays import Floats, Ints
 from linework.evidence.links import first_linked
 from linework.forms import quads
-from linework.primitives.places import as_complex, as_places, group_sums
+from linework.places import as_complex, as_places, group_sums
 
 #: A child may share sides with its parent: it is inside once shrunk to this share of its size.
 SHRUNK = 0.7

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.arrays import Bools, Floats, Ints
+from linework.places import as_complex
 from linework.primitives.classes import LINES, MAX_LABEL, OTHER, line_label, screen_angle
-from linework.primitives.places import as_complex
 from linework.primitives.settings import each_size
 from linework.ragged import runs
 

@@ -10,8 +10,8 @@ from linework.evidence.links import first_linked
 from linework.forms.levels import Level
 from linework.forms.quads import cross, meeting
 from linework.lines.detect import detect_lines
+from linework.places import as_complex, close_pairs
 from linework.primitives.chains import touching
-from linework.primitives.places import as_complex, close_pairs
 from linework.ragged import runs
 
 #: Pixels of a level: the shortest side, and the fewest points in a piece of one.

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from linework.arrays import Bools, Complex, Floats
-from linework.primitives.places import as_complex  # noqa: F401
 
 #: Focal lengths that cameras have, in image diagonals: from wide angle to zoom.
 FOCAL_LENGTHS = np.geomspace(0.5, 4, 7)

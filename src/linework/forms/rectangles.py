@@ -15,7 +15,7 @@ from linework.forms.outlines import Outlines, Sides, cover, measured, snapped
 from linework.forms.program import Instances
 from linework.forms.proposals import SHORTEST_SIDE, propose
 from linework.forms.rivals import Candidates, in_context, is_unopposed, unopposed
-from linework.primitives.places import as_complex, as_places
+from linework.places import as_complex, as_places
 from linework.ragged import stacked, taken
 
 #: Perspective makes a side at most this many times as long as the one opposite.

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from skimage import transform
 
 from linework.arrays import Bools, Floats, Ints
-from linework.evidence.sampling import interpolate
+from linework.evidence.crops import cut_out
 from linework.forms import quads
 from linework.forms.form import Form
-from linework.primitives.places import as_complex, as_places
+from linework.places import as_complex, as_places
 
 UNIT_SQUARE = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
 
@@ -64,7 +63,7 @@ class Forms:
 def rectified(image: Any, vertices: Floats) -> NDArray[Any]:
     """A polygon's part of an image, at its resolution and with its first side level.
 
-    A convex quadrilateral fills the crop. Nothing else of a lazy image is read.
+    A convex quadrilateral fills the crop.
     """
     corners = as_complex(vertices[:, -2:])
     if len(corners) != 4 or not quads.is_convex(corners[None])[0]:
@@ -72,18 +71,4 @@ def rectified(image: Any, vertices: Floats) -> NDArray[Any]:
         level = as_places(corners / way)
         low, high = level.min(axis=0), np.maximum(level.max(axis=0), level.min(axis=0) + 1)
         corners = as_complex(low + UNIT_SQUARE * (high - low)) * way
-    box = as_places(corners).astype(float)
-    to_image = transform.ProjectiveTransform.from_estimate(UNIT_SQUARE, box)
-    top, right, bottom, left = np.linalg.norm(box - np.roll(box, -1, axis=0), axis=1)
-    shape = np.rint([max(left, right), max(top, bottom)]).astype(int).clip(1)
-
-    plane = tuple(np.rint(vertices[0, :-2]).astype(int))
-    limit = np.array(image.shape[len(plane) :][:2])
-    low = np.floor(box.min(axis=0)).astype(int).clip(0, limit - 1)
-    high = (np.ceil(box.max(axis=0)).astype(int) + 1).clip(low + 1, limit)
-    part = np.asarray(image[(*plane, *map(slice, low, high))])
-    sources = to_image((np.indices(shape.tolist()).reshape(2, -1).T + 0.5) / shape) - low
-    channels = np.moveaxis(np.atleast_3d(part), -1, 0).astype(np.result_type(part, np.float32))
-    crop = np.stack([interpolate(channel, sources.T) for channel in channels], axis=-1)
-    crop = crop if part.dtype.kind == "f" else crop.round()
-    return crop.astype(part.dtype).reshape(*shape, *part.shape[2:])
+    return cut_out(image, np.hstack([vertices[[0] * 4, :-2], as_places(corners)]))

@@ -9,7 +9,7 @@ from linework.arrays import Bools, Complex, Floats, Ints
 from linework.forms import quads
 from linework.forms.hierarchy import like_neighbours, parents
 from linework.forms.outlines import Outlines, Sides
-from linework.primitives.places import as_places
+from linework.places import as_places
 from linework.ragged import taken
 
 #: Corners coincide within this share of the shortest side.

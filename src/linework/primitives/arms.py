@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linework.arrays import Complex, Floats, Ints
+from linework.places import as_complex, close_pairs, group_sums
 from linework.primitives.chains import Contours
 from linework.primitives.classes import (
     CROSSING,
@@ -15,7 +16,6 @@ from linework.primitives.classes import (
     corner_label,
     screen_angle,
 )
-from linework.primitives.places import as_complex, close_pairs, group_sums
 from linework.primitives.windows import ContourBits
 from linework.ragged import runs, starts, taken
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from linework.arrays import Bools, Complex, Ints
 from linework.evidence.links import first_linked, links
-from linework.primitives.places import as_complex, as_places, group_sums
+from linework.places import as_complex, as_places, group_sums
 from linework.primitives.windows import ContourBits, Windows
 from linework.ragged import run_argmax, runs, starts
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.arrays import Complex, Floats, Ints
+from linework.places import as_complex, as_places
 from linework.primitives.arms import fit_vertices, neighbours
 from linework.primitives.chains import Contours
 from linework.primitives.patterns import Pattern
-from linework.primitives.places import as_complex, as_places
 from linework.primitives.windows import ContourBits
 
 #: A click means the vertex of straight arms that is within this many pixels of it.

@@ -13,8 +13,8 @@ from linework.evidence.filters import NOISE_CELL, local_noise, slope_gain, smoot
 from linework.evidence.planes import Plane
 from linework.evidence.points import edge_points
 from linework.evidence.sampling import interpolate
+from linework.places import as_complex, complex_of, group_sums
 from linework.primitives.chains import Contours, close_gaps, pieces
-from linework.primitives.places import as_complex, complex_of, group_sums
 from linework.primitives.settings import PrimitiveSettings
 from linework.primitives.windows import ContourBits
 

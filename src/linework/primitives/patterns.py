@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from linework.arrays import Complex, Floats, Ints
-from linework.primitives.places import as_complex, close_pairs
+from linework.places import as_complex, close_pairs
 from linework.ragged import runs
 
 #: Contours are compared within this many pixels of a point.

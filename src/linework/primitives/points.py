@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from linework.arrays import Bools, Complex, Floats, Ints
+from linework.places import as_complex, as_places, close_pairs
 from linework.primitives.arms import Neighbours, fit_vertices, join_kissing, neighbours
 from linework.primitives.chains import Contours
 from linework.primitives.classes import LINE_END, OTHER
 from linework.primitives.patterns import worst_mismatch
-from linework.primitives.places import as_complex, as_places, close_pairs
 from linework.primitives.program import PATTERN, STRETCH, PrimitiveModel
 from linework.primitives.votes import Candidates, Votes, count_votes, unbeaten
 from linework.primitives.windows import ContourBits

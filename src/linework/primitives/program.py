@@ -22,9 +22,9 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from linework.arrays import Bools, Floats, Ints
+from linework.places import group_sums
 from linework.primitives.classes import CLASS_NAMES, OTHER
 from linework.primitives.patterns import Pattern
-from linework.primitives.places import group_sums
 from linework.primitives.settings import ContourKind
 from linework.primitives.wholes import Whole
 from linework.primitives.windows import MAX_WINDOW

@@ -6,8 +6,8 @@ from skimage import transform
 
 from linework.arrays import Bools, Floats, Ints
 from linework.evidence.planes import MAX_PIXELS, Plane
+from linework.places import as_places
 from linework.primitives.chains import Contours, touching
-from linework.primitives.places import as_places
 from linework.ragged import runs
 
 

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from linework.arrays import Complex, Floats
 from linework.evidence.planes import gray_shape
 from linework.evidence.sampling import interpolate
+from linework.places import as_places
 from linework.primitives.classes import LINES, MAX_LABEL, OTHER, checked_name
 from linework.primitives.clicks import aligned
 from linework.primitives.examples import Examples, cut_examples, patch_grid
 from linework.primitives.find import checked_model, for_model
 from linework.primitives.patterns import TURN, Pattern
-from linework.primitives.places import as_places
 from linework.primitives.program import PATTERN, STRETCH, VERTEX, PrimitiveModel
 from linework.primitives.settings import PrimitiveSettings, each_size
 from linework.primitives.sites import BadClick, Site, survey

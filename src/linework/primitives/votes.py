@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linework.arrays import Bools, Complex, Floats, Ints
-from linework.primitives.places import close_pairs, group_sums
+from linework.places import close_pairs, group_sums
 from linework.ragged import run_argmax, stacked, starts, taken
 
 #: Votes this close, in pixels, are for one point.

@@ -12,9 +12,9 @@ from scipy import ndimage
 from linework.arrays import Complex, Floats, Ints
 from linework.evidence.filters import smooth
 from linework.evidence.sampling import interpolate
+from linework.places import as_complex, as_places, group_sums
 from linework.primitives.chains import Contours
 from linework.primitives.patterns import RADIUS, TURN
-from linework.primitives.places import as_complex, as_places, group_sums
 
 #: A picture has this many samples across, and reaches this many radii from its blob's middle.
 SAMPLES, REACH = 25, 1.9

@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from linework import ragged
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Bools, Complex, Floats, Ints
 from linework.harmony.weights import harmony_weights
+from linework.nearby import within
+from linework.places import as_places
+from linework.ragged import taken
 from linework.text import marks as marking
-from linework.text.ink import Places, Views
+from linework.text.ink import CELL, Views
 from linework.text.learning import Letters, apart, find_letters, learn_rows
 from linework.text.marks import STEEPEST, UPRIGHT, Marks
 
@@ -35,13 +37,17 @@ _MARGIN = 0.15
 #: A row of fewer heights than this leans with the shapes of its characters: by up to this many
 #: heights from end to end. A row that is longer by half, within so many heights, knows better.
 _SHORT, _LEAN, _NEARBY = 8, 0.6, 5
+#: So many letters show the direction of a row, and its ground.
+_SAMPLE = 32
+#: A row of so many characters is surely text.
+_SURE = 16
 
 
 class Rows(NamedTuple):
     """Rectangles around rows, by their centre lines."""
 
-    middle: Places
-    unit: Places
+    middle: Complex
+    unit: Complex
     """The way in which the row is read."""
     half: Floats
     half_breadth: Floats
@@ -58,10 +64,7 @@ class Rows(NamedTuple):
         kinds = (complex, complex, float, float, float, int, float, bool, float)
         return cls._make(np.empty(0, kind) for kind in kinds)
 
-    def take(self, index: Ints | Bools | int) -> "Rows":
-        return Rows._make(column[index] for column in self)
-
-    def at(self, places: Places) -> Places:
+    def at(self, places: Complex) -> Complex:
         """(places, rows): places in each rectangle, whose corners are at ±1 ± i."""
         local = np.outer(places.real, self.half) + 1j * np.outer(places.imag, self.half_breadth)
         return self.middle + self.unit * local
@@ -82,7 +85,15 @@ class _Members(NamedTuple):
         return ragged.starts(self.counts)
 
     def take(self, kept: Bools) -> "_Members":
-        return _Members(self.letters.take(kept.repeat(self.counts)), self.counts[kept])
+        letters = taken(self.letters, np.flatnonzero(kept.repeat(self.counts)))
+        return _Members(letters, self.counts[kept])
+
+    def sample(self) -> "_Members":
+        """Of a long row, some letters all along it."""
+        counts = np.minimum(self.counts, _SAMPLE)
+        row, place = ragged.runs(counts)
+        index = self.first[row] + place * self.counts[row] // counts[row]
+        return _Members(taken(self.letters, index), counts)
 
     def mean(self, values: Floats) -> Floats:
         return ragged.run_sums(values, self.counts) / self.counts
@@ -90,13 +101,35 @@ class _Members(NamedTuple):
 
 def sightings(views: Views, min_characters: int, max_gap: float | None) -> Rows:
     """The rows of all views, in the plane's pixels. Most are seen more than once."""
-    marks = marking.find_marks(views)
+    found = [Rows.none()]
+    for runs in views.runs():
+        if len(runs.row):
+            found.append(_in_batch(views, marking.find_marks(views, runs), min_characters, max_gap))
+            if len(sure := np.flatnonzero(found[-1].characters >= _SURE)):
+                views.note_text(*_filling(taken(found[-1], sure)))
+    return ragged.joined(found)
+
+
+def _filling(rows: Rows) -> tuple[Complex, Floats]:
+    """Places in every cell along the middles of the rows, and their signed heights."""
+    step = CELL / np.sqrt(2)
+    along, across = (np.ceil(size / step).astype(int) for size in (2 * rows.half, rows.height))
+    row, place = ragged.runs(along * across)
+    local = (
+        place // across[row] + 1j * (place % across[row]) - (along - 1 + 1j * (across - 1))[row] / 2
+    )
+    return rows.middle[row] + rows.unit[row] * local * step, np.copysign(
+        rows.height, rows.contrast
+    )[row]
+
+
+def _in_batch(views: Views, marks: Marks, min_characters: int, max_gap: float | None) -> Rows:
     letters = find_letters(views, marks)
     if len(letters.mark) == 0:
         return Rows.none()
     owner, unit, readable = learn_rows(views, marks, letters, max_gap)
     order = np.lexsort([(letters.boxes.middle / unit[owner]).real, owner])
-    members = _Members(letters.take(order), np.bincount(owner))
+    members = _Members(taken(letters, order), np.bincount(owner))
     windings = members.mean(marks.windings[members.letters.mark])
     likely = readable & (windings > _WINDINGS[0]) & (windings < _WINDINGS[1])
     # Scratches and railings are all strokes, which a stack of characters is not.
@@ -110,17 +143,19 @@ def sightings(views: Views, min_characters: int, max_gap: float | None) -> Rows:
         return Rows.none()
 
     members = members.take(likely)
-    rows = _fitted(marks, members, _along_rims(marks, members, unit[likely]))
+    sample = members.sample()
+    rows = _fitted(marks, members, _along_rims(marks, sample, unit[likely]))
     text = (rows.characters >= min_characters) & (rows.raggedness <= _RAGGEDNESS)
     text &= abs((rows.unit / members.letters.ahead[members.first]).imag) <= np.sin(STEEPEST)
-    text &= _stand_clear(views, members, rows)
+    text &= _stand_clear(views, sample, rows)
     if not text.any():
         return Rows.none()
 
     members = members.take(text)
     view = members.letters.view[members.first]
-    unit = _steadied(_in_image(views, view, rows.take(text)))
-    rows = _enclosing(views, marks, members, _fitted(marks, members, unit))
+    rows = taken(rows, text)
+    rows = rows._replace(unit=_steadied(_in_image(views, view, rows)))
+    rows = _enclosing(views, marks, members, rows)
     return _in_image(views, view, rows)
 
 
@@ -141,7 +176,7 @@ def _quantile(values: Floats, row: Ints, share: float = 0.5) -> Floats:
     return np.interp(ragged.starts(counts) + share * (counts - 1), np.arange(len(row)), ordered)
 
 
-def _along_rims(marks: Marks, members: _Members, unit: Places) -> Places:
+def _along_rims(marks: Marks, members: _Members, unit: Complex) -> Complex:
     """The direction of each row along most characters' tops and feet.
 
     The major axis of a short row leans toward its tall and its heavy letters.
@@ -150,16 +185,13 @@ def _along_rims(marks: Marks, members: _Members, unit: Places) -> Places:
     row, place = ragged.runs(members.counts - step)
     here = members.first[row] + place
     there = here + step[row]
-    outlines = marks.outlines(members.letters.mark)
-    for _ in range(2):
-        low, high = outlines.extents(unit[members.row])
-        along, rims = (low + high).real / 2, np.array([low.imag, high.imag])
-        turns = np.arctan2(rims[:, there] - rims[:, here], along[there] - along[here])
-        unit = unit * np.exp(1j * _quantile(turns.ravel(), np.tile(row, 2)))
-    return unit
+    low, high = marks.outlines(members.letters.mark).extents(unit[members.row])
+    along, rims = (low + high).real / 2, np.array([low.imag, high.imag])
+    turns = np.arctan2(rims[:, there] - rims[:, here], along[there] - along[here])
+    return unit * np.exp(1j * _quantile(turns.ravel(), np.tile(row, 2)))
 
 
-def _fitted(marks: Marks, members: _Members, unit: Places) -> Rows:
+def _fitted(marks: Marks, members: _Members, unit: Complex) -> Rows:
     """The rows in these directions, as broad as most characters."""
     letters, row, first = members.letters, members.row, members.first
     low, high = marks.outlines(letters.mark).extents(unit[row])
@@ -198,7 +230,7 @@ def _stand_clear(views: Views, members: _Members, rows: Rows) -> Bools:
     letters, row = members.letters, members.row
     breadth, unit = 2 * rows.half_breadth[row], rows.unit[row]
 
-    def depths(places: Places) -> Floats:
+    def depths(places: Complex) -> Floats:
         gray = views.values(letters.view, letters.boxes.middle + unit * places)
         return (letters.ink - gray) / letters.contrast
 
@@ -216,15 +248,14 @@ def _stand_clear(views: Views, members: _Members, rows: Rows) -> Bools:
     return deep & (share(inside > _DEPTH) > 0.2) & (share(abs(above - below) < spread) > 0.7)
 
 
-def _steadied(rows: Rows) -> Places:
-    """Each row's direction, rightward or downward; a short one takes a long neighbour's."""
-    unit = rows.unit * np.sign((rows.unit * (1 - 1j)).real)
+def _steadied(rows: Rows) -> Complex:
+    """Each row's direction; a short one takes a long neighbour's."""
+    sense = np.sign((rows.unit * (1 - 1j)).real)
+    unit = rows.unit * sense
     breadth = 2 * rows.half_breadth
     short = np.flatnonzero(2 * rows.half < _SHORT * breadth)
-    tree = KDTree(apart(rows.middle[short]))
-    guide, row = ragged.flattened(
-        tree.query_ball_point(apart(rows.middle), rows.half + _NEARBY * breadth)
-    )
+    middles = as_places(rows.middle)
+    guide, row = within(middles, rows.half + _NEARBY * breadth, middles[short])
     row = short[row]
     aside = ((rows.middle[row] - rows.middle[guide]) / unit[guide]).imag
     fit = abs(aside) < _NEARBY * np.maximum(breadth[row], breadth[guide])
@@ -233,7 +264,7 @@ def _steadied(rows: Rows) -> Places:
     # The longest guide is written last.
     order = np.flatnonzero(fit)[rows.half[guide[fit]].argsort()]
     unit[row[order]] = unit[guide[order]]
-    return unit
+    return unit * sense
 
 
 def _enclosing(views: Views, marks: Marks, members: _Members, rows: Rows) -> Rows:
@@ -258,16 +289,18 @@ def _adopted(views: Views, marks: Marks, members: _Members, rows: Rows) -> tuple
     is_spare = np.isin(marks.view, view)
     is_spare[members.letters.mark] = False
     spare, centre = np.flatnonzero(is_spare), marks.centre
-    tree = KDTree(apart(centre[spare], marks.view[spare]), balanced_tree=False)
-    row, mark = ragged.flattened(
-        tree.query_ball_point(apart(rows.middle, view), rows.half + 1.5 * rows.height)
+    row, mark = within(
+        apart(rows.middle, view),
+        rows.half + 1.5 * rows.height,
+        apart(centre[spare], marks.view[spare]),
     )
     mark = spare[mark]
     near = abs(((centre[mark] - rows.middle[row]) / rows.unit[row]).imag) < rows.height[row]
     row, mark = row[near], mark[near]
 
-    boxes, height = marking.boxes_of(marks, mark, ahead[row]), rows.height[row]
-    contrast = marking.clear_contrast(views, view[row], boxes, marking.ink_of(views, marks, mark))
+    boxes, height = marking.directions(marks.moments[:, mark], ahead[row]), rows.height[row]
+    boxes = marking.boxes_of(marks, mark, boxes)
+    contrast = marking.clear_contrast(views, view[row], boxes, marks.ink[mark])
     place = (boxes.middle - rows.middle[row]) / rows.unit[row]
     beyond = np.maximum(abs(place.real) + boxes.half - rows.half[row], 0)
     log_joint = 2 - 2 * ((place.imag / _OWN_ACROSS) ** 2 + (beyond / _OWN_BEYOND) ** 2) / height**2

@@ -1,22 +1,22 @@
 """Where a plane is inked, at each halving of its resolution, as runs of pixels along its rows.
 
-A *view* is one level, one sign and one threshold. All views are learned together, because each
-alone has too few marks to be worth numpy's overhead. A place is the complex number ``col + i row``
-in the pixels of its level, so that a product turns it.
+A *view* is one level, one sign and one threshold. Views are learned in batches, because one alone
+often has too few marks to be worth numpy's overhead. Places are in the pixels of their level.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from linework import ragged
-from linework.arrays import Bools, Floats, Ints
-from linework.evidence.filters import smooth
+from linework.arrays import Bools, Complex, Floats, Ints
+from linework.evidence.extremes import running
+from linework.evidence.filters import padded, smooth
 from linework.evidence.planes import Plane
 from linework.evidence.sampling import read
-
-Places = Any
+from linework.places import as_places
 
 #: Strokes are thinner than this many pixels; bolder ones show at a coarser level.
 _STROKE = 11
@@ -29,7 +29,11 @@ _GRAYS = 10_000
 #: Next neighbours would not do: compression makes them alike.
 _NOISE_FACTOR, _LAG = 6, 3
 SMALLEST_LEVEL = 7
-_BAND_PIXELS, _BATCH_RUNS = 2**17, 2**16
+_BAND_PIXELS, _BATCH_RUNS = 2**17, 10_000
+#: Where text has been found is kept in cells of this many pixels.
+CELL = 4
+#: A level at which that text is less than so many pixels tall has nothing to add.
+_LEGIBLE = 12
 
 
 class Runs(NamedTuple):
@@ -39,6 +43,8 @@ class Runs(NamedTuple):
     row: Ints
     start: Ints
     stop: Ints
+    gray: Floats
+    """About its mean value, from the middle of each half."""
 
 
 class _Level(NamedTuple):
@@ -53,7 +59,12 @@ class Views:
     """The levels of a plane, and for each view its ``size`` of pixel, ``sign`` and noise."""
 
     def __init__(self, plane: Plane, signs: tuple[int, ...]) -> None:
+        # The likelier sign goes first: ink is what strays far from both sides of it.
+        sample = plane.values[:: len(plane.values) // 32 + 1]
+        bulge = 2 * sample[:, _LAG:-_LAG] - sample[:, : -2 * _LAG] - sample[:, 2 * _LAG :]
+        signs = signs if np.vdot(bulge * bulge, bulge) > 0 else signs[::-1]
         self._levels, self._signs = list(_levels(plane)), signs
+        self._text: Floats | None = None
         sizes, values, _, least, _ = zip(*self._levels, strict=True)
         shapes = np.array([gray.shape for gray in values])
         views = [
@@ -66,38 +77,54 @@ class Views:
         self._start = ragged.starts(shapes.prod(axis=1))[level]
         self._flat = np.concatenate([gray.ravel() for gray in values])
 
-    def values(self, view: Ints, places: Places, exact: bool = True) -> Floats:
+    def values(self, view: Ints, places: Complex, exact: bool = True) -> Floats:
         """Gray values in which ink is bright; the last axis of ``places`` goes with ``view``."""
         gray = read(
             self._flat, self._start[view], self._shape[:, view], (places.imag, places.real), exact
         )
         return gray * self.sign[view].astype(np.float32)
 
-    def sums(self, runs: Runs) -> Floats:
-        """About the sum of `values` along each run, from the middle of each half."""
-        line = self._start[runs.view] + runs.row * self._shape[1].take(runs.view)
-        length = runs.stop - runs.start
-        left, right = line + runs.start + length // 4, line + runs.stop - 1 - length // 4
-        return (
-            (self._flat.take(left) + self._flat.take(right)) * (length * self.sign[runs.view]) / 2
-        )
-
-    def in_image(self, view: Ints, places: Places) -> Places:
+    def in_image(self, view: Ints, places: Complex) -> Complex:
         return (places + (0.5 + 0.5j)) * self.size[view] - (0.5 + 0.5j)
 
+    def note_text(self, places: Complex, signed_heights: Floats) -> None:
+        """Spare later views these places of the image; dark characters have negative heights."""
+        if self._text is None:
+            self._text = np.zeros(self._shape[:, 0] // CELL + 1, np.float32)
+        cells = (as_places(places) + 0.5).astype(np.intp).T // CELL
+        self._text.ravel()[np.ravel_multi_index(cells, self._text.shape, "clip")] = signed_heights
+
     def runs(self) -> Iterator[Runs]:
-        """In batches of whole views, so that a dithered scan does not fill the memory."""
+        """In batches of whole views, from the finest. A level and sign with much ink ends one."""
         waiting: list[Runs] = []
-        planes = (each for level in self._levels for of in _ink(level, self._signs) for each in of)
-        for view, inked in enumerate(planes):
-            flat = inked.ravel()
-            start, stop = np.flatnonzero(flat[1:] != flat[:-1]).astype(np.int32).reshape(-1, 2).T
-            row = start // inked.shape[1]
-            left = row * inked.shape[1]
-            waiting.append(Runs(np.full_like(row, view), row, start - left, stop - left))
-            if view == len(self.sign) - 1 or sum(len(each.row) for each in waiting) > _BATCH_RUNS:
-                yield ragged.joined(waiting)
-                waiting = []
+        views = count()
+        for level in self._levels:
+            for of_sign in _ink(level, self._signs):
+                new = [self._runs(next(views), inked) for inked in of_sign]
+                waiting += new
+                if sum(len(each.row) for each in new) > _BATCH_RUNS:
+                    yield ragged.joined(waiting)
+                    waiting = []
+        if waiting:
+            yield ragged.joined(waiting)
+
+    def _runs(self, view: int, inked: Bools) -> Runs:
+        size, (rows, cols) = int(self.size[view]), self._shape[:, view]
+        if self._text is not None:
+            # Within known text, the other sign shows only the gaps between strokes.
+            text = self._text[:: max(size // CELL, 1), :: max(size // CELL, 1)] * self.sign[view]
+            is_open = (text == 0) | (text > _LEGIBLE * size)
+            for axis in (1, 0) if size < CELL else ():
+                is_open = is_open.repeat(CELL // size, axis)
+            inked[:, 1:-1] &= is_open[:rows, :cols]
+        flat = inked.ravel()
+        start, stop = np.flatnonzero(flat[1:] != flat[:-1]).astype(np.int32).reshape(-1, 2).T
+        row = start // inked.shape[1]
+        left = row * inked.shape[1]
+        # `inked` has two spare columns in each row.
+        values, quarter = self._flat[self._start[view] :], (stop - start) >> 2
+        gray = values.take(start + quarter - 2 * row) + values.take(stop - 1 - quarter - 2 * row)
+        return Runs(np.full_like(row, view), row, start - left, stop - left, gray / 2)
 
 
 def _levels(plane: Plane) -> Iterator[_Level]:
@@ -124,20 +151,22 @@ def _ink(level: _Level, signs: tuple[int, ...]) -> Bools:
     inked = np.zeros((len(signs), len(divisors), rows, cols + 2), bool)
     # Three filters follow one another, and each takes half a stroke from every side.
     margin = 3 * (_STROKE // 2)
-    gray = np.pad((values * _GRAYS).astype(np.int16), margin, mode="edge")
     stride = cols + 2 * margin
     height = max(_BAND_PIXELS // stride, 4 * margin)
     for top in range(0, rows, height):
-        band = gray[top : top + height + 2 * margin].ravel()
+        band = (
+            (padded(values, margin, top, min(top + height, rows)) * _GRAYS).astype(np.int16).ravel()
+        )
         for of_sign, sign in zip(inked, signs, strict=True):
             signed = band if sign > 0 else -band
-            ground = _running(np.maximum, _running(np.minimum, signed, stride), stride)
+            eroded = running(np.minimum, signed, stride, _STROKE)
+            ground = running(np.maximum, eroded, stride, _STROKE)
             relief: Ints = _centred(signed, len(ground)) - ground
-            peak = _running(np.maximum, relief, stride)
+            peak = running(np.maximum, relief, stride, _STROKE)
             relief = _centred(relief, len(peak)) * (peak > int(least_contrast * _GRAYS))
             for of_divisor, divisor in zip(of_sign, divisors, strict=True):
-                above = np.append(relief > peak // divisor, np.zeros(2 * margin, bool))
-                of_divisor[top : top + height, 1:-1] = above.reshape(-1, stride)[:, :cols]
+                target = of_divisor[top : top + height, 1:-1]
+                target[:] = np.ndarray(target.shape, bool, relief > peak // divisor, 0, (stride, 1))
     if valid is not None:
         inked[..., 1:-1] &= valid
     return inked
@@ -146,14 +175,3 @@ def _ink(level: _Level, signs: tuple[int, ...]) -> Bools:
 def _centred(flat: Ints, size: int) -> Ints:
     spare = (len(flat) - size) // 2
     return flat[spare : spare + size]
-
-
-def _running(extreme: np.ufunc, flat: Ints, stride: int) -> Ints:
-    """The extreme of each square of a stroke's size, by doubling: faster than scipy's filters."""
-    covered = 1
-    while covered < _STROKE:
-        shift = min(covered, _STROKE - covered)
-        for step in (shift * stride, shift):
-            flat = extreme(flat[step:], flat[:-step])
-        covered += shift
-    return flat

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Bools, Complex, Floats, Ints
 from linework.harmony import moves
 from linework.harmony.moments import sum_by
+from linework.places import as_places
+from linework.ragged import taken
 from linework.text import marks as marking
-from linework.text.ink import Places, Views
+from linework.text.ink import Views
 from linework.text.marks import LEVEL, STEEPEST, TALLEST, UPRIGHT, Boxes, Marks
 
 #: Marks below these heights are punctuation or dirt: at full resolution, and at coarser levels,
@@ -17,7 +19,7 @@ from linework.text.marks import LEVEL, STEEPEST, TALLEST, UPRIGHT, Boxes, Marks
 _LEAST_HEIGHT, _LEAST_COARSE_HEIGHT = 4.5, 7
 #: Gaps in character heights: letters join first, then words, so that the row's direction is known
 #: by the time that a neighbour in the next row is as near as the next word.
-_GAPS = (0.7, 0.7, 1.4, 2.0, 3.5, 3.5)
+_GAPS = (0.7, 1.4, 2.0, 3.5)
 #: Only whole words reach farther than this: a lone mark there is more often dirt.
 _LONE_GAP = 2.0
 #: Capitals are up to this much taller than the small letters beside them, and this much darker.
@@ -37,7 +39,9 @@ _CHARACTER_WIDTH = 0.45
 _ADVANCE = 0.85
 #: No word has this many windings.
 _TANGLED = 3.5
-_NEIGHBOURS = 6
+#: A component with this many more votes for than against is a word.
+_WORD_VOTES = 3
+_NEIGHBOURS = 4
 
 
 class Letters(NamedTuple):
@@ -45,16 +49,10 @@ class Letters(NamedTuple):
 
     mark: Ints
     view: Ints
-    ahead: Places
+    ahead: Complex
     boxes: Boxes
     ink: Floats
     contrast: Floats
-
-    def take(self, index: Ints | Bools) -> "Letters":
-        mark, view, ahead, boxes, ink, contrast = self
-        return Letters(
-            mark[index], view[index], ahead[index], boxes.take(index), ink[index], contrast[index]
-        )
 
     @property
     def characters(self) -> Floats:
@@ -71,28 +69,31 @@ class _Pairs(NamedTuple):
 def find_letters(views: Views, marks: Marks) -> Letters:
     """The marks of a character's size that stand clear of their ground."""
     least = np.where(views.size == 1, _LEAST_HEIGHT, _LEAST_COARSE_HEIGHT)
-    large = np.flatnonzero((marks.extent >= least[marks.view]) & (marks.windings < _TANGLED))
+    size = marks.high - marks.low
+    large = np.maximum(size.real, size.imag) + 1 >= least[marks.view]
+    large = np.flatnonzero(large & (marks.windings < _TANGLED))
     mark, ahead = np.tile(large, 2), np.repeat([LEVEL, UPRIGHT], len(large))
     # Most marks fail by their moments alone, which spares a look at their pixels.
-    height = marking.directions(marks.moments[:, mark], ahead).height
+    boxes = marking.directions(marks.moments.take(mark, axis=1), ahead)
     thinnest = np.where(ahead == UPRIGHT, _THINNEST_STROKE, least[marks.view[mark]])
-    possible = (height >= thinnest) & (height <= TALLEST)
+    possible = np.flatnonzero((boxes.height >= thinnest) & (boxes.height <= TALLEST))
     mark, ahead = mark[possible], ahead[possible]
-    view, boxes = marks.view[mark], marking.boxes_of(marks, mark, ahead)
+    boxes = marking.boxes_of(marks, mark, taken(boxes, possible))
     # In a stack of characters, a "1" takes as much room as the others.
     narrow = (ahead == UPRIGHT) & (marks.windings[mark] < _STROKE_WINDINGS)
     narrow &= 2 * boxes.half < _STROKE_SLENDERNESS * boxes.height
     height = np.maximum(boxes.height, narrow * _CHARACTER_WIDTH * 2 * boxes.half)
-    sized = ((ahead == LEVEL) | (height >= _LEAST_COARSE_HEIGHT)) & (height <= TALLEST)
-    mark, view, boxes = mark[sized], view[sized], boxes._replace(height=height).take(sized)
-    ink = marking.ink_of(views, marks, mark)
+    sized = (ahead == LEVEL) | (height >= _LEAST_COARSE_HEIGHT)
+    sized = np.flatnonzero(sized & (height <= TALLEST))
+    mark, boxes = mark[sized], taken(boxes._replace(height=height), sized)
+    view, ink = marks.view[mark], marks.ink[mark]
     contrast = marking.clear_contrast(views, view, boxes, ink)
-    return Letters(mark, view, ahead[sized], boxes, ink, contrast).take(contrast > 0)
+    return taken(Letters(mark, view, ahead[sized], boxes, ink, contrast), np.flatnonzero(contrast))
 
 
 def learn_rows(
     views: Views, marks: Marks, letters: Letters, max_gap: float | None
-) -> tuple[Ints, Places, Bools]:
+) -> tuple[Ints, Complex, Bools]:
     """Each letter's row, each row's direction, and whether the row runs the way that text does.
 
     Characters are nearer to their neighbours in the row than to those in the next row. That tells
@@ -112,6 +113,8 @@ def learn_rows(
         if max_gap is not None:
             most = max_gap / views.size[view]
             reach = most if gap > _LONE_GAP else np.minimum(reach, most)
+        if votes is not None:
+            reach[_are_outvoted(letters.mark, owner, votes)] = 0
         pairs = _neighbours(boxes, view, ahead, sums[6] / sums[0], reach)
         votes = _votes(letters, pairs) if votes is None else votes
         # A gap of one character height costs about two of harmony.
@@ -132,7 +135,7 @@ def learn_rows(
 
 def _box_moments(marks: Marks, letters: Letters) -> Floats:
     """The moments of each mark at a weight of 1, widened if its box is."""
-    moments = marks.moments[:, letters.mark] / marks.area[letters.mark]
+    moments = marks.moments.take(letters.mark, axis=1) / marks.area[letters.mark]
     own = marking.directions(moments, letters.ahead).height
     moments[5] += (letters.boxes.height**2 - own**2) / 12
     return moments
@@ -148,7 +151,17 @@ def _votes(letters: Letters, pairs: _Pairs) -> Floats:
     return (along < across).astype(float) - (across < along)
 
 
-def _neighbours(boxes: Boxes, view: Ints, ahead: Places, contrast: Floats, reach: Floats) -> _Pairs:
+def _are_outvoted(mark: Ints, owner: Ints, votes: Floats) -> Bools:
+    """Which components cut across words: their marks clearly make a row the other way."""
+    tally = np.bincount(owner, votes)
+    in_word = np.zeros(mark.max() + 1, bool)
+    in_word[mark[tally[owner] >= _WORD_VOTES]] = True
+    return (tally < 0) & (np.bincount(owner, ~in_word[mark]) == 0)
+
+
+def _neighbours(
+    boxes: Boxes, view: Ints, ahead: Complex, contrast: Floats, reach: Floats
+) -> _Pairs:
     """Pairs of like boxes in which the second carries on where the first ends."""
     height, both_ends = boxes.height, boxes.ends()
     reaching = np.flatnonzero(reach)
@@ -177,6 +190,6 @@ def _neighbours(boxes: Boxes, view: Ints, ahead: Places, contrast: Floats, reach
     return _Pairs(first[alike], second[alike], gap[alike])
 
 
-def apart(places: Places, view: Floats | Ints | int = 0) -> Floats:
-    """Coordinates for a k-d tree, in which different views lie far from one another."""
-    return np.column_stack([places.real + view * 2.0**32, places.imag])
+def apart(places: Complex, view: Floats | Ints | int = 0) -> Floats:
+    """Rows and columns in which different views lie far from one another."""
+    return as_places(places + view * 2.0**28 * 1j)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from linework import ragged
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Bools, Complex, Floats, Ints
 from linework.evidence.links import first_linked
 from linework.harmony.moments import axes
-from linework.text.ink import Places, Runs, Views
+from linework.places import complex_of, group_sums
+from linework.text.ink import Runs, Views
 
 #: Characters of one level are at most this tall. The next level sees them at half the size.
 TALLEST = 48
@@ -20,6 +21,9 @@ _ELONGATED = 1.7
 #: and this close to level, or to upright.
 STEEPEST = np.radians(40)
 LEVEL, UPRIGHT = 1 + 0j, 1j
+#: 24 places round a square, as factors of its middle and of its two half axes.
+_SQUARE = np.outer([1, 1j, -1, -1j], np.linspace(-1, 1, 7)[:-1] + 1j).ravel()
+_FRAME = np.column_stack([np.ones(len(_SQUARE)), _SQUARE.real, _SQUARE.imag]).astype(np.complex64)
 
 
 class Marks(NamedTuple):
@@ -29,10 +33,13 @@ class Marks(NamedTuple):
     moments: Floats
     windings: Floats
     """How often a row or column of pixels enters the mark, on average: 1 if it is convex."""
-    extent: Floats
-    """The longer side of its bounding box."""
-    runs: Runs
-    """Sorted by mark."""
+    ink: Floats
+    """Its mean gray value, such that ink is bright."""
+    low: Complex
+    """The upper left and lower right pixel of its bounding box."""
+    high: Complex
+    ends: Complex
+    """(runs, 2): the first and last pixel of each run, mark after mark."""
     run_counts: Ints
 
     @property
@@ -40,28 +47,23 @@ class Marks(NamedTuple):
         return self.moments[0]
 
     @property
-    def centre(self) -> Places:
+    def centre(self) -> Complex:
         return (self.moments[2] + 1j * self.moments[1]) / self.area
 
-    def runs_of(self, chosen: Ints) -> Runs:
-        owner, place = ragged.runs(self.run_counts[chosen])
-        index = ragged.starts(self.run_counts)[chosen][owner] + place
-        return Runs(*(column.take(index) for column in self.runs))
-
     def outlines(self, chosen: Ints) -> "Outlines":
-        _, row, start, stop = self.runs_of(chosen)
-        places = np.empty((len(row), 2), np.complex64)
-        places.real[:, 0], places.real[:, 1], places.imag = start, stop - 1, row[:, None]
-        return Outlines(places.ravel(), 2 * self.run_counts[chosen])
+        counts = self.run_counts[chosen]
+        first = ragged.starts(self.run_counts)[chosen] - ragged.starts(counts)
+        index = first.repeat(counts) + np.arange(counts.sum())
+        return Outlines(self.ends.take(index, axis=0).ravel(), 2 * counts)
 
 
 class Outlines(NamedTuple):
     """Places on the rims of some marks, mark after mark, and how many each has."""
 
-    places: Places
+    places: Complex
     counts: Ints
 
-    def extents(self, unit: Places) -> tuple[Places, Places]:
+    def extents(self, unit: Complex) -> tuple[Complex, Complex]:
         """The lowest and highest of each mark, along (real) and across (imaginary) a direction."""
         turned = self.places * unit.conj().astype(np.complex64).repeat(self.counts)
         first = ragged.starts(self.counts)
@@ -75,71 +77,74 @@ class Outlines(NamedTuple):
 class Boxes(NamedTuple):
     """Groups of ink pixels, each as a stretch of its row's centre line and a height."""
 
-    middle: Places
-    unit: Places
+    middle: Complex
+    unit: Complex
     half: Floats
     height: Floats
     directed: Bools
     """Whether the shape shows the row's direction. If not, the stretch is level or upright."""
 
-    def take(self, index: Ints | Bools) -> "Boxes":
-        return Boxes._make(column[index] for column in self)
-
-    def ends(self) -> Places:
+    def ends(self) -> Complex:
         """The (2, boxes) starts and ends."""
         return self.middle + np.outer([-1, 1], self.half * self.unit)
 
 
-def find_marks(views: Views) -> Marks:
-    """The connected runs of every view, but for single pixels and vast areas."""
-    return ragged.joined([_connected(runs) for runs in views.runs()])
-
-
-def _connected(runs: Runs) -> Marks:
+def find_marks(views: Views, runs: Runs) -> Marks:
+    """The runs that are connected, but for single pixels and vast areas."""
     upper, lower = _touching(runs)
     root = first_linked(upper, lower, len(runs.row))
     length = runs.stop - runs.start
-    area = np.bincount(root, length, len(root))
+    area = group_sums(root, length, len(root))
     # A column enters the mark at each pixel that has none above it.
-    shared = np.minimum(runs.stop[upper], runs.stop[lower])
-    shared -= np.maximum(runs.start[upper], runs.start[lower])
-    entries = area - np.bincount(root[upper], shared, len(root))
+    shared = np.minimum(runs.stop.take(upper), runs.stop.take(lower))
+    shared -= np.maximum(runs.start.take(upper), runs.start.take(lower))
+    entries = area - group_sums(root.take(upper), shared, len(root))
 
-    sized = (area >= 2) & (area <= _LARGEST_AREA)
-    kept = np.flatnonzero(sized[root])
-    kept = kept[root[kept].argsort(kind="stable")]
-    runs, length = Runs(*(column.take(kept) for column in runs)), length.take(kept)
-    counts = np.bincount(root, minlength=len(root))[sized]
+    is_sized = (area >= 2) & (area <= _LARGEST_AREA)
+    sized, kept = np.flatnonzero(is_sized), np.flatnonzero(is_sized.take(root))
+    # By mark, and within each in order: one key sorts several times faster than an argsort.
+    kept = np.sort(root.take(kept) << 32 | kept) & (2**32 - 1)
+    runs, length = ragged.taken(runs, kept), length.take(kept) * 1.0
+    counts = np.bincount(root)[sized]
     first = ragged.starts(counts)
 
     row, col = runs.row.astype(float), (runs.start + runs.stop - 1) / 2
-    # A pixel is a square, not a point, so a run has the variance of a rectangle.
-    means: list[Floats] = [
-        np.ones(1),
-        row,
-        col,
-        row * row + 1 / 12,
-        row * col,
-        col * col + length * length / 12,
-    ]
-    moments = np.array([np.add.reduceat(length * mean, first) for mean in means])
-    height = row[first + counts - 1] - row[first] + 1
-    width = np.maximum.reduceat(runs.stop, first) - np.minimum.reduceat(runs.start, first)
-    windings = (counts + entries[sized]) / (height + width)
-    return Marks(runs.view[first], moments, windings, np.maximum(height, width), runs, counts)
+    by_row, by_col = length * row, length * col
+    terms = (
+        length,
+        by_row,
+        by_col,
+        by_row * row,
+        by_row * col,
+        by_col * col + length * length * length / 12,
+    )
+    moments = np.array([np.add.reduceat(term, first) for term in terms])
+    moments[3] += moments[0] / 12  # A pixel is a square, not a point.
+    view = runs.view[first]
+    ink = np.add.reduceat(runs.gray * length, first) * views.sign[view] / moments[0]
+    low = complex_of(row[first], np.minimum.reduceat(runs.start, first))
+    high = complex_of(row[first + counts - 1], np.maximum.reduceat(runs.stop, first) - 1)
+    windings = (counts + entries[sized]) / ((high - low).real + (high - low).imag + 2)
+    ends = np.column_stack([complex_of(runs.row, col) for col in (runs.start, runs.stop - 1)])
+    return Marks(view, moments, windings, ink, low, high, ends, counts)
 
 
 def _touching(runs: Runs) -> tuple[Ints, Ints]:
     """The pairs of runs, one below the other, that touch at a side or a corner."""
     stride, rows = runs.stop.max(initial=0) + 2, runs.row.max(initial=0) + 2
-    line = (runs.view.astype(np.int64) * rows + runs.row) * stride
+    line = (runs.view * float(rows) + runs.row) * stride
     start, stop = line + runs.start, line + runs.stop
-    first = stop.searchsorted(start + stride)
-    upper, place = ragged.runs(start.searchsorted(stop + stride, "right") - first)
-    return upper, first[upper] + place
+
+    def passed(keys: Floats, places: Floats) -> Ints:
+        """As ``searchsorted``; ``interp`` goes on from its last answer, and so is much faster."""
+        return np.interp(places, keys, np.arange(1.0, len(keys) + 1), left=0).astype(np.intp)
+
+    first = passed(stop, start + (stride - 0.5))
+    upper, place = ragged.runs(passed(start, stop + (stride + 0.5)) - first)
+    return upper, first.take(upper) + place
 
 
-def directions(moments: Floats, ahead: Places) -> Boxes:
+def directions(moments: Floats, ahead: Complex) -> Boxes:
     """Boxes of no length yet, in rows that run about ``ahead``; as tall as their variance."""
     shape = axes(moments)
     lean = (shape.unit_col + 1j * shape.unit_row) / ahead
@@ -156,25 +161,19 @@ def stretched(boxes: Boxes, low: Floats, high: Floats) -> Boxes:
     return boxes._replace(middle=middle, half=(high - low) / 2)
 
 
-def boxes_of(marks: Marks, chosen: Ints, ahead: Places) -> Boxes:
-    boxes = directions(marks.moments[:, chosen], ahead)
-    low, high = marks.outlines(chosen).extents(boxes.unit)
+def boxes_of(marks: Marks, chosen: Ints, boxes: Boxes) -> Boxes:
+    """The `directions` of some marks, each as long as its mark."""
+    low, high = (corner[chosen] * boxes.unit.conj() for corner in (marks.low, marks.high))
+    slanted = np.flatnonzero(boxes.directed)
+    low[slanted], high[slanted] = marks.outlines(chosen[slanted]).extents(boxes.unit[slanted])
     return stretched(boxes, low.real, high.real)
-
-
-def ink_of(views: Views, marks: Marks, chosen: Ints) -> Floats:
-    """The mean gray value of each chosen mark."""
-    sums = ragged.run_sums(views.sums(marks.runs_of(chosen)), marks.run_counts[chosen])
-    return sums / marks.area[chosen]
 
 
 def clear_contrast(views: Views, view: Ints, boxes: Boxes, ink: Floats) -> Floats:
     """Each mark's contrast with a frame around it, or 0 if that frame is no even ground."""
-    side = np.linspace(-1, 1, 7)[:-1] + 1j
-    square = np.concatenate([side * 1j**turn for turn in range(4)])[:, None].astype(np.complex64)
     along, across = (boxes.half + 2) * boxes.unit, (0.55 * boxes.height + 1.5) * 1j * boxes.unit
-    middle, along, across = np.array([boxes.middle, along, across], np.complex64)
-    frame = views.values(view, middle + square.real * along + square.imag * across, exact=False)
+    places = _FRAME @ np.array([boxes.middle, along, across], np.complex64)
+    frame = views.values(view, places, exact=False)
     # The brighter half of the frame may run through neighbouring characters.
     low, ground, high = np.sort(frame.T).T[[3, 8, 13]]
     least = np.maximum(_LEAST_CLARITY * (high - low), views.least_contrast[view]) / 2

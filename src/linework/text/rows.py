@@ -6,16 +6,17 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
 
 from linework import ragged
-from linework.arrays import Bools, Floats
+from linework.arrays import Bools, Complex, Floats
+from linework.evidence.crops import cut_out
 from linework.evidence.planes import Plane, planes
-from linework.evidence.sampling import interpolate
 from linework.measure import angles, lengths
+from linework.nearby import within
+from linework.places import as_places
+from linework.ragged import taken
 from linework.text.fitting import Rows, sightings
-from linework.text.ink import SMALLEST_LEVEL, Places, Views
-from linework.text.learning import apart
+from linework.text.ink import SMALLEST_LEVEL, Views
 
 TextKind = Literal["auto", "bright", "dark"]
 
@@ -130,7 +131,9 @@ def find_text_rows(
     found = {index: _rows(plane, settings) for index, plane in each_plane}
     rows = ragged.joined([Rows.none(), *found.values()])
     leading = np.array([index for index, own in found.items() for _ in own.half])
-    corners = rows.at(_CORNERS).T
+    # Sides of whole pixels, so that the crops keep the image's scale exactly.
+    half, half_breadth = np.rint(2 * np.array([rows.half, rows.half_breadth])) / 2
+    corners = rows._replace(half=half, half_breadth=half_breadth).at(_CORNERS).T
     rectangles = np.empty((len(corners), 4, len(shape)))
     rectangles[..., :-2] = leading.reshape(len(corners), 1, len(shape) - 2)
     rectangles[..., -2], rectangles[..., -1] = corners.imag, corners.real
@@ -145,9 +148,8 @@ def find_text_rows(
     }
     pixels = np.asarray(image)
     crops = [
-        _crop(pixels[index], Rows(*row))
-        for index, own in found.items()
-        for row in zip(*own, strict=True)
+        cut_out(pixels, box[[3, 0, 1, 2]] if stacked else box)
+        for box, stacked in zip(rectangles, rows.stacked, strict=True)
     ]
     return TextRows(segments, rectangles, crops, features, asdict(settings))
 
@@ -158,20 +160,22 @@ def _rows(plane: Plane, settings: TextSettings) -> Rows:
         return Rows.none()
     views = Views(plane, {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.kind])
     rows = sightings(views, settings.min_characters, settings.max_gap)
-    rows = rows.take(~_are_blocks(rows))
-    rows = _distinct(rows.take(np.argsort(-_merit(rows), kind="stable")))
+    rows = taken(rows, ~_are_blocks(rows))
+    rows = _distinct(taken(rows, np.argsort(-_merit(rows), kind="stable")))
     if settings.height is not None:
-        rows = rows.take(abs(np.log(rows.height / settings.height)) <= np.log(_HEIGHT_LATITUDE))
+        rows = taken(rows, abs(np.log(rows.height / settings.height)) <= np.log(_HEIGHT_LATITUDE))
     if len(rows.half) == 0:
         return rows
     strength = abs(rows.contrast) * rows.half
-    best = rows.take(int(strength.argmax()))
+    best = taken(rows, int(strength.argmax()))
     crosswise = abs((rows.unit / best.unit).real) < 0.5
     doubtful = (rows.contrast * best.contrast < 0) | (crosswise & (rows.characters < _FEW))
-    rows = rows.take(~doubtful | (strength > _RIVAL_SHARE * strength.max()))
+    rows = taken(rows, ~doubtful | (strength > _RIVAL_SHARE * strength.max()))
     # Stacks follow one another from left to right.
     downward = (rows.middle / best.unit).imag * (-1 if best.stacked else 1)
-    return rows._replace(contrast=rows.contrast * plane.span).take(downward.argsort(kind="stable"))
+    return taken(
+        rows._replace(contrast=rows.contrast * plane.span), downward.argsort(kind="stable")
+    )
 
 
 def _merit(rows: Rows) -> Floats:
@@ -183,18 +187,18 @@ def _merit(rows: Rows) -> Floats:
     return length * snug**2 * (1 - rows.raggedness) * abs(rows.contrast) ** 0.05
 
 
-def _inside(rows: Rows, places: Places) -> Bools:
+def _inside(rows: Rows, places: Complex) -> Bools:
     local = (places - rows.middle) / rows.unit
     return (abs(local.real) < rows.half) & (abs(local.imag) < rows.half_breadth)
 
 
 def _are_blocks(rows: Rows) -> Bools:
     """Which rows are made of smaller ones: seen from afar, the words of a table are characters."""
-    middles = apart(rows.middle)
-    block, part = ragged.flattened(KDTree(middles).query_ball_point(middles, rows.half))
+    middles = as_places(rows.middle)
+    block, part = within(middles, rows.half, middles)
     smaller = 2 * rows.height[part] < rows.height[block]
     block, part = block[smaller], part[smaller]
-    probe, pair = np.nonzero(_inside(rows.take(part), rows.at(_PROBES)[:, block]))
+    probe, pair = np.nonzero(_inside(taken(rows, part), rows.at(_PROBES)[:, block]))
     covered = np.zeros((len(_PROBES), len(middles)), bool)
     covered[probe, block[pair]] = True
     return covered.mean(axis=0) > _OVERLAP
@@ -210,26 +214,7 @@ def _distinct(rows: Rows) -> Rows:
                 kept & (abs(rows.middle - rows.middle[index]) < reach + reach[index])
             )
             near = near[near > index]
-            covered[:, near] |= _inside(rows.take(index), probes[:, near])
-            covering = _inside(rows.take(near), probes[:, index, None]).mean(axis=0)
+            covered[:, near] |= _inside(taken(rows, index), probes[:, near])
+            covering = _inside(taken(rows, near), probes[:, index, None]).mean(axis=0)
             kept[near] = np.maximum(covered[:, near].mean(axis=0), covering) <= _OVERLAP
-    return rows.take(kept)
-
-
-def _crop(pixels: NDArray[Any], row: Rows) -> NDArray[Any]:
-    """The image within one rectangle, turned so that its characters stand upright."""
-    sizes = np.rint(2 * np.array([row.half, row.half_breadth]))
-    along, across = (np.arange(size) - (size - 1) / 2 for size in sizes)
-    corners = row.at(_CORNERS)
-    top, left = (max(int(axis.min()), 0) for axis in (corners.imag, corners.real))
-    bottom, right = (int(axis.max()) + 2 for axis in (corners.imag, corners.real))
-    window = np.atleast_3d(pixels[top:bottom, left:right])
-    centre_line = (row.middle - complex(left, top) + row.unit * along).astype(np.complex64)
-    grid = centre_line + (1j * row.unit * across[:, None]).astype(np.complex64)
-    grid = np.rot90(grid, -1) if row.stacked else grid
-    places = grid.imag, grid.real
-    exact = np.promote_types(pixels.dtype, np.float32)
-    with np.errstate(invalid="ignore"):  # Infinite pixels give NaN around them.
-        channels = [interpolate(each.astype(exact), places) for each in np.moveaxis(window, -1, 0)]
-    crop = np.stack(channels, axis=-1).reshape(grid.shape + pixels.shape[2:])
-    return (crop if pixels.dtype.kind == "f" else np.rint(crop)).astype(pixels.dtype)
+    return taken(rows, kept)
