@@ -50,14 +50,8 @@ def bent_filaments() -> list[LayerData]:
         _bars(shape, np.stack([path[:-1], path[1:]], 1), 2, rng.uniform(220, 380)) for path in paths
     )
     image = rng.poisson(400 + 40 * _clouds(rng, shape, 60) + signal).astype(np.uint16)
-    calibration = {"scale": (0.1, 0.1), "units": ("µm", "µm")}
-    return [
-        (
-            image,
-            {"name": "bent filaments", "metadata": {"true_paths": paths}, **calibration},
-            "image",
-        )
-    ]
+    about = {"name": "bent filaments", "scale": (0.1, 0.1), "units": ("µm", "µm")}
+    return [(image, about | {"metadata": {"true_paths": paths}}, "image")]
 
 
 def fibre_volume() -> list[LayerData]:

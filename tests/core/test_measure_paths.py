@@ -54,7 +54,9 @@ def test_widths_follow_the_pieces():
 
 
 def test_direction_is_taken_piece_by_piece():
-    found = measure.summarize_paths([ELBOW, arc(9, 360), ELBOW, arc(20 / np.pi, 360)], [0, 1, 2, 2])
+    paths = [ELBOW, arc(9, 360), ELBOW, arc(20 / np.pi, 360)]
+    angle, order = measure.directions(paths)
+    found = measure.summarize(measure.lengths(paths), angle, [0, 1, 2, 2], order=order)
     assert_allclose(found["mean_angle"], [0, np.nan, 0], atol=1e-6)
     assert_allclose(found["order"], [0.5, 0, 0.25], atol=1e-4)
 
@@ -62,7 +64,8 @@ def test_direction_is_taken_piece_by_piece():
 def test_direction_in_a_volume():
     parallel = [[(0, 0, 0), (5, 0, 5)], [(9, 3, 9), (7, 3, 7)]]
     every_way = [[(0, 0, 0), (1, 0, 0), (1, 1, 0), (1, 1, 1)]]
-    found = measure.summarize_paths(parallel + every_way, [0, 0, 1], 3, space_axes=3)
+    tensors = measure.orientation_tensors(parallel + every_way, [0, 0, 1], 3, space_axes=3)
+    found = measure.summarize_tensors(tensors)
     assert_allclose(found["order"], [1, 0, np.nan], atol=1e-9)
     assert_allclose(found["mean_angle"], [0, np.nan, np.nan], atol=1e-9)
     assert_allclose(found["mean_elevation"], [45, np.nan, np.nan])
@@ -72,13 +75,13 @@ def test_direction_in_a_volume():
 @pytest.mark.parametrize("axes", [2, 3])
 @pytest.mark.parametrize("persistence", [30, 300, 5000])
 def test_persistence_length_of_worm_like_chains(persistence, axes):
-    found = measure.summarize_paths(worm_like_chains(persistence, axes), space_axes=axes)
-    assert_allclose(found["persistence_length"], persistence, rtol=0.1)
+    chains = worm_like_chains(persistence, axes)
+    sizes = measure.lengths(chains), measure.end_to_end(chains)
+    assert_allclose(measure.persistence_length(*sizes, space_axes=axes), persistence, rtol=0.1)
 
 
 def test_straight_lines_and_rings_have_no_persistence_length():
-    found = measure.summarize_paths([ELBOW[:2], arc(9, 360)], [0, 1], 3)
-    assert np.isnan(found["persistence_length"]).all()
+    assert np.isnan(measure.persistence_length([30, 56], [30, 0], [0, 1], 3)).all()
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -135,6 +138,6 @@ def test_only_ends_touch_the_border():
 
 
 def test_no_paths():
-    assert measure.summarize_paths([])["count"].tolist() == [0]
+    assert measure.summarize([], [])["count"].tolist() == [0]
     assert all(len(values) == 0 for values in measure.describe([], 3).values())
     assert not measure.paint([], (3, 4, 5)).any()

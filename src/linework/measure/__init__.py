@@ -31,7 +31,6 @@ from linework.measure.summaries import (
     orientation_tensors,
     persistence_length,
     summarize,
-    summarize_paths,
     summarize_tensors,
 )
 
@@ -60,7 +59,6 @@ __all__ = [
     "region_labels",
     "straightness",
     "summarize",
-    "summarize_paths",
     "summarize_tensors",
     "touches_border",
     "widths",

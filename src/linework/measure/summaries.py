@@ -19,25 +19,6 @@ NO_DIRECTION = 1e-9
 STIFFNESS_RANGE, HALVINGS = 1e6, 32
 
 
-def summarize_paths(
-    paths: Any, groups: ArrayLike | None = None, group_count: int = 1, *, space_axes: int = 2
-) -> dict[str, NDArray]:
-    """The columns of `summarize`, with directions taken piece by piece, and `persistence_length`.
-
-    A volume has `mean_elevation` too, and its `order` is that of `main_directions`.
-    """
-    paths = in_space(paths, space_axes)
-    groups, group_count = _as_groups(groups, len(paths), group_count)
-    length, (angle, order) = paths.lengths(), directions(paths)
-    summary = summarize(length, angle, groups, group_count, order=order)
-    if space_axes == 3:
-        summary |= summarize_tensors(orientation_tensors(paths, groups, group_count, space_axes=3))
-    summary["persistence_length"] = persistence_length(
-        length, end_to_end(paths), groups, group_count, space_axes=space_axes
-    )
-    return summary
-
-
 def summarize(
     length: ArrayLike,
     angle: ArrayLike,

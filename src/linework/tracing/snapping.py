@@ -140,7 +140,7 @@ def _aligned(pyramid: Pyramid, guide: Stations, clicks: Floats, width: float) ->
     charge = SWERVE * (width / ACROSS / guide.step) ** 2
     way = best_way(likeness, charge)
     shift = (way - REACH + strips.peak_shifts(likeness, way)) * width / ACROSS
-    shift += click_offset(
+    shift += _click_offset(
         guide._replace(places=guide.places + shift[:, None] * guide.normals), clicks
     )
     trust = likeness[np.arange(len(way)), way].clip(0.02)
@@ -194,7 +194,7 @@ def _missed(course: Stations, clicks: Floats) -> float:
     return float(_say(clicks) @ course._replace(places=calm).locate(clicks)[1] ** 2)
 
 
-def click_offset(course: Stations, clicks: Floats) -> float:
+def _click_offset(course: Stations, clicks: Floats) -> float:
     """How far to the side of the course the clicks lie, on average."""
     return float(np.average(course.locate(clicks)[1], weights=_say(clicks)))
 

@@ -108,7 +108,6 @@ def _through(source: Source, clicks: Floats, settings: LineSettings) -> Lines:
     signs = [1, -1] if settings.kind == "auto" else [SIGNS[settings.kind]]
     fit = snapping.centre_line(window.pyramid, window.inward(clicks), widths, signs)
     clarity = snapping.clarity(window.pyramid, fit)
-    fit = body.centred(window.pyramid, fit, window.inward(clicks)) if fit.sign else fit
     fit = Fit(window.outward(fit.course), fit.sign, fit.width * window.stride)
     if clarity < LEAST_CLARITY:
         nothing = np.full(1, np.nan)

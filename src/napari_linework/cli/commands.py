@@ -9,35 +9,8 @@ from typer.core import TyperGroup
 
 from linework.lines.settings import LineSettings
 from napari_linework.cli import motion, primitives, reports
-from napari_linework.cli.options import (
-    Address,
-    Channel,
-    Filters,
-    Images,
-    Kind,
-    Mask,
-    MaskSuffix,
-    MaxGap,
-    MinLength,
-    Output,
-    Overwrite,
-    PixelSize,
-    Plane,
-    Projection,
-    RowSize,
-    Saved,
-    Sensitivity,
-    Show,
-    Volume,
-    Width,
-    ZStep,
-    chosen_filters,
-    chosen_settings,
-    get_ready,
-    option,
-    parse_range,
-    pixel_sizes,
-)
+from napari_linework.cli import options as shared
+from napari_linework.cli.options import option
 
 
 class _OneLineErrors(TyperGroup):
@@ -65,30 +38,30 @@ app = typer.Typer(
 
 @app.command()
 def detect(
-    images: Images,
-    output: Output,
-    kind: Kind = None,
-    width: Width = None,
-    min_length: MinLength = None,
-    max_gap: MaxGap = None,
-    sensitivity: Sensitivity = None,
+    images: shared.Images,
+    output: shared.Output,
+    kind: shared.Kind = None,
+    width: shared.Width = None,
+    min_length: shared.MinLength = None,
+    max_gap: shared.MaxGap = None,
+    sensitivity: shared.Sensitivity = None,
     straight: Annotated[
         bool | None, option("Cut curved objects into straight pieces.", None, "--straight/--curved")
     ] = None,
-    settings: Saved = None,
-    mask: Mask = None,
-    mask_suffix: MaskSuffix = None,
-    filters: Filters = None,
-    channel: Channel = None,
-    plane: Plane = None,
-    pixel_size: PixelSize = None,
-    row_size: RowSize = None,
-    z_step: ZStep = None,
-    volume: Volume = None,
-    projection: Projection = False,
-    overwrite: Overwrite = False,
-    scheduler: Address = None,
-    show: Show = False,
+    settings: shared.Saved = None,
+    mask: shared.Mask = None,
+    mask_suffix: shared.MaskSuffix = None,
+    filters: shared.Filters = None,
+    channel: shared.Channel = None,
+    plane: shared.Plane = None,
+    pixel_size: shared.PixelSize = None,
+    row_size: shared.RowSize = None,
+    z_step: shared.ZStep = None,
+    volume: shared.Volume = None,
+    projection: shared.Projection = False,
+    overwrite: shared.Overwrite = False,
+    scheduler: shared.Address = None,
+    show: shared.Show = False,
 ) -> None:
     """Find and measure lines.
 
@@ -96,20 +69,20 @@ def detect(
     for several images also pooled-lines.csv and summary-lines.csv. A run that was stopped
     continues when it is given again. A volume also gets NAME.swc.
     """
-    chosen = chosen_settings(
+    chosen = shared.chosen_settings(
         LineSettings,
         settings,
         images,
         kind=kind,
-        width=parse_range("width", width),
+        width=shared.parse_range("width", width),
         min_length=min_length,
         max_gap=max_gap,
         sensitivity=sensitivity,
         straight=straight,
         colour=None,  # only from saved settings
     )
-    size = pixel_sizes(pixel_size, row_size)
-    get_ready(images, scheduler)
+    size = shared.pixel_sizes(pixel_size, row_size)
+    shared.get_ready(images, scheduler)
     from napari_linework.cli.run import Recipe, run
 
     recipe = Recipe(
@@ -120,7 +93,7 @@ def detect(
         size,
         mask and mask.absolute(),
         mask_suffix=mask_suffix,
-        filters=chosen_filters(settings, filters),
+        filters=shared.chosen_filters(settings, filters),
         volume=volume,
         z_step=z_step,
         projection=projection,
@@ -138,8 +111,8 @@ app.command()(reports.figure)
 
 @app.command()
 def demo(
-    output: Output = Path("linework-demo"),
-    overwrite: Overwrite = False,
+    output: shared.Output = Path("linework-demo"),
+    overwrite: shared.Overwrite = False,
     show: Annotated[bool, option("Open napari, if there is a display.", None)] = True,
 ) -> None:
     """Measure the microtubules in a built-in sample."""

@@ -7,32 +7,8 @@ import typer
 
 from linework.lines.settings import KINDS, LineSettings
 from linework.motion.settings import MIN_FRAMES, WIDTH, KymographSettings
-from napari_linework.cli.options import (
-    Address,
-    Channel,
-    Filters,
-    Images,
-    Kind,
-    Mask,
-    MaskSuffix,
-    MaxGap,
-    MinLength,
-    Output,
-    Overwrite,
-    PixelSize,
-    RowSize,
-    Saved,
-    Sensitivity,
-    Show,
-    Width,
-    chosen_filters,
-    chosen_settings,
-    get_ready,
-    option,
-    parse_range,
-    pixel_sizes,
-    setting,
-)
+from napari_linework.cli import options as shared
+from napari_linework.cli.options import option, setting
 
 TimeAxis = Annotated[
     int | None,
@@ -44,27 +20,27 @@ FrameInterval = Annotated[
 
 
 def track(
-    images: Images,
-    output: Output,
-    kind: Kind = None,
-    width: Width = None,
-    min_length: MinLength = None,
-    max_gap: MaxGap = None,
-    sensitivity: Sensitivity = None,
+    images: shared.Images,
+    output: shared.Output,
+    kind: shared.Kind = None,
+    width: shared.Width = None,
+    min_length: shared.MinLength = None,
+    max_gap: shared.MaxGap = None,
+    sensitivity: shared.Sensitivity = None,
     min_frames: Annotated[
         int, option("Leave out tracks that were seen in fewer frames.", "N", min=1)
     ] = MIN_FRAMES,
-    settings: Saved = None,
-    mask: Mask = None,
-    mask_suffix: MaskSuffix = None,
-    filters: Filters = None,
-    channel: Channel = None,
+    settings: shared.Saved = None,
+    mask: shared.Mask = None,
+    mask_suffix: shared.MaskSuffix = None,
+    filters: shared.Filters = None,
+    channel: shared.Channel = None,
     time_axis: TimeAxis = None,
-    pixel_size: PixelSize = None,
+    pixel_size: shared.PixelSize = None,
     frame_interval: FrameInterval = None,
-    overwrite: Overwrite = False,
-    scheduler: Address = None,
-    show: Show = False,
+    overwrite: shared.Overwrite = False,
+    scheduler: shared.Address = None,
+    show: shared.Show = False,
 ) -> None:
     """Follow filaments through movies.
 
@@ -72,28 +48,28 @@ def track(
     NAME.phases.csv, the overlay NAME.tracks.png, and NAME.tracks.lines.json, which opens in napari;
     for several movies also pooled-tracks.csv and summary-tracks.csv.
     """
-    chosen = chosen_settings(
+    chosen = shared.chosen_settings(
         LineSettings,
         settings,
         images,
         kind=kind,
-        width=parse_range("width", width),
+        width=shared.parse_range("width", width),
         min_length=min_length,
         max_gap=max_gap,
         sensitivity=sensitivity,
         colour=None,  # only from saved settings
     )
-    get_ready(images, scheduler)
+    shared.get_ready(images, scheduler)
     from napari_linework.cli.run import Recipe, run
 
     recipe = Recipe(
         "tracks",
         chosen,
         channel,
-        pixel_size=pixel_sizes(pixel_size, None),
+        pixel_size=shared.pixel_sizes(pixel_size, None),
         mask=mask and mask.absolute(),
         mask_suffix=mask_suffix,
-        filters=chosen_filters(settings, filters),
+        filters=shared.chosen_filters(settings, filters),
         time_axis=time_axis,
         frame_interval=frame_interval,
         min_frames=min_frames,
@@ -103,8 +79,8 @@ def track(
 
 
 def trace_kymograph(
-    images: Images,
-    output: Output,
+    images: shared.Images,
+    output: shared.Output,
     time: Annotated[
         str | None, option("Which way time runs. Left out, as in the file, or down.", "down|across")
     ] = None,
@@ -113,15 +89,15 @@ def trace_kymograph(
     sensitivity: Annotated[
         float | None, setting(KymographSettings, "sensitivity", "NUMBER")
     ] = None,
-    settings: Saved = None,
-    mask: Mask = None,
-    filters: Filters = None,
-    channel: Channel = None,
-    pixel_size: PixelSize = None,
-    row_size: RowSize = None,
-    overwrite: Overwrite = False,
-    scheduler: Address = None,
-    show: Show = False,
+    settings: shared.Saved = None,
+    mask: shared.Mask = None,
+    filters: shared.Filters = None,
+    channel: shared.Channel = None,
+    pixel_size: shared.PixelSize = None,
+    row_size: shared.RowSize = None,
+    overwrite: shared.Overwrite = False,
+    scheduler: shared.Address = None,
+    show: shared.Show = False,
 ) -> None:
     """Trace moving spots or edges in kymographs.
 
@@ -130,11 +106,11 @@ def trace_kymograph(
     for several images also pooled-kymograph.csv and summary-kymograph.csv.
     """
     given = {"time": time, "kind": kind, "width": width, "sensitivity": sensitivity}
-    chosen = chosen_settings(KymographSettings, settings, images, **given)
+    chosen = shared.chosen_settings(KymographSettings, settings, images, **given)
     if time is None and settings is None:
         chosen["time"] = None  # Each file may say.
-    size = pixel_sizes(pixel_size, row_size)
-    get_ready(images, scheduler)
+    size = shared.pixel_sizes(pixel_size, row_size)
+    shared.get_ready(images, scheduler)
     from napari_linework.cli.run import Recipe, run
 
     recipe = Recipe(
@@ -144,7 +120,7 @@ def trace_kymograph(
         volume=False,
         pixel_size=size,
         mask=mask and mask.absolute(),
-        filters=chosen_filters(settings, filters),
+        filters=shared.chosen_filters(settings, filters),
     )
     run(images, output, recipe, overwrite=overwrite, address=scheduler, show=show)
 
@@ -152,10 +128,10 @@ def trace_kymograph(
 def make_kymographs(
     movie: Annotated[Path, typer.Argument(help="A movie.")],
     lines: Annotated[Path, typer.Argument(help="Its saved lines or tracks, or ImageJ ROIs.")],
-    output: Output,
+    output: shared.Output,
     width: Annotated[float, option("Pixels across a path to average.", "PIXELS")] = WIDTH,
     time_axis: TimeAxis = None,
-    pixel_size: PixelSize = None,
+    pixel_size: shared.PixelSize = None,
     frame_interval: FrameInterval = None,
     overwrite: Annotated[bool, option("Replace earlier kymographs.", None, "--overwrite")] = False,
 ) -> None:
@@ -169,7 +145,7 @@ def make_kymographs(
     from napari_linework.io.kymographs import write_kymograph
     from napari_linework.results.reslice import Reslicing
 
-    size = pixel_sizes(pixel_size, None)
+    size = shared.pixel_sizes(pixel_size, None)
     recipe = Recipe("tracks", pixel_size=size, time_axis=time_axis, frame_interval=frame_interval)
     image = recipe.open(Source(movie, movie.stem))
     paths = open_result(lines, image.space, image.shape)

@@ -7,25 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from linework.primitives.settings import CONTOUR_KINDS, PrimitiveSettings
-from napari_linework.cli.options import (
-    Address,
-    Channel,
-    Images,
-    Mask,
-    MaskSuffix,
-    Output,
-    Overwrite,
-    PixelSize,
-    Plane,
-    Saved,
-    Show,
-    chosen_settings,
-    get_ready,
-    option,
-    parse_range,
-    pixel_sizes,
-    setting,
-)
+from napari_linework.cli import options as shared
+from napari_linework.cli.options import option, setting
 
 FORMS_HELP = (
     "Also find forms: the model's, or else rectangles. Of those inside one another, keep all, "
@@ -34,8 +17,8 @@ FORMS_HELP = (
 
 
 def primitives(
-    images: Images,
-    output: Output,
+    images: shared.Images,
+    output: shared.Output,
     model: Annotated[
         Path | None, option("A taught *.primitives.json; it brings its own contours.", "FILE")
     ] = None,
@@ -48,15 +31,15 @@ def primitives(
     ] = None,
     smoothing: Annotated[float | None, setting(PrimitiveSettings, "smoothing", "NUMBER")] = None,
     threshold: Annotated[float | None, setting(PrimitiveSettings, "threshold", "NUMBER")] = None,
-    settings: Saved = None,
-    mask: Mask = None,
-    mask_suffix: MaskSuffix = None,
-    channel: Channel = None,
-    plane: Plane = None,
-    pixel_size: PixelSize = None,
-    overwrite: Overwrite = False,
-    scheduler: Address = None,
-    show: Show = False,
+    settings: shared.Saved = None,
+    mask: shared.Mask = None,
+    mask_suffix: shared.MaskSuffix = None,
+    channel: shared.Channel = None,
+    plane: shared.Plane = None,
+    pixel_size: shared.PixelSize = None,
+    overwrite: shared.Overwrite = False,
+    scheduler: shared.Address = None,
+    show: shared.Show = False,
 ) -> None:
     """Label contours as lines, corners and junctions, and find forms.
 
@@ -71,17 +54,17 @@ def primitives(
     keep: Any = forms or "all"
     FormSettings(keep=keep)  # Refused now, and not after the primitives are done.
     taught: Any = {"contours": open_model(model).contours} if model else {}
-    chosen = chosen_settings(
+    chosen = shared.chosen_settings(
         partial(PrimitiveSettings, **taught),
         settings,
         images,
         contours=contours,
-        feature_size=parse_range("feature size", feature_size),
+        feature_size=shared.parse_range("feature size", feature_size),
         smoothing=smoothing,
         threshold=threshold,
     )
-    size = pixel_sizes(pixel_size, None)
-    get_ready(images, scheduler)
+    size = shared.pixel_sizes(pixel_size, None)
+    shared.get_ready(images, scheduler)
     from napari_linework.cli.run import Recipe, run
 
     tasks = {"primitives": chosen} | ({"forms": chosen | {"keep": forms}} if forms else {})
