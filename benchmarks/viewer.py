@@ -26,8 +26,9 @@ from skimage import data
 import linework
 import napari_linework as nl
 from napari_linework import samples
-from napari_linework.layers.convert import MAX_SHAPES
-from napari_linework.layers.live import layer_of
+from napari_linework.layers.convert import MAX_SHAPES, to_layer_data
+from napari_linework.layers.live import follow, layer_of
+from napari_linework.widgets.base import TURN_MS
 from napari_linework.widgets.detect import DEBOUNCE_MS
 
 REPEATS = 5
@@ -74,12 +75,12 @@ class Window:
         return np.diff(ticks, axis=0).max(axis=0)
 
     def wait(self, dock: Any) -> np.ndarray:
-        """From a press of Run until the dock is done and its layers are drawn."""
+        """From a press of Run until its layers are drawn."""
         pressed = _clocks()
         dock.run()
-        while dock.busy:
-            _idle(2)
-        _idle(0)
+        while dock.is_running:
+            _idle(10)
+        _idle(2 * TURN_MS)  # for a second layer
         waited = _clocks() - pressed
         self.settle()
         return waited
@@ -189,8 +190,10 @@ def many_curves(window: Window) -> Iterator[Row]:
     """Curves stay Shapes, however many. These have 12 vertices, and are built beforehand."""
     for count in (MAX_SHAPES, 2 * MAX_SHAPES, 30_000):
         window.show(np.zeros((2048, 2048), np.uint8))
-        lines = layer_of(_result(_curves(count, 2048)), window.viewer.layers[0])
-        stall = window.stall(partial(window.viewer.add_layer, lines))
+        outputs, content = window.detect.outputs, to_layer_data(_result(_curves(count, 2048)))
+        prepared = outputs.prepare(None)(content)
+        follow(window.viewer.layers[0], lines := prepared.layer)
+        stall = window.stall(partial(outputs.put, prepared, None, "curves"))
         yield _row(f"stall, adding {count:,} curves", stall)
         yield _row("napari's drawing of them alone", window.stall(lines.events.set_data))
 

@@ -183,10 +183,23 @@ def test_large_results_take_the_place_of_the_last(viewer, run, monkeypatch):
     assert isinstance(viewer.layers[1], Vectors)
 
 
+@pytest.mark.parametrize("most", [1, 10])
+def test_filters_outlast_a_run_in_the_same_layer_or_a_new_one(viewer, run, monkeypatch, most):
+    monkeypatch.setattr(outputs, "MAX_REFILL", most)
+    viewer.add_image(picture())
+    run()
+    included = napari_linework.filter_lines(viewer.layers[1], angle=(-5, 5))["included"].tolist()
+    run()
+    _, lines = viewer.layers
+    assert (lines.visible, lines.features["included"].tolist()) == (True, included)
+    assert not all(included)
+
+
 def test_a_layer_that_is_built_in_turns_is_the_same_as_a_scripts(viewer, run, monkeypatch):
     monkeypatch.setattr(shape_rows, "SHAPES_A_TURN", 2)
     image = viewer.add_image(picture(), scale=(0.5, 0.25), units=("um", "um"))
     run()
+    monkeypatch.undo()
     shown, scripted = viewer.layers[-1], napari_linework.detect_lines(image)
     assert shown.nshapes == 3
     assert shown.features.equals(scripted.features)

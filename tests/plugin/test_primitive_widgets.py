@@ -58,9 +58,8 @@ def test_the_outermost_forms_of_a_region_are_cut_out(viewer, finish):
     find.rectangles.value, find.keep.value, find.cut_out.value = True, "outermost", True
     find.run()
     assert finish(find).endswith("8 points: 2 UL, 2 UR, 2 LL, 2 LR. 1 rectangle.")
-    assert viewer.layers[-1].metadata == {}
     np.testing.assert_allclose(viewer.layers[-1].data[:70], BOX * 2 + 1, atol=0.15)
-    assert find.source.layer.value is image
+    assert find.source.layer.value is TeachPrimitives(viewer).source.layer.value is image
 
 
 def test_a_form_is_taught_by_one_outline_saved_and_used(viewer, finish, tmp_path):
@@ -83,10 +82,15 @@ def test_a_second_run_replaces_the_first(viewer, find, finish):
     find.run()
     finish(find)
     find.rectangles.value = False
+    viewer.layers["part"].data = np.pad(np.ones((40, 20)), ((15, 15), (30, 30)))
     find.run()
     find.run()
     finish(find)
     assert names(viewer) == ["part", "part primitives", "part points"]
+    labels, points = napari_linework.find_primitives(viewer.layers["part"])
+    np.testing.assert_array_equal(viewer.layers[1].data, labels.data)
+    np.testing.assert_array_equal(viewer.layers[2].border_color, points.border_color)
+    assert viewer.layers[2].features.equals(points.features)
 
 
 def test_edited_results_are_kept(viewer, find, finish):
@@ -203,11 +207,19 @@ def test_a_class_without_examples_is_named(teach, finish):
     assert "Trained. 'notch' has no examples" in finish(teach)
 
 
-def test_a_model_that_lacks_the_last_clicks_is_not_saved(teach, finish, tmp_path):
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda teach: click(teach, "UR", (20, 60)),
+        lambda teach: teach.any_angle.native.click(),
+        lambda teach: teach.outline("box").add_rectangles(np.array([(5, 5), (65, 75)])),
+    ],
+)
+def test_a_model_that_lacks_the_last_clicks_is_not_saved(teach, finish, tmp_path, change):
     click(teach, "datum", (20, 20))
     teach.train()
     finish(teach)
-    click(teach, "UR", (20, 60))
+    change(teach)
     teach.save(tmp_path / "mine.primitives.json")
     assert "Press Train" in teach.status.value
     assert not list(tmp_path.iterdir())
@@ -221,9 +233,9 @@ def test_saved_clicks_go_on_in_a_new_dock(viewer, teach, finish, tmp_path):
     viewer.layers.remove("part examples")
     viewer.add_layer(napari_linework.load(tmp_path / "clicks.lines.json"))
     again = TeachPrimitives(viewer)
-    click(again, "tab", (20, 40))
-    assert classes(again.examples.value) == ["datum", "tab"]
-    again.examples.value.remove([1])
+    click(again, "tab", (20, 40), (50, 40))
+    assert classes(again.examples.value) == ["datum", "tab", "tab"]
+    again.examples.value.remove([1, 2])
     again.train()
     assert "4 datum" in finish(again)
     again.save(tmp_path / "m.primitives.json")

@@ -46,8 +46,13 @@ def layer_of(result: Result, image: Layer | None = None) -> Any:
 def created(content: convert.LayerData) -> Any:
     """A new layer. A thread that builds one of many shapes leaves the viewer its turns."""
     paths, attrs, kind = content
-    if kind != "shapes" or len(paths) <= shape_rows.SHAPES_A_TURN:
-        return Layer.create(*content)
+    are_many = kind == "shapes" and len(paths) > shape_rows.SHAPES_A_TURN
+    layer = _shapes_in_turns(paths, attrs) if are_many else Layer.create(*content)
+    live(layer).is_current = True
+    return layer
+
+
+def _shapes_in_turns(paths: list[NDArray], attrs: dict[str, Any]) -> Shapes:
     late = ("features", "feature_defaults", "shape_type", "edge_color")
     layer = Shapes(**{name: value for name, value in attrs.items() if name not in late})
     with shape_rows.filled(layer, paths, attrs):
@@ -97,6 +102,8 @@ class Live:
         self._image_space = Space.from_layer(layer)
         self._table: pd.DataFrame | None = None
         self._paused = False
+        self.is_current = False
+        """Until the first update, the layer may have been edited while nothing followed it."""
         self.history = History()
         record = convert.record_of(layer)
         is_ours = record is not None and not record.is_points
@@ -118,12 +125,12 @@ class Live:
     def record(self) -> Result:
         """The layer's result, as of the last change that it told of."""
         record = convert.record_of(self._layer())
-        return self.update() if record is None else record
+        return record if record is not None and self.is_current else self.update()
 
     def link(self, image: Layer | None, regions: Labels | None = None) -> None:
         """Read new and moved lines from these layers, and move with the image."""
         image, regions = unwrapped(image), unwrapped(regions)
-        for name in TRANSFORM_EVENTS:
+        for name in TRANSFORM_EVENTS if image is not self.image else ():
             if self.image is not None:
                 getattr(self.image.events, name).disconnect(self._on_image_transform)
             if image is not None:
@@ -149,6 +156,7 @@ class Live:
         if not isinstance(layer, Shapes | Vectors | Points):
             raise TypeError(f"Lines are a Shapes or Vectors layer, not {type(layer).__name__}.")
         result, moved = convert.changes_of(layer)
+        self.is_current = True
         known = convert.record_of(layer)
         is_edit = known is not None and (moved.any() or not result.features.equals(known.features))
         if known is not None and not (is_edit or columns or changes) and self._shows(known, result):

@@ -1,6 +1,7 @@
 """Put results in the viewer, without piling up layers and without losing hand edits."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -37,8 +38,14 @@ class Outputs:
     of a provisional one, such as a preview. A layer that was edited or renamed is never touched.
     """
 
-    def __init__(self, viewer: ViewerModel, retire: Callable[[Layer], None]) -> None:
-        self._layers, self._retire = viewer.layers, retire
+    def __init__(
+        self,
+        viewer: ViewerModel,
+        soon: Callable[[Callable[[], None]], None],
+        retire: Callable[[Layer], None],
+    ) -> None:
+        """``soon`` acts after the viewer has had a turn, and ``retire`` removes a layer."""
+        self._layers, self._soon, self._retire = viewer.layers, soon, retire
         self._made: WeakKeyDictionary[Layer, _Output] = WeakKeyDictionary()
 
     def prepare(self, key: Any) -> Callable[[LayerData], Prepared]:
@@ -61,6 +68,9 @@ class Outputs:
                 self._discard(old)
             layer = created(content) if layer is None else layer
             layer.name = name
+            if isinstance(layer, Shapes) and layer.nshapes > MAX_REFILL:
+                layer.visible = False  # Adding them and drawing them each take a whole turn.
+                self._soon(partial(setattr, layer, "visible", True))
             self._layers.insert(index, layer)
         if earlier is not None:
             _carry_over(earlier, layer)

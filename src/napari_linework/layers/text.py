@@ -12,6 +12,7 @@ from napari_linework.results.record import Result
 from napari_linework.stacks.text import TEXT_ROWS
 
 CROP_SPACING = 6  # px
+SHEET_KEY = "linework sheet"
 
 
 def find_text_rows(layer: Layer, **options: Any) -> Shapes:
@@ -34,17 +35,28 @@ class TextSearch(Search):
         return content
 
 
-def sheet_of(crops: list[NDArray], result: Result) -> LayerData:
-    """An image of what was cut out for a result, one below another, to the right of its image."""
-    width, colours = max(crop.shape[1] for crop in crops), crops[0].ndim - 2
-    sheet = np.concatenate(
-        [
-            np.pad(crop, [(0, CROP_SPACING), (0, width - crop.shape[1]), *[(0, 0)] * colours])
-            for crop in crops
-        ]
-    )
+def is_sheet(layer: Layer) -> bool:
+    return SHEET_KEY in layer.metadata
+
+
+def sheet_of(crops: list[NDArray], result: Result, *, in_rows: bool = False) -> LayerData:
+    """An image of what was cut out for a result, to the right of the result's own image.
+
+    The crops go one below another, or ``in_rows`` that are as wide as that image.
+    """
+    image_width = (result.image_shape or (0,))[-1]
+    corners, top, left, bottom = [], 0, 0, 0
+    for crop in crops:
+        if not in_rows or left + crop.shape[1] > image_width:
+            top, left = bottom, 0
+        corners.append((top, left))
+        left += crop.shape[1] + CROP_SPACING
+        bottom = max(bottom, top + len(crop) + CROP_SPACING)
+    width = max(left + crop.shape[1] for crop, (_, left) in zip(crops, corners, strict=True))
+    sheet = np.zeros((bottom, width, *crops[0].shape[2:]), crops[0].dtype)
+    for crop, (top, left) in zip(crops, corners, strict=True):
+        sheet[top : top + len(crop), left : left + crop.shape[1]] = crop
     space = result.space.take([-2, -1])
-    beside = (result.image_shape or (0,))[-1] + CROP_SPACING
-    translate = np.add(space.translate, [0, beside * space.scale[-1]])
-    placed = space.layer_kwargs() | {"translate": translate}
-    return sheet, placed | {"rgb": bool(colours)}, "image"
+    translate = np.add(space.translate, [0, (image_width + CROP_SPACING) * space.scale[-1]])
+    attrs = {"translate": translate, "rgb": sheet.ndim == 3, "metadata": {SHEET_KEY: True}}
+    return sheet, space.layer_kwargs() | attrs, "image"

@@ -165,14 +165,18 @@ class Space:
         size, unit = parse_size(interval)
         if not (is_time(unit) or (size, unit) == (1, PIXEL)):
             raise ValueError(f"{interval!r} is no frame interval. Type a time, such as '2 s'.")
-        names = "scale", "translate", "units", "axis_labels"
-        parts = {name: list(getattr(self, name)) for name in names}
-        parts["translate"][axis] *= size / self.scale[axis]
-        parts["scale"][axis], parts["units"][axis] = size, unit
-        if "time" not in self.axis_labels and self.axis_labels[axis] != "t":
-            parts["axis_labels"][axis] = "time"
-        changes: dict[str, Any] = {name: tuple(values) for name, values in parts.items()}
-        return replace(self, **changes)
+        is_named = "time" in self.axis_labels or self.axis_labels[axis] == "t"
+        start = self.translate[axis] * size / self.scale[axis]
+        label = self.axis_labels[axis] if is_named else "time"
+        return self.with_axis(axis, scale=size, translate=start, units=unit, axis_labels=label)
+
+    def with_axis(self, axis: int, **values: Any) -> Self:
+        """This space with another ``scale``, ``translate`` or the like along one axis."""
+        axis %= self.ndim
+        parts: dict[str, Any] = {name: getattr(self, name) for name in values}
+        for name, part in parts.items():
+            parts[name] = (*part[:axis], values[name], *part[axis + 1 :])
+        return replace(self, **parts)
 
 
 def _apply(matrix: NDArray, points: ArrayLike) -> NDArray:

@@ -93,10 +93,8 @@ def describe_tracks(table: pd.DataFrame) -> str:
         )
     for phase, event in ("growth", "catastrophe"), ("shrinkage", "rescue"):
         if np.isfinite(row[f"{phase}_rate"]):
-            text.append(
-                f"{phase.capitalize()} {amount(f'{phase}_rate')}; {event}s: {row[f'{event}s']:,}, "
-                f"{amount(f'{event}_frequency')}"
-            )
+            text.append(f"{phase.capitalize()} {amount(f'{phase}_rate')}")
+            text.append(f"{counted(row[f'{event}s'], event)}, {amount(f'{event}_frequency')}")
     return "\n".join(text)
 
 

@@ -1,7 +1,6 @@
 """Which stacks are volumes, and the shape of their voxels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,8 @@ def with_z_step(space: Space, size: str) -> Space:
     if not all(map(units.is_length, space.units[-2:])):
         raise ValueError("A z step needs a pixel size too, in a unit of length.")
     growth = step / abs(space.scale[axis])
-    return _with_axis(space, axis, growth * space.scale[axis], growth * space.translate[axis], unit)
+    step, start = growth * space.scale[axis], growth * space.translate[axis]
+    return space.with_axis(axis, scale=step, translate=start, units=unit)
 
 
 def flattened(space: Space, axis: int, planes: int) -> Space:
@@ -69,15 +69,7 @@ def flattened(space: Space, axis: int, planes: int) -> Space:
         return space.take(range(1, space.ndim))
     step, start = space.scale[axis], space.translate[axis]
     middle = start + step * (planes - 1) / 2
-    return _with_axis(space, axis, step * planes, middle, space.units[axis])
-
-
-def _with_axis(space: Space, axis: int, scale: float, translate: float, unit: str) -> Space:
-    def put(values: tuple[Any, ...], value: Any) -> tuple[Any, ...]:
-        return (*values[:axis], value, *values[axis + 1 :])
-
-    moved = replace(space, scale=put(space.scale, scale), translate=put(space.translate, translate))
-    return replace(moved, units=put(space.units, unit))
+    return space.with_axis(axis, scale=step * planes, translate=middle)
 
 
 class Projected:

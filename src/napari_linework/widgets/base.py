@@ -20,7 +20,7 @@ from napari_linework.layers.live import live, unwrapped
 from napari_linework.layers.sections import show_sections
 from napari_linework.stacks import Progress
 from napari_linework.widgets.chooser import LayerChooser
-from napari_linework.widgets.jobs import Failure, Job, Steps
+from napari_linework.widgets.jobs import Job, Steps
 from napari_linework.widgets.layout import column, line_up, plain_label, row
 from napari_linework.widgets.plot_view import PlotView
 
@@ -51,7 +51,9 @@ class Dock(Container):
         self.viewer: ViewerModel = unwrapped(napari_viewer)
         self.min_width = MIN_WIDTH
         self.status = plain_label()
+        # Never Qt's animated one: without a graphics card, its repainting doubles a run's time.
         self.progress = ProgressBar(max=PROGRESS_STEPS)
+        self.progress.native.setTextVisible(False)
         self.cancel_button = PushButton(text="Cancel", tooltip="Stop, and keep what is finished.")
         self.cancel_button.clicked.connect(self.cancel)
         self._progress_row = row(self.progress, self.cancel_button)
@@ -152,7 +154,7 @@ class Dock(Container):
         A ``run`` is gone through first. Cancel cuts it short, and ``work`` then gets what is
         finished from ``run.result()``.
         """
-        self.progress.max = 0  # no figure yet
+        self.progress.value = 0
         self._show_progress.start()
         self._begin(RUN, Job(work, show, run))
 
@@ -239,7 +241,7 @@ class Dock(Container):
         self._jobs[name] = job
         worker = create_worker(job.steps, _ignore_errors=True)
         worker.yielded.connect(lambda progress: self._on_progress(job, progress))
-        worker.returned.connect(lambda outcome: self._on_done(name, job, outcome))
+        worker.returned.connect(lambda outcome: self._on_done(name, job, *outcome))
         worker.warned.connect(lambda warning: notification_manager.receive_warning(*warning))
         worker.start()
 
@@ -257,12 +259,10 @@ class Dock(Container):
     def _on_progress(self, job: Job, progress: Progress) -> None:
         self._check_window()
         if job is self._jobs.get(RUN):
-            # A single plane has no steps to count, unless it goes in tiles.
-            self.progress.max = PROGRESS_STEPS if progress.fraction > 0 else 0
             self.progress.value = round(progress.fraction * PROGRESS_STEPS)
             self.show_progress(progress)
 
-    def _on_done(self, name: Hashable, job: Job, outcome: Any) -> None:
+    def _on_done(self, name: Hashable, job: Job, outcome: Any, error: Exception | None) -> None:
         self._check_window()
         if job is not self._jobs.get(name):
             return
@@ -270,9 +270,9 @@ class Dock(Container):
             self.drop()
         self._jobs.pop(name, None)
         with self.reporting():
-            if isinstance(outcome, Failure):
+            if error is not None:
                 self.status.value = ""
-                raise outcome.error
+                raise error
             if (text := job.show(outcome)) is not None:
                 self.status.value = text
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from magicgui.widgets import CheckBox, ComboBox, PushButton
+from magicgui.widgets import CheckBox, PushButton
 from napari.components import ViewerModel
 from napari.layers import Layer, Points, Vectors
 
@@ -10,11 +10,10 @@ from linework import LineSettings
 from napari_linework.layers import convert
 from napari_linework.layers.lines import describe_found, line_finder
 from napari_linework.layers.live import live
-from napari_linework.layers.regions import is_region
 from napari_linework.layers.search import Search
 from napari_linework.widgets.base import USER_ERRORS
 from napari_linework.widgets.finding import RUN_TOOLTIP, FinderDock, cancelled, parts
-from napari_linework.widgets.forms import SettingsForm
+from napari_linework.widgets.forms import RegionForm, SettingsForm
 from napari_linework.widgets.layout import More, column, row
 from napari_linework.widgets.volume_form import VolumeForm
 
@@ -29,18 +28,12 @@ class DetectLines(FinderDock):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self.source = source = VolumeForm(self)
-        self.region = self.layer_chooser(
-            is_region,
-            nothing="none",
-            label="Region",
-            tooltip="Labels, or Shapes with rectangles, ellipses or polygons, to confine the "
-            "search. Labels also give each line the number of its region.",
+        self._region = RegionForm(
+            self,
+            "Labels, or Shapes with rectangles, ellipses or polygons, to confine the search. "
+            "Labels also give each line the number of its region.",
         )
-        self.side = ComboBox(
-            label="Look",
-            choices=[("inside the region", False), ("outside the region", True)],
-            tooltip="Outside leaves the region out.",
-        )
+        self.region, self.side = self._region.layer, self._region.side
         self.settings = SettingsForm(LineSettings, leave_out=["colour"])
         self.preview = CheckBox(
             text="Live preview",
@@ -99,7 +92,6 @@ class DetectLines(FinderDock):
                 self._debounce.start()
 
     def _show_what_applies(self) -> None:
-        self.side.visible = self.region.value is not None
         for name in ("kind", "straight"):
             self.settings[name].visible = not isinstance(self.source.layer.value, Points)
 
@@ -112,17 +104,15 @@ class DetectLines(FinderDock):
 
     def _search(self, *, preview: bool) -> None:
         layer, part = self.source.chosen(current_plane=preview)
-        region, settings = self.region.value, self.settings.values()
-        if region is layer:
-            raise ValueError(f"{layer.name!r} cannot be its own region. Choose the image as Layer.")
+        region, settings = self._region.chosen(layer), self.settings.values()
         if isinstance(layer, Points):
             del settings["kind"]
         key = (layer.unique_id, part)
-        asked = None if preview else (key, region, self.side.value, settings)
+        asked = None if preview else (key, region, settings)
         if asked is not None and asked == self._asked and self.is_running:
             return  # Run was pressed twice.
         finder, options = line_finder(layer, **part, **settings)
-        search = Search(layer, finder, region=region, outside=self.side.value, **options)
+        search = Search(layer, finder, **region, **options)
         if preview and part["volume"] and search.run.stack.is_tiled:
             raise ValueError("This volume is too large to preview. Take the visible region.")
 

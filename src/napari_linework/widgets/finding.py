@@ -10,17 +10,14 @@ from napari_linework.layers.convert import LayerData
 from napari_linework.layers.outputs import Outputs, Prepared
 from napari_linework.layers.search import Search
 from napari_linework.widgets.base import Dock
-from napari_linework.widgets.forms import SourceForm
 
 RUN_TOOLTIP = "A layer that you edited is never overwritten."
 
 
 class FinderDock(Dock):
-    source: SourceForm
-
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
-        self.outputs = Outputs(self.viewer, self.retire)
+        self.outputs = Outputs(self.viewer, self.soon, self.retire)
 
     def find(
         self, search: Search, key: Any, tell: Callable[[Any], str], *, provisional: bool = False
@@ -48,11 +45,8 @@ class FinderDock(Dock):
         return made
 
     def put_sheet(self, sheet: LayerData, beside: Layer, key: Any) -> None:
-        """Show what was cut out of an image. It does not become the layer to work on."""
-        chosen = self.source.layer.value
+        """Show what was cut out of an image."""
         self.outputs.put(Prepared(sheet, None), key, f"{beside.name} levelled")
-        if chosen is not None:
-            self.source.layer.value = chosen
         self.viewer.fit_to_view()
 
 

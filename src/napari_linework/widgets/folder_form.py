@@ -20,10 +20,11 @@ from napari_linework.batch.tuning import recipe_of, settings_for
 from napari_linework.io.labels import write_labels
 from napari_linework.layers import convert
 from napari_linework.layers.live import image_of, live
-from napari_linework.layers.regions import Region, is_region
+from napari_linework.layers.regions import Region
 from napari_linework.layers.source import shape_of
 from napari_linework.results.space import Space
 from napari_linework.widgets.base import Dock
+from napari_linework.widgets.forms import RegionForm, text_field
 from napari_linework.widgets.layout import More, column
 
 #: For each choice, whether a recipe takes stacks as volumes, and whether as projections.
@@ -82,27 +83,24 @@ class RunPage:
             label="Settings",
             tooltip="Lines whose settings and filters to use, to treat all images alike.",
         )
-        self.mask_suffix = _field(
-            "Mask suffix",
+        self.mask_suffix = text_field(
             "none",
             "With _mask, cell_mask.png has the mask or the cells of cell.tif.",
+            "Mask suffix",
         )
-        self.pixel_size = _field("Pixel size", "from each file", "Such as 160 nm, for all images.")
-        self.row_size = _field("Row size", "the same", "If the rows differ: 2 s in a kymograph.")
-        self.region = dock.layer_chooser(
-            is_region,
-            nothing="none",
-            label="Region",
-            tooltip="One region for all images, which must then have the same size.",
+        self.pixel_size = text_field(
+            "from each file", "Such as 160 nm, for all images.", "Pixel size"
         )
-        self.side = ComboBox(
-            label="Look", choices=[("inside the region", False), ("outside the region", True)]
+        self.row_size = text_field(
+            "the same", "If the rows differ: 2 s in a kymograph.", "Row size"
         )
-        self.channel = _field("Channel", "all", "One channel or colour, counted from 0.")
+        region = RegionForm(dock, "One region for all images, which must then have the same size.")
+        self.region, self.side = region.layer, region.side
+        self.channel = text_field("all", "One channel or colour, counted from 0.", "Channel")
         self.stacks = ComboBox(
             label="Stacks", choices=list(STACKS), tooltip="How to take z-stacks."
         )
-        self.z_step = _field("Z step", "from each file", "Between the planes of a volume.")
+        self.z_step = text_field("from each file", "Between the planes of a volume.", "Z step")
         self.overwrite = CheckBox(
             text="Replace earlier results",
             tooltip="Find anew what was corrected or made with other settings. "
@@ -211,12 +209,6 @@ class RunPage:
     def _fill_from_lines(self) -> None:
         if (lines := self.lines.value) is not None:
             self._fill(recipe_of(live(lines).update()))
-
-
-def _field(label: str, empty: str, tooltip: str) -> LineEdit:
-    field = LineEdit(label=label, tooltip=tooltip)
-    field.native.setPlaceholderText(empty)
-    return field
 
 
 def _has_settings(layer: Layer) -> bool:

@@ -10,7 +10,9 @@ from napari.layers import Image, Layer, Points
 from napari_linework.layers import view
 from napari_linework.layers.calibration import use_file_pixel_size
 from napari_linework.layers.pairing import lying_on
+from napari_linework.layers.regions import is_region
 from napari_linework.layers.source import CHANNELS
+from napari_linework.layers.text import is_sheet
 from napari_linework.results import units
 from napari_linework.results.space import Space
 from napari_linework.results.typed import number_or_range
@@ -47,7 +49,7 @@ class SourceForm:
             "Either is taken at full resolution.",
         )
         self.widgets: list[Any] = [self.layer, self.planes, self.channel, self.area]
-        images = [layer for layer in self.layer.choices if isinstance(layer, Image)]
+        images = list(filter(_is_picture, self.layer.choices))
         if images and self._viewer.layers.selection.active not in images:
             self.layer.value = images[-1]
         self.layer.changed.connect(self.refresh)
@@ -109,8 +111,64 @@ class SourceForm:
         return [(f"current {noun}", CURRENT), (f"all {noun}s", ALL), *along * (len(along) > 1)]
 
     def _on_inserted(self, event: Any) -> None:
-        if isinstance(event.value, Image) and event.value in self.layer.choices:
+        if _is_picture(event.value) and event.value in self.layer.choices:
             self.layer.value = event.value
+
+
+def _is_picture(layer: Layer) -> bool:
+    """Whether it is taken for the layer to work on, without being chosen."""
+    return isinstance(layer, Image) and not is_sheet(layer)
+
+
+class RegionForm:
+    """A layer to confine a search to, or to leave out of it."""
+
+    def __init__(
+        self, dock: Dock, tooltip: str, accepts: Callable[[Layer], bool] = is_region
+    ) -> None:
+        self.layer = dock.layer_chooser(accepts, nothing="none", label="Region", tooltip=tooltip)
+        self.side = ComboBox(
+            label="Look",
+            choices=[("inside the region", False), ("outside the region", True)],
+            tooltip="Outside leaves the region out.",
+            enabled=False,
+        )
+        self.layer.changed.connect(lambda layer: setattr(self.side, "enabled", layer is not None))
+
+    def chosen(self, searched: Layer) -> dict[str, Any]:
+        """The ``region`` and ``outside`` for a `Search` of this layer."""
+        if self.layer.value is searched:
+            raise ValueError(
+                f"{searched.name!r} cannot be its own region. Choose the image as Layer."
+            )
+        return {"region": self.layer.value, "outside": self.side.value}
+
+
+class TypedFields:
+    """Text fields that show some values, and ``apply`` what is typed over them."""
+
+    def __init__(self, apply: Callable[..., None], *fields: LineEdit) -> None:
+        self._apply, self._fields, self.shown = apply, fields, ("",) * len(fields)
+        for field in fields:
+            field.min_width = 60
+            field.native.editingFinished.connect(self._on_typed)
+
+    def show(self, *texts: str) -> None:
+        if texts != self.shown:  # or what is being typed would be wiped
+            self.shown = texts
+            for field, text in zip(self._fields, texts, strict=True):
+                field.value = text
+
+    def _on_typed(self) -> None:
+        if (texts := tuple(field.value.strip() for field in self._fields)) != self.shown:
+            self._apply(*texts)
+
+
+def text_field(hint: str, tooltip: str, label: str = "") -> LineEdit:
+    """It shows the hint while it is empty."""
+    field = LineEdit(label=label, tooltip=tooltip)
+    field.native.setPlaceholderText(hint)
+    return field
 
 
 def calibrate_from_file(layer: Layer, viewer: Any) -> None:
@@ -177,7 +235,5 @@ def _setting_widget(field: Field[Any], hint: Any) -> Any:
     if default is not None:
         limits = {"min": about["min"], "max": about["max"]}
         return FloatSlider(value=default, step=0.01, **limits, **common)
-    widget = LineEdit(**common)
     takes_range = any(get_origin(part) is tuple for part in get_args(hint))
-    widget.native.setPlaceholderText("auto; or 3, or 2-8" if takes_range else "auto")
-    return widget
+    return text_field("auto; or 3, or 2-8" if takes_range else "auto", **common)

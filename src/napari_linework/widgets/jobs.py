@@ -1,11 +1,14 @@
 """The work of a dock, as its background thread does it."""
 
+import time
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, Protocol, TypeVar
 
 from napari_linework.stacks import Progress
 
 T = TypeVar("T")
+#: Between two reports of progress. Each repaints the window, which takes time from the work.
+PROGRESS_SECONDS = 0.4
 
 
 class Steps(Protocol):
@@ -13,13 +16,6 @@ class Steps(Protocol):
 
     def __iter__(self) -> Iterator[Progress]: ...
     def cancel(self) -> None: ...
-
-
-class Failure:
-    """Carries an error out of a worker, which would take a RuntimeError for its own deletion."""
-
-    def __init__(self, error: Exception) -> None:
-        self.error = error
 
 
 class Job:
@@ -32,10 +28,15 @@ class Job:
         if self.run is not None:
             self.run.cancel()
 
-    def steps(self) -> Generator[Progress, None, Any]:
+    def steps(self) -> Generator[Progress, None, tuple[Any, Exception | None]]:
+        """Returns any error, since the worker would take a RuntimeError for its own deletion."""
         try:
             if self.run is not None and not self.dropped:
-                yield from self.run
-            return None if self.dropped else self.work()
+                due = 0.0
+                for progress in self.run:
+                    if time.monotonic() >= due:
+                        due = time.monotonic() + PROGRESS_SECONDS
+                        yield progress
+            return None if self.dropped else self.work(), None
         except Exception as error:
-            return Failure(error)
+            return None, error

@@ -159,8 +159,7 @@ class _Frames:
 
     def __iter__(self) -> Iterator[Progress]:
         total = self._work.total
-        every = max(total // 100, 1)
-        return (Progress(done, total, done / total) for done in self._work if done % every == 0)
+        return (Progress(done, total, done / total) for done in self._work)
 
 
 def _is_traced(layer: Layer) -> bool:

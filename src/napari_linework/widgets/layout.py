@@ -1,5 +1,6 @@
 """Rows, columns and labels, as all docks have them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from magicgui.widgets import CheckBox, Container, Label
@@ -12,19 +13,20 @@ LABEL_PADDING = 10
 
 def line_up(dock: Container) -> None:
     """magicgui gives a form's labels one width, but measures them without napari's font."""
-    forms = [part for part in dock if isinstance(part, Container) and part.labels]
-    forms += [part.form for part in dock if isinstance(part, More)]
-    labels = [
-        widget.native.parent().findChild(QLabel)
-        for form in forms
-        for widget in form
-        if not isinstance(widget, ButtonWidget)
-    ]
+    labels = list(_labels_in(dock))
     width = max(
         (label.fontMetrics().horizontalAdvance(label.text()) for label in labels), default=0
     )
     for label in labels:
         label.setMinimumWidth(width + LABEL_PADDING)
+
+
+def _labels_in(form: Container) -> Iterator[QLabel]:
+    for part in form:
+        if form.labels and not isinstance(part, ButtonWidget):
+            yield part.native.parent().findChild(QLabel)
+        elif isinstance(part, Container):
+            yield from _labels_in(part)
 
 
 class More(Container):

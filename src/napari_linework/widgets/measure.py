@@ -141,7 +141,7 @@ class MeasureLines(Dock):
         self.status.value = ""
         self._layer = layer
         self.listen_instead("lines", [layer.events.features] if layer else [], self._on_features)
-        if layer is not None and convert.record_of(layer) is None:
+        if layer is not None and not live(layer).is_current:
             with self.reporting():
                 live(layer).update()
         # Not at once: a new layer is told of its image just after it is added.
@@ -151,8 +151,6 @@ class MeasureLines(Dock):
     def _settle_in(self) -> None:
         """Lines that were drawn are measured on the image under them, and others on their own."""
         followed, images = live(self._layer), self.image.choices[1:]
-        with self.reporting():
-            followed.update()  # It may have been edited while nothing followed it.
         if followed.image is None and (image := pairing.image_under(self._layer, images)):
             self._attach(image, followed.regions, "mean_intensity" not in self.table)
         else:

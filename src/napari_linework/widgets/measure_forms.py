@@ -11,7 +11,7 @@ from napari_linework.results.columns import HEADINGS, PLANE_COLUMN, heading
 from napari_linework.results.record import Limits, Result, numbers
 from napari_linework.results.space import Space
 from napari_linework.results.typed import rounded
-from napari_linework.widgets.forms import size_text, typed_numbers
+from napari_linework.widgets.forms import TypedFields, size_text, text_field, typed_numbers
 from napari_linework.widgets.layout import column, row
 
 LINE_FILTERS = ("length", "angle", "elevation", "width", "straightness", "significance")
@@ -34,47 +34,36 @@ class PixelSizeForm:
     """Two texts, across and down, that show a layer's pixel size and set it."""
 
     def __init__(self, apply: Callable[[str, str], None]) -> None:
-        self._apply = apply
-        self.across = LineEdit(tooltip="The width of a pixel, such as 160 nm. Press Enter.")
+        self.across = text_field("x: 5 nm", "The width of a pixel, such as 160 nm. Press Enter.")
         self.down = LineEdit(
             tooltip="The height of a pixel, if it differs. For a single kymograph, the time from "
             "one row to the next, such as 2 s. Press Enter."
         )
-        self.across.native.setPlaceholderText("x: 5 nm")
         self.widget = row(self.across, self.down, label="Pixel size")
-        self._shown = ("", "")
-        for field in (self.across, self.down):
-            field.min_width = 60
-            field.native.editingFinished.connect(self._on_typed)
+        self._typed = TypedFields(
+            lambda x, y: apply(y or x or "1 px", x or "1 px"), self.across, self.down
+        )
 
     def show(self, space: Space) -> None:
         self.down.native.setPlaceholderText("y, or 2 s" if space.ndim == 2 else "y")
         down, across = size_text(space, -2), size_text(space, -1)
-        texts = (across, "" if down == across else down)
-        if texts != self._shown:  # or what is being typed would be wiped
-            self.across.value, self.down.value = self._shown = texts
-
-    def _on_typed(self) -> None:
-        across, down = self.across.value.strip(), self.down.value.strip()
-        if (across, down) != self._shown:
-            self._apply(down or across or "1 px", across or "1 px")
+        self._typed.show(across, "" if down == across else down)
 
 
 class IntervalForm:
     """The time from one frame of a stack to the next, and the axis that is time."""
 
     def __init__(self, apply: Callable[[str, int], None]) -> None:
-        self._apply = apply
         self._choices: list[tuple[str, int]] = []
-        self.interval = LineEdit(tooltip="The time between frames, such as 2 s. Press Enter.")
-        self.interval.native.setPlaceholderText("e.g. 2 s")
+        self.interval = text_field("e.g. 2 s", "The time between frames. Press Enter.")
         self.axis = ComboBox(
             choices=lambda _: self._choices,
             tooltip="The axis that is time. In a stack of kymographs, that is the rows.",
         )
         self.widget = row(self.interval, self.axis, label="Frame interval")
-        self.interval.min_width, self._shown = 60, ""
-        self.interval.native.editingFinished.connect(self._on_typed)
+        self._typed = TypedFields(
+            lambda text: apply(text or "1 frame", self.axis.value), self.interval
+        )
 
     def show(self, result: Result) -> None:
         space, axes = result.space, result.axis_order[: 1 - len(result.own_axes)]
@@ -85,14 +74,9 @@ class IntervalForm:
         timed = [axis for axis in axes if result.roles[axis] == "time"]
         text = size_text(space, timed[0]) if timed else ""
         self.axis.enabled = not text
-        if text != self._shown:
-            self.interval.value = self._shown = text
+        self._typed.show(text)
         if timed:
             self.axis.value = timed[0]
-
-    def _on_typed(self) -> None:
-        if (text := self.interval.value.strip()) != self._shown:
-            self._apply(text or "1 frame", self.axis.value)
 
 
 class FilterForm:

@@ -28,7 +28,7 @@ from napari_linework.results.forms import crops
 from napari_linework.results.typed import counted
 from napari_linework.stacks.forms import form_finder
 from napari_linework.widgets.finding import RUN_TOOLTIP, FinderDock, cancelled
-from napari_linework.widgets.forms import SettingsForm, SourceForm
+from napari_linework.widgets.forms import RegionForm, SettingsForm, SourceForm
 from napari_linework.widgets.layout import More, column, row
 
 MODEL_FILES = f"Models (*{SUFFIX})"
@@ -143,7 +143,7 @@ class PrimitivesDock(FinderDock):
             if pixels is None or not len(found := metadata[METADATA_KEY]):
                 return prepare(content), None
             metadata["crops"] = crops(found, pixels)
-            return prepare(content), sheet_of(metadata["crops"], found)
+            return prepare(content), sheet_of(metadata["crops"], found, in_rows=True)
 
         def show(outcome: tuple[Prepared, LayerData | None]) -> str:
             prepared, sheet = outcome
@@ -189,13 +189,14 @@ class FindPrimitives(PrimitivesDock):
         self.cut_out = CheckBox(
             text="Cut them out", tooltip="Show each form seen from the front, beside the image."
         )
-        self.region = self.layer_chooser(
+        self._region = RegionForm(
+            self,
+            "Labels, or Shapes such as rectangles, to confine the search.",
             lambda layer: is_region(layer) and not _is_result(layer),
-            nothing="none",
-            label="Region",
-            tooltip="Labels, or Shapes such as rectangles, to confine the search.",
         )
+        self.region = self._region.layer
         self.more.form.insert(1, self.region)
+        self.more.form.insert(2, self._region.side)
         self.run_button = PushButton(text="Run", tooltip=f"Find the primitives. {RUN_TOOLTIP}")
         self.teach_button = PushButton(text="Teach…", tooltip="Open Teach primitives.")
         self.legend = ClassList()
@@ -217,9 +218,7 @@ class FindPrimitives(PrimitivesDock):
             model = self.model_in_file()
             forms = self.forms_in_file() if self.rectangles.value else None
             (layer, part), settings = self.source.chosen(), self.settings.values()
-            part["region"] = self.region.value
-            if part["region"] is layer:
-                raise ValueError(f"{layer.name!r} cannot be its own region. Choose another.")
+            part |= self._region.chosen(layer)
             self.legend.show_classes(model.names if model else linework.CLASS_NAMES)
             options = {"keep": self.keep.value, "cut_out": self.cut_out.value}
             self.search(layer, part, model, forms, settings, **options)

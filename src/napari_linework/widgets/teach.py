@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from magicgui.widgets import CheckBox, LineEdit, PushButton
+from magicgui.widgets import CheckBox, PushButton
 from napari.components import ViewerModel
 from napari.layers import Points, Shapes
 from qtpy.QtWidgets import QFileDialog
@@ -23,6 +23,7 @@ from napari_linework.layers.primitives_teach import (
     teach_forms,
 )
 from napari_linework.layers.source import Source
+from napari_linework.widgets.forms import text_field
 from napari_linework.widgets.layout import column, row
 from napari_linework.widgets.primitives import MODEL_FILES, ClassList, PrimitivesDock
 
@@ -52,8 +53,7 @@ class TeachPrimitives(PrimitivesDock):
         )
         self.classes = ClassList()
         self.classes.setToolTip("Pick a class, then click examples of it in the image.")
-        self.new_name = LineEdit(tooltip="The name of a class or a form of your own.")
-        self.new_name.native.setPlaceholderText("name")
+        self.new_name = text_field("name", "The name of a class or a form of your own.")
         self.add_button = PushButton(text="Add class")
         self.form_button = PushButton(
             text="Add form", tooltip="Draw a box round one example of a shape with several corners."
@@ -145,15 +145,12 @@ class TeachPrimitives(PrimitivesDock):
                 if name not in clicked
             )
 
-            def work() -> tuple[PrimitiveModel, list[Form]] | list[BadClick]:
+            def work() -> tuple[PrimitiveModel, list[Form]] | BadClick:
                 try:
-                    model = (
-                        lesson.teach(source, base, **settings)
-                        if lesson
-                        else base or default_model()
-                    )
+                    model = lesson.teach(source, base, **settings) if lesson else base
                 except BadClick as error:
-                    return [error]  # A worker raises an error that is returned bare.
+                    return error
+                model = model or default_model()
                 return model, known + teach_forms(outlines, source, model, **settings)
 
             def finish(found: str) -> str:
@@ -161,11 +158,11 @@ class TeachPrimitives(PrimitivesDock):
                     self.pick(self._picked())
                 return f"Trained.{left_out} {found} {HOW_TO_CORRECT}"
 
-            def show(outcome: tuple[PrimitiveModel, list[Form]] | list[BadClick]) -> None:
-                if isinstance(outcome, list):
+            def show(outcome: tuple[PrimitiveModel, list[Form]] | BadClick) -> None:
+                if isinstance(outcome, BadClick):
                     assert lesson is not None
-                    self._select(examples, (lesson.points == outcome[0].point).all(axis=1))
-                    raise outcome[0]
+                    self._select(examples, (lesson.points == outcome.point).all(axis=1))
+                    raise outcome
                 (self.model, self.forms), self._taught = outcome, taught
                 self.save_button.enabled = True
                 self.search(layer, part, self.model, self.forms or None, settings, finish=finish)
@@ -187,14 +184,13 @@ class TeachPrimitives(PrimitivesDock):
     def _current_model(self) -> PrimitiveModel:
         if self.model is None:
             raise ValueError("There is no model yet. Click examples, and press Train.")
-        if any((layer and _content(layer)) != was for layer, was in self._taught):
+        pairs = zip(self._lesson_now(), self._taught, strict=True)
+        if any(now is not None and now != (was or []) for now, was in pairs):
             raise ValueError("The examples have changed. Press Train, and then save.")
         return self.model
 
-    def _lesson_now(self) -> list[tuple[Points | Shapes | None, Any]]:
-        return [
-            (layer, layer and _content(layer)) for layer in (self.examples.value, self._outlines)
-        ]
+    def _lesson_now(self) -> list[list[Any] | None]:
+        return [layer and _content(layer) for layer in (self.examples.value, self._outlines)]
 
     def _ask_where_to_save(self) -> None:
         with self.reporting():
@@ -267,4 +263,5 @@ class TeachPrimitives(PrimitivesDock):
 
 def _content(layer: Points | Shapes) -> list[Any]:
     names = layer.features["class" if isinstance(layer, Points) else "form"]
-    return [*(place.tolist() for place in layer.data), *names]
+    options = layer.features.reindex(columns=["any_angle", "stretch"]).isin([True]).to_numpy()
+    return [*(place.tolist() for place in layer.data), *names, *options.tolist()]

@@ -135,7 +135,7 @@ class TrackFilaments(FinderDock):
         for lines, trails in list(self._trails.items()):
             if lines in self._retired:
                 self.retire(trails)
-        self.view.layer.value, self.view.row = made, None
+        self.view.layer.value, self.view.row, self._joining = made, None, None
         self.soon(partial(self._add_trails, made))
         return f"{counted(len(made.features), 'line')} tracked."
 

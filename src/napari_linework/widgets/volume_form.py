@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from magicgui.widgets import ComboBox, LineEdit, PushButton
+from magicgui.widgets import ComboBox, PushButton
 from napari.layers import Image, Labels, Layer, Points
 
 from napari_linework.layers import view
@@ -15,7 +15,7 @@ from napari_linework.layers.volumes import (
     volume_axes,
 )
 from napari_linework.widgets.base import Dock
-from napari_linework.widgets.forms import SourceForm, size_text
+from napari_linework.widgets.forms import SourceForm, TypedFields, size_text, text_field
 from napari_linework.widgets.layout import row
 
 
@@ -32,16 +32,12 @@ class VolumeForm(SourceForm):
         self.project_button = PushButton(
             text="Project", tooltip="Add the maximum projection along z, to work on that."
         )
-        self.z_step = LineEdit(tooltip="The distance between planes, such as 0.5 µm. Press Enter.")
-        self.pixel_size = LineEdit(tooltip="The size of a pixel, such as 160 nm. Press Enter.")
-        for field, hint in (self.z_step, "z"), (self.pixel_size, "x and y"):
-            field.min_width = 60
-            field.native.setPlaceholderText(hint)
-            field.native.editingFinished.connect(self._on_typed)
+        self.z_step = text_field("z", "The distance between planes, such as 0.5 µm. Press Enter.")
+        self.pixel_size = text_field("x and y", "The size of a pixel, such as 160 nm. Press Enter.")
+        self._typed = TypedFields(self._set_voxel_size, self.z_step, self.pixel_size)
         self.stack = row(self.volume, self.project_button, label="Stack is")
         self.voxel = row(self.z_step, self.pixel_size, label="Voxel size")
         self._seen: tuple[Any, bool] | None = None
-        self._shown = ("", "")
         super().__init__(
             dock,
             lambda layer: isinstance(layer, Image | Labels | Points),
@@ -67,8 +63,7 @@ class VolumeForm(SourceForm):
         if axes := self._axes():
             self.planes.visible = layer.ndim > 3
             space = stated_space(layer)
-            if (texts := (size_text(space, axes[0]), size_text(space, -1))) != self._shown:
-                self.z_step.value, self.pixel_size.value = self._shown = texts
+            self._typed.show(size_text(space, axes[0]), size_text(space, -1))
 
     def chosen(
         self, *, current_plane: bool = False, along: int | None = None
@@ -93,13 +88,12 @@ class VolumeForm(SourceForm):
         is_stack = layer is not None and layer.ndim > 2
         return volume_axes(layer) if is_stack and self.volume.value else None
 
-    def _on_typed(self) -> None:
-        z_step, pixel_size = self.z_step.value.strip(), self.pixel_size.value.strip()
-        if z_step and pixel_size and (z_step, pixel_size) != self._shown:
+    def _set_voxel_size(self, z_step: str, pixel_size: str) -> None:
+        if z_step and pixel_size:
             with self._dock.reporting():
                 layer = self.calibrated_layer()
                 others = lying_on(layer, self._viewer.layers)
                 # Rows and columns of different sizes stay so, unless a new size was typed.
-                typed = None if pixel_size == self._shown[1] else pixel_size
+                typed = None if pixel_size == self._typed.shown[1] else pixel_size
                 with view.keeping_view(layer, self._viewer):
                     set_voxel_size(layer, z_step, typed, others=others)
