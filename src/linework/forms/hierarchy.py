@@ -104,7 +104,7 @@ def meeting_on_rules(vertices: Floats, signs: Floats) -> Floats:
     apart = (signs[first, side + 1] + signs[second, (side + 3) % 4]) / 2
     total, weight = (np.bincount(grid[first], apart * part, count) for part in (gaps, apart))
     moves = outward * signs * (total / weight.clip(1))[grid, None] / 2
-    corners = corners + moves + np.roll(moves, 1, axis=1)
+    corners = corners + moves + quads.preceding(moves)
 
     node = first_linked(ends.min(axis=0).ravel(), ends.max(axis=0).ravel(), 4 * count)
     sums = group_sums(node, corners.ravel(), 4 * count)

@@ -10,6 +10,7 @@ from linework.evidence.filters import local_noise, slope_gain, smooth
 from linework.evidence.planes import Plane
 from linework.evidence.points import Evidence, edge_points
 from linework.evidence.sampling import interpolate
+from linework.places import complex_of, sectors
 
 #: The coarsest level is at least this many pixels across.
 SMALLEST_LEVEL = 48
@@ -21,6 +22,8 @@ MOST_NOISE = 1.5
 SECTORS = 8
 #: The least slope of an edge, in gray ranges a pixel: below it lie the blocks of compression.
 FAINTEST = 0.003
+#: An edge answers to its own sector and to the next, whichever way it rises.
+_BITS = np.array([1 << n % SECTORS | 1 << (n + 1) % SECTORS for n in range(2 * SECTORS)], np.uint8)
 
 
 class Level:
@@ -41,19 +44,20 @@ class Level:
         return points.take(np.flatnonzero(shown))
 
     @cached_property
-    def uphill(self) -> Floats:
-        """The direction of each point's normal, in turns."""
-        return np.arctan2(self.points.normal_row, self.points.normal_col) / (2 * np.pi)
+    def uphill(self) -> Ints:
+        """The direction of each point's normal, in sectors of the whole turn."""
+        return sectors(self.points.normal_row, self.points.normal_col, 2 * SECTORS)
 
     @cached_property
     def _sectors_near(self) -> Ints:
         """For each pixel, a bit for each direction of an edge within a pixel of it."""
         bits = np.zeros(self.values.size, np.uint8)
-        sector = np.floor(2 * self.uphill * SECTORS).astype(int)
-        bits[self.points.pixel] = 1 << sector % SECTORS | 1 << (sector + 1) % SECTORS
+        bits[self.points.pixel] = _BITS.take(self.uphill)
         for step in 1, self.values.shape[1]:
-            bits[step:] |= bits[:-step]
-            bits[:-step] |= bits[step:]
+            wider = bits.copy()
+            wider[step:] |= bits[:-step]
+            wider[:-step] |= bits[step:]
+            bits = wider
         # What lies beyond the plane is looked up in its rim.
         rim = bits.reshape(self.values.shape)
         rim[[0, -1]] = rim[:, [0, -1]] = 0
@@ -61,14 +65,25 @@ class Level:
 
     def has_edge(self, places: Complex, across: Complex) -> Bools:
         """Whether an edge with this normal, of either sign, is within a pixel of each place."""
+        sector = (sectors(across.imag, across.real, 4 * SECTORS) + 1) // 2 % SECTORS
+        return self._sectors_near.take(self._pixels(places)) & (1 << sector) > 0
+
+    def gradients(self, places: Complex) -> Complex:
+        """At the pixel nearest to each place."""
+        at, flat, cols = self._pixels(places), self.values.ravel(), self.values.shape[1]
+        down, right = (
+            flat.take(at + step, mode="clip") - flat.take(at - step, mode="clip")
+            for step in (cols, 1)
+        )
+        return complex_of(down, right) * 0.5
+
+    def _pixels(self, places: Complex) -> Ints:
         rows, cols = self.values.shape
-        row = (places.imag + 0.5).clip(0, rows - 1).astype(np.int32)
-        col = (places.real + 0.5).clip(0, cols - 1).astype(np.int32)
-        sector = np.rint(np.angle(across) * (SECTORS / np.pi)).astype(int) % SECTORS
-        return self._sectors_near.take(row * cols + col) & (1 << sector).astype(np.uint8) > 0
+        row = (places.imag + 0.5).clip(0, rows - 1).astype(np.intp)
+        return row * cols + (places.real + 0.5).clip(0, cols - 1).astype(np.intp)
 
     def slopes(self, places: Complex, way: Complex) -> Floats:
-        """The slope at each place, in a unit direction."""
+        """The slope at exactly each place, in a unit direction."""
         return self.values_at(places + way / 2) - self.values_at(places - way / 2)
 
     def values_at(self, places: Complex) -> Floats:

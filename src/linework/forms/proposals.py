@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from linework.arrays import Complex, Floats, Ints
-from linework.evidence.links import first_linked
+from linework.evidence.links import first_linked, links
 from linework.forms.levels import Level
 from linework.forms.quads import cross, meeting
 from linework.lines.detect import detect_lines
 from linework.places import as_complex, close_pairs
-from linework.primitives.chains import touching
-from linework.ragged import runs
+from linework.ragged import runs, starts
 
 #: Pixels of a level: the shortest side, and the fewest points in a piece of one.
 SHORTEST_SIDE, SHORTEST_PIECE = 6.5, 6
@@ -69,19 +68,22 @@ def propose(level: Level, with_lines: bool) -> Iterator[Complex]:
 def _pieces(level: Level) -> tuple[Complex, Complex]:
     """The ends of the runs of touching edge points that face one way."""
     points = level.points
-    pixels = np.column_stack(np.divmod(points.pixel, level.values.shape[1]))
-    first, second = touching(pixels, level.values.shape)
-    # Of two sets of sectors, half a sector apart, one does not cut a given edge in two.
+    point_at, cols = np.full(level.values.shape, -1, np.int32), level.values.shape[1]
+    point_at.ravel()[points.pixel] = np.arange(len(points.pixel), dtype=np.int32)
+    first, second = links(point_at, points.pixel, [1, cols - 1, cols, cols + 1])
+    # Of two sets of octants, half an octant apart, one does not cut a given edge in two.
     groups, sizes = [], []
-    for offset in 0, 0.5:
-        sector = np.floor(8 * level.uphill + offset) % 8
-        alike = sector[first] == sector[second]
-        groups.append(first_linked(first[alike], second[alike], len(pixels)))
-        sizes.append(np.bincount(groups[-1])[groups[-1]])
-    group = np.where(sizes[0] >= sizes[1], groups[0], groups[1] + len(pixels))
-    used = np.flatnonzero(np.bincount(group)[group] >= SHORTEST_PIECE)
-    used = used[group[used].argsort(kind="stable")]
-    _, firsts, counts = np.unique(group[used], return_index=True, return_counts=True)
+    for offset in 0, 1:
+        octant = (level.uphill + offset) >> 1 & 7
+        alike = np.flatnonzero(octant.take(first) == octant.take(second))
+        groups.append(first_linked(first.take(alike), second.take(alike), len(octant)))
+        sizes.append(np.bincount(groups[-1]).take(groups[-1]))
+    used = np.flatnonzero(np.maximum(*sizes) >= SHORTEST_PIECE)
+    group = np.where(sizes[0][used] >= sizes[1][used], 2 * groups[0][used], 2 * groups[1][used] + 1)
+    counts = np.bincount(group)
+    long = counts[group] >= SHORTEST_PIECE
+    used, counts = used[long][group[long].argsort(kind="stable")], counts[counts >= SHORTEST_PIECE]
+    firsts = starts(counts)
     places = points.col[used] + 1j * points.row[used].astype(float)
     centre = np.add.reduceat(places, firsts) / counts
     away = places - centre.repeat(counts)

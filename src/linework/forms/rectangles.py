@@ -6,7 +6,7 @@ ones of all levels then compete for their places, and the winners are fitted to 
 
 import numpy as np
 
-from linework.arrays import Bools, Complex, Floats
+from linework.arrays import Bools, Complex, Floats, Ints
 from linework.evidence.planes import Plane
 from linework.forms import quads
 from linework.forms.hierarchy import meeting_on_rules
@@ -24,8 +24,9 @@ MOST_TAPER = 2
 MOST_SKEW = 18
 #: The share of each side, and of all four, that lies on edges: before the fit, and after it.
 ROUGH_COVER, LEAST_COVER = (0.3, 0.65), (0.57, 0.76)
-#: Proposals whose corners round to the same multiples of this many pixels are one.
-SAME_PROPOSAL = 2
+#: Proposals are one if their corners round to the same multiples of so many pixels, or of about
+#: this share of their shortest side.
+SAME_PROPOSAL, SAME_SHARE = 2, 0.25
 #: A side is faint if its slope times the root of its length is below this.
 FAINT = 0.1
 #: The log odds of a rectangle are the sum of these weights, each times its measure.
@@ -47,7 +48,7 @@ CORNER_SHARE, LEAST_CORNER = 0.15, 32
 #: Whole lines are sought at the two finest levels that have at most this many pixels.
 MOST_LINED_PIXELS = 2**21
 #: Outlines that are fitted at once; their samples stay in the cache.
-BATCH = 256
+BATCH = 384
 
 
 def rectangles(plane: Plane) -> Instances:
@@ -69,19 +70,37 @@ def rectangles(plane: Plane) -> Instances:
 
 
 def _candidates(level: Level, with_lines: bool) -> list[Candidates]:
-    rough = []
+    rough, merits = [], []
     for corners in propose(level, with_lines):
+        corners = corners[_firsts(corners, SAME_PROPOSAL)]
         corners = corners[_is_plausible(corners)]
-        shares = cover(Outlines(corners, np.zeros(corners.shape)), level, 8)
-        rough.append(corners[_is_covered(shares, *ROUGH_COVER)])
-    corners = quads.from_upper_left(np.concatenate(rough))
-    corners = corners[np.unique(np.round(corners / SAME_PROPOSAL), axis=0, return_index=True)[1]]
+        shares = cover(Outlines.straight(corners), level)
+        covered = _is_covered(shares, *ROUGH_COVER)
+        corners, steps = corners[covered], quads.sides(corners[covered])
+        signs = np.sign((level.gradients(corners + steps / 2) * steps.conj()).imag)
+        rough.append(corners)
+        merits.append(
+            WEIGHTS["cover"] * shares[covered].mean(axis=1)
+            + WEIGHTS["one shade inside"] * np.abs(signs.mean(axis=1))
+        )
+    # Each rule has two edges, so a cell of a table is proposed in many ways. The best is enough.
+    corners = np.concatenate(rough)[np.argsort(-np.concatenate(merits), kind="stable")]
+    shortest = np.abs(quads.sides(corners)).min(axis=1, keepdims=True)
+    step = np.maximum(SAME_SHARE * 2 ** np.floor(np.log2(shortest)), SAME_PROPOSAL)
+    corners = quads.from_upper_left(corners[_firsts(corners, step)])
     return [_weighed(some, level) for some in np.array_split(corners, len(corners) // BATCH + 1)]
+
+
+def _firsts(corners: Complex, step: Floats | float) -> Ints:
+    """The first of each group whose corners, in any order, round to the same multiples."""
+    # Their distances from a place that is off every grid add up to a key of their own.
+    distances = np.abs(np.round(corners * (1 / step)) * step + complex(np.pi, np.e))
+    return np.unique((distances @ np.ones(4)).round(9), return_index=True)[1]
 
 
 def _weighed(corners: Complex, level: Level) -> Candidates:
     """Those that are likely, once they are fitted to the level."""
-    outlines = snapped(Outlines(corners, np.zeros(corners.shape)), level)
+    outlines = snapped(Outlines.straight(corners), level)
     outlines = taken(outlines, _is_plausible(outlines.corners))
     sides = measured(outlines, level)
     skew = quads.camera_skew(outlines.corners, level.values.shape)
@@ -95,8 +114,8 @@ def _weighed(corners: Complex, level: Level) -> Candidates:
 def _log_odds(lengths: Floats, sides: Sides, skew: Floats, pixel: int) -> Floats:
     steepness = np.abs(sides.slope)
     # Nothing hides a corner that one of its sides runs straight through.
-    passes = np.maximum(sides.runs_on[..., 0], np.roll(sides.runs_on[..., 1], 1, axis=1))
-    missing = (LEAST_COVER[1] - np.minimum(sides.cover, np.roll(sides.cover, 1, axis=1))).clip(0)
+    passes = np.maximum(sides.runs_on[..., 0], quads.preceding(sides.runs_on[..., 1]))
+    missing = (LEAST_COVER[1] - np.minimum(sides.cover, quads.preceding(sides.cover))).clip(0)
     measures = {
         "prior": 1,
         "cover": sides.cover.mean(axis=1),
@@ -129,7 +148,7 @@ def _refine(found: Candidates, level: Level) -> None:
     signs = np.sign(found.sides.slope[chosen])
     finer = snapped(taken(outlines, chosen).scaled(1 / level.size), level, signs)
     sharp = _is_plausible(finer.corners)
-    sharp[sharp] = _is_covered(cover(taken(finer, sharp), level, 8), *ROUGH_COVER)
+    sharp[sharp] = _is_covered(cover(taken(finer, sharp), level), *ROUGH_COVER)
     for whole, part in zip(outlines, taken(finer, sharp).scaled(level.size), strict=True):
         whole[np.flatnonzero(chosen)[sharp]] = part
 
@@ -145,9 +164,9 @@ def _own_corners(corners: Complex, pyramid: list[Level]) -> Complex:
     patches, reach = patches[large], reach[large]
     for level in reversed(pyramid):
         some = np.flatnonzero(reach > SHORTEST_SIDE * level.size)
-        fit = snapped(Outlines(patches[some] / level.size, np.zeros((len(some), 4))), level)
+        fit = snapped(Outlines.straight(patches[some] / level.size), level)
         # Only the first and the last side of a patch are the rectangle's.
-        shown = cover(fit, level, 8)[:, [0, 3]].min(axis=1) > LEAST_COVER[1]
+        shown = cover(fit, level)[:, [0, 3]].min(axis=1) > LEAST_COVER[1]
         patches[some[shown]] = fit.corners[shown] * level.size
     moved = corners.copy()
     moved[large] = patches[:, 0]

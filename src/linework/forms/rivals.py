@@ -87,9 +87,10 @@ def is_unopposed(corners: Complex) -> Bools:
         near = np.array(tree.query_ball_point(tree.data[at], RIVAL_REACH * radius[at]))
         near = near[kept[near] & (near > at)]
         near = near[np.abs(centres[near] - centres[at]) < np.maximum(radius[near], radius[at])]
-        small = np.where(area[near] < area[at], near, at)
-        large = near + at - small
-        shared = quads.share_inside(corners[small], corners[large])
-        crosses = (shared > CROSSING[0]) & (shared < CROSSING[1])
-        kept[near[crosses | (shared * area[small] > SAME_AREA * area[large])]] = False
+        if len(near):
+            small = np.where(area[near] < area[at], near, at)
+            large = near + at - small
+            shared = quads.share_inside(corners[small], corners[large])
+            crosses = (shared > CROSSING[0]) & (shared < CROSSING[1])
+            kept[near[crosses | (shared * area[small] > SAME_AREA * area[large])]] = False
     return kept

@@ -257,6 +257,7 @@ def _best_reach(arm: Ints, distance: Floats, gain: Floats, rate: Floats, gap: Fl
 def _distinct(strands: Strands, finished: Strands) -> Bools:
     """Which strands lie along no finished one, and along none with more points."""
     every = ragged.joined([finished, strands])
+    # Not `nearby.within`, whose lanes suit like reaches: these may differ a millionfold.
     near = KDTree(strands.rods.middle.T).query_ball_point(every.rods.middle.T, every.rods.half)
     host, guest = ragged.flattened(near)
     rank = np.argsort(np.argsort(-strands.weight, kind="stable"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linework.arrays import Complex, Floats, Ints
-from linework.places import as_complex, close_pairs, group_sums
+from linework.places import close_pairs, group_sums, sectors
 from linework.primitives.chains import Contours
 from linework.primitives.classes import (
     CROSSING,
@@ -193,7 +193,7 @@ def _find_arms(near: Neighbours, vertices: Complex, contours: Contours) -> tuple
     side = np.sign(seen_from.take(used).imag)
     tangent = near.normal.take(used) * (1j * side)
 
-    cell = owner * SECTORS + _sector(away / radius)
+    cell = owner * SECTORS + sectors(away.imag / radius, away.real / radius, SECTORS)
     filled = np.zeros((len(vertices), SECTORS), bool)
     filled.ravel()[cell] = True
     group = np.cumsum(filled > filled[:, np.arange(-1, SECTORS - 1)], axis=1, dtype=np.uint8)
@@ -227,14 +227,3 @@ def _find_arms(near: Neighbours, vertices: Complex, contours: Contours) -> tuple
     real &= nearest < contours.rounding + 3
     arms = _Arms(arm_owner, mean(away), direction, pixels, mean(np.abs(twist)), bend)
     return taken(arms, np.flatnonzero(real)), around
-
-
-def _sector(units: Complex) -> Ints:
-    """The sector of each unit vector, from a table: ``arctan2`` would take most of the time."""
-    steps = (units * _STEPS + (_STEPS + 0.5) * (1 + 1j)).view(np.float32).astype(np.intp)
-    return _SECTOR.take(steps[1::2] * len(_SECTOR) + steps[::2])
-
-
-_STEPS = 63
-_UNITS = as_complex(np.moveaxis(np.indices((2 * _STEPS + 1,) * 2), 0, -1) - _STEPS)
-_SECTOR = (screen_angle(_UNITS) * (SECTORS / 360) + SECTORS).astype(np.uint8) % SECTORS

@@ -96,9 +96,11 @@ class PrimitiveModel:
     def __post_init__(self) -> None:
         whole = all(isinstance(n, int | np.integer) for n in (self.window, self.zones))
         if not whole or not 4 <= self.window <= MAX_WINDOW:
-            raise ValueError(f"window must be a whole number from 4 to {MAX_WINDOW}, as zones is")
+            raise ValueError(
+                f"window and zones must be whole numbers, the window 4 to {MAX_WINDOW}."
+            )
         if self.zones < 2 or self.window % self.zones:
-            raise ValueError(f"zones must be 2 or more and divide the window of {self.window} px")
+            raise ValueError(f"zones must be 2 or more and divide the window of {self.window} px.")
         shapes = len(self.patterns) + len(self.wholes)
         if len(self.subclasses.label) > MAX_SUBCLASSES or shapes > MAX_PATTERNS:
             raise ValueError(
@@ -172,7 +174,7 @@ class PrimitiveModel:
         window = rivals // len(label)
         joint = np.exp(log_joint.take(rivals) - greatest.take(window))
         cell = label.take(rivals - window * len(label)) * count + window
-        posterior = group_sums(cell, joint, len(self.names) * count).reshape(-1, count)
+        posterior = group_sums(cell, joint, len(self.names) * count).reshape(len(self.names), count)
         posterior /= posterior.sum(axis=0)
 
         stretches = np.flatnonzero(self.subclasses.mark == STRETCH)
