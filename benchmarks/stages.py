@@ -28,7 +28,7 @@ CURVES_WITHOUT = {
     "Cuts at kinks and junctions": [(cuts, "_KINK", np.inf), (cuts, "_STUB", np.inf)],
     "Splits at elbows": [(straightness, "_ELBOW", np.inf)],
     "Harmony weights (posteriors instead)": [(centring, "harmony_weights", weights.posteriors)],
-    "The second and third rounds": [(find, "_ROUNDS", find._ROUNDS[:1])],
+    "Repeated steps of growth": [(find, "_MOST_STEPS", 1)],
     "Joining rims": [(rims, "widened", unchanged)],
     "Comparing with the usual object": [(validation, "_PROMINENT", 1e-9)],
 }

@@ -1,4 +1,4 @@
-"""Names for the arrays that the core passes around, and two robust averages."""
+"""Names for the arrays that the core passes around, and robust averages."""
 
 from typing import Any
 
@@ -17,6 +17,11 @@ def weighted_median(values: Floats, weights: Floats) -> float:
     order = values.argsort()
     total = weights.take(order).cumsum(dtype=float)
     return float(values[order[total.searchsorted(total[-1] / 2)]])
+
+
+def median(values: Floats) -> float:
+    """The upper median of all values, at a fraction of ``np.median``'s cost on a few thousand."""
+    return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])
 
 
 def middle_half(values: Floats) -> Floats:

@@ -3,10 +3,16 @@
 A k-d tree takes one reach at a time, and needed a quarter of the detector's time.
 """
 
+import math
+
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from linework import ragged
 from linework.arrays import Floats, Ints
+
+#: So many pairs are sooner all tried than sorted.
+_FEW_PAIRS = 2**16
 
 
 def within(centres: Floats, reach: Floats, places: Floats) -> tuple[Ints, Ints]:
@@ -16,32 +22,34 @@ def within(centres: Floats, reach: Floats, places: Floats) -> tuple[Ints, Ints]:
     """
     if len(centres) == 0 or len(places) == 0:
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    side = 1.5 * np.exp(np.log(reach).mean())
+    if len(centres) * len(places) <= _FEW_PAIRS:
+        near = cdist(centres, places, "sqeuclidean") <= (reach * reach)[:, None]
+        return np.divmod(near.ravel().nonzero()[0], len(places))
+    side = 1.5 * math.exp(np.log(reach).sum() / len(reach))
     places, centres = np.array(places.T, float, order="C"), np.array(centres.T, float, order="C")
     low = places.min(axis=1, keepdims=True)
-    places, centres = places - low, centres - low
-    extent = places.max(axis=1)
+    places -= low
+    centres -= low
+    *extents, length = places.max(axis=1).tolist()
 
-    centre, lane, own_lane = np.arange(len(reach)), np.zeros(len(reach)), np.zeros(places.shape[1])
-    for axis in range(len(places) - 1):
-        lanes = extent[axis] // side + 1
-        own_lane = own_lane * lanes + np.floor(places[axis] / side)
-        first = np.floor((centres[axis] - reach) / side).clip(0).take(centre)
-        past = np.ceil((centres[axis] + reach) / side).clip(max=lanes).take(centre)
-        run, step = ragged.runs((past - first).clip(0).astype(np.intp))
-        centre, lane = centre.take(run), (lane * lanes + first).take(run) + step
+    centre, lane, own_lane = np.arange(len(reach)), np.zeros(len(reach)), 0
+    for own, middle, extent in zip(places, centres, extents, strict=False):
+        lanes = extent // side + 1
+        own_lane = own_lane * lanes + np.floor(own / side)
+        first = np.maximum(np.floor((middle - reach) / side), 0)
+        count = np.maximum(np.minimum(np.floor((middle + reach) / side) + 1, lanes) - first, 0)
+        run, step = ragged.runs(count.astype(np.intp).take(centre))
+        centre, lane = centre.take(run), (lane * lanes + first.take(centre)).take(run) + step
 
-    pitch = extent[-1] + 1
+    pitch = length + 1
     keys = own_lane * pitch + places[-1]
     order = keys.argsort()
-    first, past = (
-        keys.take(order).searchsorted(lane * pitch + end.clip(-0.5, pitch - 0.5).take(centre))
-        for end in (centres[-1] - reach, centres[-1] + reach)
-    )
+    ends = np.array([centres[-1] - reach, centres[-1] + reach]).clip(-0.5, length + 0.5)
+    first, past = keys.take(order).searchsorted(lane * pitch + ends.take(centre, axis=1))
     run, step = ragged.runs(past - first)
     centre, place = centre.take(run), order.take(first.take(run) + step)
     room = (reach * reach).take(centre)
     for own, other in zip(centres, places, strict=True):
         room -= (own.take(centre) - other.take(place)) ** 2
-    near = np.flatnonzero(room >= 0)
-    return centre.take(near), place.take(near)
+    kept = (room >= 0).nonzero()[0]
+    return centre.take(kept), place.take(kept)

@@ -10,6 +10,7 @@ import numpy as np
 
 from linework import ragged
 from linework.arrays import Bools, Floats, Ints
+from linework.vectors import norm
 
 #: Squares of greater coordinates would overflow.
 MAX_COORDINATE = 1e150
@@ -52,7 +53,9 @@ class Paths(Sequence[Floats]):
     @classmethod
     def counted(cls, vertices: Floats, counts: Ints) -> Self:
         """From all vertices, and how many each path has."""
-        return cls(vertices, np.concatenate([[0], np.cumsum(counts)]).astype(np.intp))
+        offsets = np.zeros(len(counts) + 1, np.intp)
+        np.add.accumulate(counts, out=offsets[1:], dtype=np.intp)
+        return cls(vertices, offsets)
 
     @classmethod
     def joined(cls, parts: Iterable["Paths"]) -> Self:
@@ -109,10 +112,9 @@ class Paths(Sequence[Floats]):
     def _steps(self) -> Floats:
         """The distance to each vertex from the one before it in its path."""
         distances = np.zeros(len(self.vertices))
-        for axis in self.vertices.T:
-            distances[1:] += np.square(axis[1:] - axis[:-1], dtype=float)
+        distances[1:] = norm(np.subtract(self.vertices[1:], self.vertices[:-1], dtype=float).T)
         distances[self.offsets[:-1]] = 0
-        return np.sqrt(distances)
+        return distances
 
     @cached_property
     def _odometer(self) -> Floats:
@@ -130,12 +132,15 @@ class Paths(Sequence[Floats]):
     def lengths(self) -> Floats:
         return self._lengths.copy()
 
+    @cached_property
+    def _bounds(self) -> tuple[Ints, Ints]:
+        """For each vertex, the first and the last of its path."""
+        return self.offsets[:-1].repeat(self.counts), (self.offsets[1:] - 1).repeat(self.counts)
+
     def shifted(self, by: int) -> Ints:
         """For each vertex the one so many further on, held at its path's ends."""
         index = np.arange(by, by + len(self.vertices))
-        if by < 0:
-            return np.maximum(index, self.offsets[:-1].repeat(self.counts))
-        return np.minimum(index, (self.offsets[1:] - 1).repeat(self.counts))
+        return np.maximum(index, self._bounds[0]) if by < 0 else np.minimum(index, self._bounds[1])
 
     def inner(self, margin: int) -> Bools:
         """Which vertices have so many more on either side."""
@@ -146,8 +151,12 @@ class Paths(Sequence[Floats]):
         if len(self) == 0:
             return np.empty((*np.shape(distance), self.ndim))
         first, last = self._odometer[self.offsets[path]], self._odometer[self.offsets[path + 1] - 1]
-        where = np.clip(first + distance, first, last)
-        return np.stack([np.interp(where, self._odometer, axis) for axis in self.vertices.T], -1)
+        return self._at_odometer(np.minimum(np.maximum(first + distance, first), last))
+
+    def _at_odometer(self, reading: Floats) -> Floats:
+        # Each axis lies together in memory, where arithmetic on it is fastest.
+        places = np.array([np.interp(reading, self._odometer, axis) for axis in self.vertices.T])
+        return places.transpose(*range(1, places.ndim), 0)
 
     def resampled(self, step: Any) -> Self:
         """With evenly spaced vertices, about ``step`` apart: one number, or one for each path."""

@@ -50,14 +50,14 @@ def starts(counts: Ints) -> Ints:
 def run_argmax(values: Floats, counts: Ints) -> Ints:
     """The place of the first maximum within each run; no run may be empty."""
     first = starts(counts)
-    best = np.flatnonzero(values == np.maximum.reduceat(values, first).repeat(counts))
+    best = (values == np.maximum.reduceat(values, first).repeat(counts)).nonzero()[0]
     return best[best.searchsorted(first)] - first
 
 
 def run_sums(values: Floats, counts: Ints) -> Floats:
     """The float64 sum of each run, along the last axis."""
     sums = np.zeros((*values.shape[:-1], len(counts)))
-    filled = np.flatnonzero(counts)
+    filled = counts.nonzero()[0]
     sums[..., filled] = np.add.reduceat(values, starts(counts)[filled], axis=-1)
     return sums
 

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from linework.arrays import median
 from linework.evidence.planes import Plane
 
 _SAMPLE = 4096
@@ -25,6 +26,8 @@ def without_hot_pixels(plane: Plane) -> Plane | None:
         return None  # Sparse dots on a flat ground are a drawing.
     spread = high - low
     wild = np.flatnonzero((values > high + spread / 3) | (values < low - spread / 3))
+    if len(wild) == 0:
+        return None
     steps = np.array([step for step in product((-1, 0, 1), repeat=values.ndim) if any(step)])
     around = np.array(np.unravel_index(wild, values.shape))[:, None] + steps.T[..., None]
     # Mirrored at the border, so that no pixel is its own neighbour.
@@ -54,24 +57,30 @@ def without_scan_lines(plane: Plane) -> Plane | None:
     rows, cols = values.shape[-2:]
     if values.ndim > 2 or cols < 8 * _ROW_PARTS or rows < 16:
         return None
-    means = values[:, : cols - cols % _ROW_PARTS].reshape(rows, _ROW_PARTS, -1).mean(axis=2)
-    offset = means[2:-2] - (means[1:-3] + means[3:-1]) / 2
-    noise = 1.48 * np.median(np.abs(offset))
-    usual = np.median(offset, axis=1, keepdims=True)
-    step = np.abs((means[1:-3] - means[3:-1]).mean(axis=1))
+    width = cols // _ROW_PARTS
+    parts = values[:, : width * _ROW_PARTS].reshape(rows, _ROW_PARTS, width)
+    means = np.einsum("rpc->rp", parts).T.copy() / width
+    offset = means[:, 2:-2] - (means[:, 1:-3] + means[:, 3:-1]) / 2
+    noise = 1.48 * median(np.abs(offset))
+    one_sided = (offset.min(axis=0) * offset.max(axis=0) > 0).nonzero()[0]
+    if noise == 0 or len(one_sided) == 0:
+        return None
+    offset = offset[:, one_sided]
+    usual = np.sort(offset, axis=0)[_ROW_PARTS // 2 - 1 : _ROW_PARTS // 2 + 1].sum(axis=0) / 2
+    size = np.abs(usual)
+    far_above, above, _, below, far_below = means.mean(axis=0)[one_sided + np.arange(5)[:, None]]
     # A real line is blurred, so that the rows next to it are off too.
-    blurred = (means[1:-3] + means[3:-1] - means[:-4] - means[4:]).mean(axis=1) / 2
-    size = np.abs(usual[:, 0])
+    blurred = (above + below - far_above - far_below) / 2
     off = (
-        (size > _ROW_SIGMAS * noise / np.sqrt(_ROW_PARTS))
-        & (offset * usual > usual**2 / 4).all(axis=1)
+        (size > _ROW_SIGMAS * noise / _ROW_PARTS**0.5)
+        & (offset * usual > usual**2 / 4).all(axis=0)
         & (np.abs(blurred) < np.minimum(_SHARPEST * size + noise, 0.4 * size))
-        & (step < size / 2)
+        & (np.abs(above - below) < size / 2)
     )
-    if noise == 0 or not off.any():
+    if not off.any():
         return None
     values = values.copy()
-    values[2:-2][off] -= usual[off]
+    values[one_sided[off] + 2] -= usual[off, None]
     return plane._replace(values=values)
 
 
@@ -82,13 +91,13 @@ def without_blocks(plane: Plane) -> Plane | None:
         return None
     walls = []
     for view in values, values.T:
-        some = view[:: 1 + len(view) // 48]
-        changes = np.abs(np.diff(some, axis=1))
-        changes = changes[:, : changes.shape[1] // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
-        share = (changes > plane.step / 2).mean(axis=0)
-        wall = changes[:, share.argmax()]
-        if share.max() > _BLOCKY * np.median(share) and share.max() > 0.02:
-            walls.append(2.5 * np.median(wall[wall > plane.step / 2]))
+        some = view[:: 1 + len(view) // 48, : (view.shape[1] - 1) // _BLOCK * _BLOCK + 1].T.copy()
+        changes = np.abs(some[1:] - some[:-1]).reshape(-1, _BLOCK, some.shape[1])
+        changed = changes > plane.step / 2
+        share = np.einsum("bwr->w", changed.astype(np.float32)) / changed[:, 0].size
+        if share.max() > max(_BLOCKY * median(share), 0.02):
+            wall = share.argmax()
+            walls.append(2.5 * median(changes[:, wall][changed[:, wall]]))
     # A drawing on a grid of eight has steps as high as its range.
     if not walls or not plane.step < max(walls) < 0.16:
         return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from linework.arrays import Floats
 
@@ -19,6 +20,7 @@ _NOISE_STRIDE = 4
 _MEDIAN_WEAK_CURVATURE = 0.4
 #: Curvatures below this are float32 rounding: the image is flat there.
 _FLAT = 2e-7
+_NEIGHBOURS = np.outer([1, 2, 1], [1, 2, 1])[None] / 16
 
 
 def bands(shape: tuple[int, ...]) -> Iterator[tuple[int, int]]:
@@ -32,14 +34,17 @@ def cells(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(-(-size // NOISE_CELL) for size in shape)
 
 
-def padded(values: Floats, margin: int, top: int = 0, bottom: int | None = None) -> Floats:
+def padded(
+    values: Floats, margin: int, top: int = 0, bottom: int | None = None, out: Floats | None = None
+) -> Floats:
     """The rows from ``top`` to ``bottom`` with a margin all round, in which the border repeats.
 
     ``np.pad`` would cost more than the filters do on the small levels of a pyramid.
     """
     bottom = len(values) if bottom is None else bottom
     inner = values[max(top - margin, 0) : bottom + margin]
-    result = np.empty([size + 2 * margin for size in (bottom - top, *inner.shape[1:])], np.float32)
+    shape = [size + 2 * margin for size in (bottom - top, *inner.shape[1:])]
+    result = np.empty(shape, np.float32) if out is None else out
     firsts = max(margin - top, 0), *[margin] * (values.ndim - 1)
     window = [slice(first, first + size) for first, size in zip(firsts, inner.shape, strict=True)]
     result[*window] = inner
@@ -68,7 +73,7 @@ def smooth(values: Floats, passes: int, out: Floats | None = None) -> Floats:
 
 def curvature_gain(variance: float) -> float:
     """The sd of a second difference of unit white noise, once blurred by this variance."""
-    return float(np.sqrt(3 / (16 * np.pi * (variance + 1 / 4) ** 3)))
+    return math.sqrt(3 / (16 * math.pi * (variance + 1 / 4) ** 3))
 
 
 def slope_gain(variance: Any) -> Any:
@@ -116,6 +121,7 @@ def local_noise(smoothed: Floats, variance: float) -> Floats:
     count = np.einsum("cs->c", (weak < np.inf).view(np.uint8))
     median = np.where(count, weak[np.arange(len(weak)), count // 2], 0)
     # Each cell is pooled with its neighbours, as one cell's median is too unsteady.
-    pooled, weight = (smooth(part.reshape(grid), 1) for part in (median * count, count))
+    parts = np.array([median * count, count], np.float32).reshape(2, *grid)
+    pooled, weight = ndimage.correlate(parts, _NEIGHBOURS, mode="nearest")
     scale = 2 * _MEDIAN_WEAK_CURVATURE * curvature_gain(variance)
     return pooled / np.maximum(weight, 1) / np.float32(scale)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from linework.arrays import Bools, Floats, Ints
+from linework.arrays import Bools, Floats, Ints, median
 from linework.evidence.links import first_linked
 from linework.evidence.planes import Plane
 
@@ -47,17 +47,19 @@ def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
     if (sample == ground).mean() > 0.5:
         return None, []  # On a ground without noise, all objects look like ink.
     covered, names = np.zeros(values.shape, bool), set()
-    noise = np.median(np.abs(np.diff(values[:: 1 + len(values) // 8])))
     depth = int(_ZONE * len(values))
-    for ink in values.min(), values.max():
-        if abs(ink - ground) < _INK:
+    zones = slice(0, depth), slice(len(values) - depth, None)
+    samples = [values[zone][::2, ::2] - ground for zone in zones]
+    for ink in values.min() - ground, values.max() - ground:
+        if abs(ink) < _INK:
             continue
-        for zone in slice(0, depth), slice(len(values) - depth, None):
-            darkness = (values[zone][::2, ::2] - ground) / (ink - ground)
+        for zone, sample in zip(zones, samples, strict=True):
+            darkness = sample / ink
             solid, dark = (np.count_nonzero(darkness > least) for least in (1 - _INK / 2, 0.6))
             if solid >= _LEAST_PIXELS / 4 and dark < _MOST_INK * darkness.size:
-                darkness = (values[zone] - ground) / (ink - ground)
-                calm = max(noise / 2, 1.1 * plane.step) / abs(ink - ground)
+                noise = median(np.abs(np.diff(values[:: 1 + len(values) // 8])))
+                calm = max(noise / 2, 1.1 * plane.step) / abs(ink)
+                darkness = (values[zone] - ground) / ink
                 names |= _cover(darkness, calm, covered[zone], len(values), zone.start > 0)
     return (covered, sorted(names)) if names else (None, [])
 

@@ -15,7 +15,7 @@ def links(point_at: Ints, pixel: Ints, steps: Sequence[int]) -> tuple[Ints, Ints
     earlier, later = [], []
     for step in steps:
         neighbour = point_at.ravel()[step:].take(pixel)
-        earlier.append(np.flatnonzero(neighbour >= 0))
+        earlier.append((neighbour >= 0).nonzero()[0])
         later.append(neighbour.take(earlier[-1]))
     return np.concatenate(earlier), np.concatenate(later, dtype=np.intp)
 
@@ -31,11 +31,13 @@ def first_linked(earlier: Ints, later: Ints, count: int) -> Ints:
     np.minimum.at(root, later, earlier)
     # Each point takes over its root's root, until all point at one that points at itself.
     further = root.take(root)
-    while not np.array_equal(further, root):
+    while (further != root).any():
         root = further.take(further)
         further = root.take(root)
     earlier, later = root.take(earlier), root.take(later)
-    apart = np.flatnonzero(earlier != later)
+    apart = (earlier != later).nonzero()[0]
+    if len(apart) == 0:
+        return root
     # Few links are left, and only the roots that they join take part in the next round.
     roots, ends = np.unique(np.array([earlier[apart], later[apart]]), return_inverse=True)
     root[roots] = roots[first_linked(ends.min(axis=0), ends.max(axis=0), len(roots))]

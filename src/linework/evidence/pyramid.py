@@ -15,6 +15,7 @@ LEVELS = 10
 _PASSES = 2
 #: The variance of each level's blur, in its own pixels.
 VARIANCE = _PASSES / 2 * np.cumsum(0.25 ** np.arange(LEVELS))
+_ZOOMS = np.float32(0.5 ** np.arange(LEVELS))
 #: The rounding of gray values, and the steps that it leaves in smooth shading, as noise.
 _NOISE_PER_STEP = 0.5
 #: No fit takes off all shading. The rest bulges with the square of a pixel's share of the image.
@@ -70,8 +71,9 @@ class Pyramid:
                 calm = _CALM_LEAD * _quantile(noise, 0.1)
                 noise = noise * np.minimum(calm / np.maximum(noise, 1e-30), 1) ** _CROWD_SHARE
             # Print and clutter are rough too, but the ground between them is not.
-            nearby = ndimage.minimum_filter(np.where(noise > 0, noise, np.inf), 7, mode="nearest")
-            noise = np.minimum(noise, _NEARBY_LEAD * nearby)
+            if noise.max() > _NEARBY_LEAD * noise.min():
+                rough = np.where(noise > 0, noise, np.inf)
+                noise = np.minimum(noise, _NEARBY_LEAD * ndimage.minimum_filter(rough, 7))
             self._noise[number, fibres] = np.maximum(noise, self._floor(number), dtype=np.float32)
         return self._noise[number, fibres]
 
@@ -91,7 +93,7 @@ class Pyramid:
 
     def _floor(self, number: int) -> float:
         """The noise that no median sees: rounding, the rest of any shading, a mask's stray dots."""
-        share = 2**number / np.mean(self.plane.values.shape[-2:])
+        share = 2**number / (sum(self.plane.values.shape[-2:]) / 2)
         return max(
             _NOISE_PER_STEP * self.plane.step / 2 ** (number / 2),
             _NOISE_PER_SHADING * self.plane.shading * share**2,
@@ -132,8 +134,9 @@ class Pyramid:
         """Gray values from these levels: interpolated if ``exact``, else the nearest pixels'."""
         self.level(levels.max(initial=0))
         made = self._flat[: self._starts[len(self._levels)]]
-        zoomed = np.multiply(places, (0.5**levels).astype(np.float32), dtype=np.float32)
-        return read(made, self._starts[levels], self.shapes.T[:, levels], zoomed, exact)
+        zoomed = np.multiply(places, _ZOOMS.take(levels), dtype=np.float32)
+        shapes = self.shapes.T.take(levels, axis=1).astype(np.int32)
+        return read(made, self._starts.take(levels), shapes, zoomed, exact)
 
 
 def _quantile(noise: Floats, share: float) -> float:

@@ -1,6 +1,8 @@
 """Gray values between pixels, in any dimension, at several times ``map_coordinates``' speed."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -18,27 +20,34 @@ def read(flat: Any, start: Any, shape: Any, places: Any, exact: bool = True) -> 
 
     Each sample's image is given by its ``start`` and ``shape``, which broadcast with the places.
     """
-    index = np.zeros(np.shape(places[0]), np.intp)
-    index += start
-    stride: Any = 1
-    strides, fractions = [], []
-    for place, size in zip(places[::-1], shape[::-1], strict=True):
-        place = np.minimum(np.maximum(place, 0, dtype=np.float32), np.float32(size - 1))
+    index: Any = None
+    fractions = []
+    for place, size in zip(places, shape, strict=True):
+        place = np.minimum(place, np.float32(size - 1), dtype=np.float32).clip(0, np.inf)
         pixel = np.floor(place) if exact else np.rint(place)
-        index += pixel.astype(np.intp) * stride
-        strides.append(stride)
-        fractions.append(place - pixel if exact else 0)
-        stride = stride * size
-    return _blend(flat, index, strides, fractions) if exact else flat.take(index)
+        if exact:
+            place -= pixel
+            fractions.append(place)
+        whole = pixel.astype(_index_type(flat))
+        index = whole if index is None else index * size + whole
+    index = np.add(index, start, dtype=np.intp)
+    if not exact:
+        return flat.take(index)
+    strides = list(accumulate(shape[:0:-1], mul, initial=1))
+    return _blend(flat, index, strides[::-1], fractions)
+
+
+def _index_type(flat: Any) -> type:
+    """Floats become 32-bit integers six times as fast as 64-bit ones."""
+    return np.int32 if len(flat) < 2**31 else np.intp
 
 
 def _blend(flat: Floats, index: Any, strides: list[Any], fractions: list[Any]) -> Floats:
     if not strides:
         # Past an axis' last pixel any value will do, since it has no weight.
         return flat.take(index, mode="clip")
-    low, high = (
-        _blend(flat, corner, strides[1:], fractions[1:]) for corner in (index, index + strides[0])
-    )
+    low = _blend(flat, index, strides[1:], fractions[1:])
+    high = _blend(flat, index + strides[0], strides[1:], fractions[1:])
     high -= low
     high *= fractions[0]
     high += low

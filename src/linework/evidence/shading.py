@@ -1,11 +1,12 @@
 """Uneven illumination, whose slope would make a faint line look one-sided."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
-from linework.arrays import Floats
+from linework.arrays import Floats, median
 from linework.evidence.planes import Plane
 
 _DEGREE = 6
@@ -24,35 +25,34 @@ def without_shading(plane: Plane) -> Plane | None:
     some = values[..., :: 1 + values.shape[-2] // _BLOCKS, :]
     if (some[..., 1:] == some[..., :-1]).mean() > _BANDED:
         return None  # Without noise, the steps of rounding would be left as ridges.
-    blocks, bases, fits = values, [], []
-    for size in values.shape:
-        starts = np.linspace(0, size, min(_BLOCKS, size), endpoint=False).astype(np.intp)
-        block = starts.searchsorted(np.arange(size), side="right") - 1
-        mean = (block == np.arange(len(starts))[:, None]) / np.bincount(block)[:, None]
-        blocks = _along_first(mean.astype(np.float32), blocks)
-        bases.append(chebvander(np.linspace(-1, 1, size), min(_DEGREE, size // 8)))
-        fits.append(mean @ bases[-1])
-    weights = _along_each(map(np.linalg.pinv, fits), blocks)
+    means, fits, inverses, bases = zip(*map(_matrices, values.shape), strict=True)
+    blocks = _along_each(means, values)
+    weights = _along_each(inverses, blocks)
     fitted = _along_each(fits, weights)
     if _usual_slope(blocks - fitted) >= _FLATTER * _usual_slope(blocks):
         return None
-    surface = _along_each((basis.astype(np.float32) for basis in bases), weights.astype(np.float32))
-    return plane._replace(
-        values=np.ascontiguousarray(values - surface), shading=float(np.ptp(fitted))
-    )
+    surface = _along_each(bases, weights.astype(np.float32))
+    return plane._replace(values=values - surface, shading=float(np.ptp(fitted)))
 
 
-def _along_first(matrix: Floats, values: Floats) -> Floats:
-    """Map the first axis by a matrix, and make it the last."""
-    return np.tensordot(values, matrix, (0, 1))
+@lru_cache(maxsize=8)
+def _matrices(size: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Along one axis: from pixels to blocks; from weights to blocks, and back; and to pixels."""
+    starts = np.linspace(0, size, min(_BLOCKS, size), endpoint=False).astype(np.intp)
+    block = starts.searchsorted(np.arange(size), side="right") - 1
+    mean = (block == np.arange(len(starts))[:, None]) / np.bincount(block)[:, None]
+    basis = chebvander(np.linspace(-1, 1, size), min(_DEGREE, size // 8))
+    fit = mean @ basis
+    return mean.astype(np.float32), fit, np.linalg.pinv(fit), basis.astype(np.float32)
 
 
 def _along_each(matrices: Iterable[Floats], values: Floats) -> Floats:
+    """Map each axis by its matrix: the first axis in turn, which then becomes the last."""
     for matrix in matrices:
-        values = _along_first(matrix, values)
+        values = (values.reshape(len(values), -1).T @ matrix.T).reshape(*values.shape[1:], -1)
     return values
 
 
 def _usual_slope(blocks: Floats) -> float:
-    down, right = np.diff(blocks, axis=-2)[..., 1:], np.diff(blocks)[..., 1:, :]
-    return float(np.median(np.hypot(down, right)))
+    corner = blocks[..., 1:, 1:]
+    return median(np.hypot(corner - blocks[..., :-1, 1:], corner - blocks[..., 1:, :-1]))

@@ -17,6 +17,8 @@ _REPAIRS = {
 }
 #: Smaller planes are too small to tell a margin from the specimen.
 _LEAST_SIDE = 32
+#: Sums in float32 are off by less than this for each pixel.
+_ROUNDING = 1e-7
 
 
 class Specimen(NamedTuple):
@@ -53,11 +55,11 @@ def _direction(values: Floats) -> Ints:
 
     The grids of the pyramid and of the noise start in a corner, and tip close decisions.
     """
-    axes, direction = set(range(values.ndim)), np.ones(values.ndim, np.intp)
-    for axis in axes:
-        means = values.mean(axis=tuple(axes - {axis}), dtype=float)
-        change = np.abs(means - means.mean())
-        if (change - change[::-1])[: len(change) // 2].sum() < -1e-6:
+    axes, direction = "zyx"[: values.ndim], np.ones(values.ndim, np.intp)
+    for axis, size in enumerate(values.shape):
+        sums = np.einsum(f"{axes}->{axes[axis]}", values).astype(float)
+        change = np.abs(sums - sums.sum() / size)
+        if (change - change[::-1])[: size // 2].sum() < -_ROUNDING * values.size:
             direction[axis] = -1
     return direction
 

@@ -74,6 +74,15 @@ def variances(moments: Floats) -> tuple[Floats, Floats]:
     return _eigenvalues(*_centred(moments)[2:])
 
 
+def major_axis(moments: Floats) -> tuple[Floats, Floats]:
+    """The (d, components) means and directions, in two or three dimensions."""
+    if len(moments) == _TERMS_IN_SPACE:
+        mean, _, directions = principal_axes(moments, 3)
+        return mean, directions[0]
+    row, col, row_row, row_col, col_col = _centred(moments)
+    return np.array([row, col]), np.array(half_angle(row_row - col_col, 2 * row_col))
+
+
 def axes(moments: Floats) -> Axes:
     """The principal axes of components in the plane, in closed form."""
     row, col, row_row, row_col, col_col = _centred(moments)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from linework import ragged
-from linework.arrays import Floats
+from linework.arrays import Floats, median
 from linework.evidence.ridges import BLURS, SCALES
 from linework.lines.curves.fragments import Fragments
 from linework.lines.curves.rivals import support
@@ -74,7 +74,7 @@ def _explained(source: Source, settings: LineSettings) -> Floats:
     share = _VARIANCE_PER_ENERGY * energy / (values.size * _some(values).var() + 1e-30)
     gray = source.pyramid.sample(np.array([1]), found.paths.vertices.T, exact=False)
     mean = ragged.run_sums(gray, found.paths.counts) / found.paths.counts
-    off_ground = ((mean - np.median(_some(values))) / found.drop).clip(0, 1)
+    off_ground = ((mean - median(_some(values))) / found.drop).clip(0, 1)
     return np.array([_by_sign_and_scale(found, each) for each in (share, share * off_ground)])
 
 
@@ -90,7 +90,7 @@ def _some(values: Floats) -> Floats:
 def _skew(source: Source) -> float:
     """Objects are rarer than their ground, so they draw the mean away from the median."""
     some = _some(source.pyramid.plane.values)
-    return float(some.mean() - np.median(some))
+    return float(some.mean() - median(some))
 
 
 def _best_kind(sources: Sequence[Source], settings: LineSettings) -> Kind:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from linework.evidence.planes import Plane
 from linework.evidence.pyramid import Pyramid
-from linework.evidence.ridges import SCALES, Scale
+from linework.evidence.ridges import BLURS
 from linework.evidence.shading import without_shading
 from linework.evidence.specimen import specimen
 from linework.lines.curves.fragments import Fragments, fragments
@@ -42,8 +42,8 @@ class Source:
             self._both = found
         return self._both.take(sign * self._both.drop > 0) if sign else self._both
 
-    def scales(self, settings: LineSettings) -> list[Scale]:
-        """Those that suit the settings' widths, and fit into the plane."""
+    def scales(self, settings: LineSettings) -> list[int]:
+        """The indices of those that suit the settings' widths, and fit into the plane."""
         least, greatest = settings.width_range
         shape = self.plane.values.shape
         coarsest = min(
@@ -51,5 +51,5 @@ class Source:
             max(shape) / _ROOM_ALONG,
             sorted(shape)[-2] / _ROOM_ACROSS,
         )
-        fitting = [scale for scale in SCALES if scale.blur <= coarsest] or [SCALES[0]]
-        return [scale for scale in fitting if scale.blur >= _FINEST * least] or fitting[-1:]
+        last = max(BLURS.searchsorted(coarsest, "right") - 1, 0)
+        return list(range(min(BLURS.searchsorted(_FINEST * least), last), last + 1))

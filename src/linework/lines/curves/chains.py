@@ -29,31 +29,34 @@ def match(first: Ints, second: Ints, gain: Floats, count: int) -> Ints:
         best = np.full(count, rank.min())
         np.maximum.at(best, first, rank)
         np.maximum.at(best, second, rank)
-        mutual = np.flatnonzero((best.take(first) == rank) & (best.take(second) == rank))
+        mutual = ((best.take(first) == rank) & (best.take(second) == rank)).nonzero()[0]
         partner[first[mutual]], partner[second[mutual]] = second[mutual], first[mutual]
-        free = np.flatnonzero((partner.take(first) < 0) & (partner.take(second) < 0))
+        free = ((partner.take(first) < 0) & (partner.take(second) < 0)).nonzero()[0]
         first, second, rank = first[free], second[free], rank[free]
     return partner
 
 
-def ordered(partner: Ints) -> Chains:
-    """Walk each chain from a free end, and each ring from its first item."""
-    ends = np.arange(len(partner))
-    joined = np.flatnonzero(partner > ends)
-    head = first_linked(joined // 2, partner.take(joined) // 2, len(partner) // 2)
-    heads = np.flatnonzero(head == ends[: len(head)])
-    start = 2 * np.arange(len(head))
-    free = np.flatnonzero(partner < 0)
-    start[head.take(free // 2)] = free
-    start = start[heads]
+def ordered(partner: Ints, shortest: int = 1) -> Chains:
+    """Walk each chain of so many items from a free end, and each ring from its first item."""
+    count = len(partner)
+    ends = np.arange(count)
+    joined = (partner > ends).nonzero()[0]
+    head = first_linked(joined // 2, partner.take(joined) // 2, count // 2)
+    sizes = np.bincount(head)
+    heads = (sizes >= shortest).nonzero()[0]
+    if len(heads) == 0:
+        return Chains(heads, heads)
+    start, finish = ends[::2].copy(), partner[::2].copy()
+    free = (partner < 0).nonzero()[0]
+    chain = head.take(free // 2)
+    start[chain], finish[chain] = 0, count
+    np.maximum.at(start, chain, free)
+    np.minimum.at(finish, chain, free)
 
-    # One search from an extra node, which leads to all starts, walks all chains in step.
-    extra = len(partner)
-    following = np.where(partner < 0, extra, partner).take(ends ^ 1)
-    targets = np.concatenate([following, start], dtype=np.int32)
-    offsets = np.append(np.arange(extra + 1), len(targets)).astype(np.int32)
-    graph = csr_array((np.ones(len(targets)), targets, offsets), (extra + 1, extra + 1))
-    entry = breadth_first_order(graph, extra, return_predecessors=False)[1:].astype(np.intp)
-    chain = head.take(entry // 2)
-    entry = entry.take((chain * extra + np.arange(len(entry))).argsort())
-    return Chains(entry, np.bincount(head)[heads])
+    # Each chain leads on to the next, so that one search walks them all.
+    start, following = start[heads], np.empty(count, np.int32)
+    following[::2], following[1::2] = partner[1::2], partner[::2]
+    following[finish[heads] ^ 1] = np.append(start[1:], start[0])
+    steps = np.ones(count), np.maximum(following, 0), np.arange(count + 1, dtype=np.int32)
+    entry = breadth_first_order(csr_array(steps, (count, count)), start[0], True, False)
+    return Chains(entry.astype(np.intp), sizes[heads])

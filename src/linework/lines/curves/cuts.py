@@ -5,7 +5,7 @@ import numpy as np
 from linework.arrays import Bools, Ints
 from linework.lines.curves.strands import Strands
 from linework.nearby import within
-from linework.vectors import dot
+from linework.vectors import dot, unit
 
 #: An end points at what lies within this many breadths of a place that far ahead of it.
 _AHEAD = 1.3
@@ -21,31 +21,33 @@ _SHARP = 0.65
 
 def parted(strands: Strands) -> tuple[Strands, Ints]:
     """The pieces, and those of them that went on into the next across a junction."""
-    strands, _ = strands.cut(~_kinks(strands))
-    kept = np.ones(len(strands.paths.owner), bool)
+    if (kinks := _kinks(strands)).any():
+        strands, _ = strands.cut(~kinks)
     # In a volume, fibres pass one another and their crests seldom merge.
-    if strands.pyramid.ndim == 2:
-        kept[_junctions(strands)] = False
+    if strands.pyramid.ndim > 2:
+        return strands, np.empty(0, np.intp)
+    kept = np.ones(len(strands.paths.owner), bool)
+    kept[_junctions(strands)] = False
     strands, origin = strands.cut(kept)
-    long = strands.length > 0.4 * strands.breadth
-    origin = origin[long]
-    return strands.take(long), np.flatnonzero(origin[1:] == origin[:-1])
+    return strands, (origin[1:] == origin[:-1]).nonzero()[0]
 
 
 def _junctions(strands: Strands) -> Ints:
     """The vertices that another strand's end points at."""
-    paths = strands.paths
-    end = np.column_stack([paths.offsets[:-1], paths.offsets[1:] - 1]).ravel()
-    outward = strands.tangents[:, end] * np.tile([-1, 1], len(strands))
-    reach = _AHEAD * strands.breadth.repeat(2)
-    ahead = (strands.places[:, end] + reach * outward).T
-    tip, vertex = within(ahead, reach, paths.vertices)
-    foreign = (paths.owner[vertex] != tip // 2) | (np.abs(vertex - end[tip]) > _OWN_END)
-    foreign &= strands.length[tip // 2] > _STUB * strands.breadth[paths.owner[vertex]]
+    paths, breadth = strands.paths, strands.traits.breadth
+    end = np.concatenate([paths.offsets[:-1], paths.offsets[1:] - 1])
+    inner = np.concatenate([paths.offsets[:-1] + 1, paths.offsets[1:] - 2])
+    strand, place = paths.owner[end], strands.places.take(end, axis=1)
+    reach = _AHEAD * breadth[strand]
+    ahead = place + reach * unit(place - strands.places.take(inner, axis=1))
+    tip, vertex = within(ahead.T, reach, paths.vertices)
+    owner, strand = paths.owner[vertex], strand[tip]
+    foreign = (owner != strand) | (np.abs(vertex - end[tip]) > _OWN_END)
+    foreign &= strands.length[strand] > _STUB * breadth[owner]
     tip, vertex = tip[foreign], vertex[foreign]
-    miss = (paths.vertices[vertex] - ahead[tip]).T
+    miss = strands.places.take(vertex, axis=1) - ahead.take(tip, axis=1)
     # The nearest is written last.
-    order = np.argsort(-dot(miss, miss))
+    order = (-dot(miss, miss)).argsort()
     nearest = np.full(len(end), -1)
     nearest[tip[order]] = vertex[order]
     return nearest[nearest >= 0]
@@ -54,7 +56,7 @@ def _junctions(strands: Strands) -> Ints:
 def _kinks(strands: Strands) -> Bools:
     """Where a strand turns sharply between two far straighter arms."""
     paths, turn = strands.paths, strands.turns(_SPAN)
-    usual = _SPAN * strands.traits.bend * strands.step
+    usual = _SPAN * strands.traits.bend * strands.traits.step
     kink = turn > np.maximum(_KINK, _KINK_LEAD * usual)[paths.owner]
     if kink.any():
         arms = np.maximum(turn[paths.shifted(-_SPAN - 2)], turn[paths.shifted(_SPAN + 2)])

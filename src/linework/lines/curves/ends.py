@@ -10,24 +10,26 @@ from linework.vectors import unit
 
 #: The height is read from so many steps before an end to so many beyond; it moves within the rest.
 _BEFORE, _FIRST_MOVE, _BEYOND = 24, 12, 10
+_STATIONS = np.arange(-_BEFORE - 1.0, _BEYOND + 2)[:, None]
 
 
 def polished(strands: Strands) -> Strands:
     """Put each end where the object falls to half of the height that it has nearby."""
-    strand = np.arange(len(strands)).repeat(2)
-    length, height = strands.length[strand], strands.traits.height[strand]
-    step = np.maximum(strands.blur / 2, strands.width / 8)[strand]
-    beyond = np.arange(-_BEFORE, _BEYOND + 1.0)[:, None] * step
-    distance = np.where(np.arange(len(strand)) % 2, length + beyond, -beyond)
-    places = _at(strands, strand, distance)
-    tangents = unit(np.gradient(places, axis=1))
-    heights = strands.read(strand, places, tangents, exact=True).drops.mean(axis=0)
+    strand, last = np.divmod(np.arange(2 * len(strands)), 2)
+    length, traits = strands.length[strand], strands.traits.take(strand)
+    step = np.maximum(traits.blur / 2, traits.width / 8)
+    beyond = _STATIONS * step
+    places = _at(strands, strand, np.where(last, length + beyond, -beyond))
+    places, tangents, beyond = places[:, 1:-1], unit(places[:, 2:] - places[:, :-2]), beyond[1:-1]
+    drops = strands.read(traits, places, tangents, exact=True).drops
+    heights = drops.sum(axis=0) / len(drops)
     inside = ((beyond < -4 * step) & (beyond > 4 * step - length)) + 1e-6
-    nearby = np.clip(np.average(heights, axis=0, weights=inside), 0.6 * height, 1.6 * height)
+    nearby = (heights * inside).sum(axis=0) / inside.sum(axis=0)
+    nearby = nearby.clip(0.6 * traits.height, 1.6 * traits.height)
 
     beyond, heights = beyond[_FIRST_MOVE:], heights[_FIRST_MOVE:]
     shown = strands.pyramid.plane.shows(*places[:, _FIRST_MOVE:])
-    excess = np.where(shown, np.minimum(heights, nearby), 0) - nearby / 2
+    excess = np.minimum(heights, nearby) * shown - nearby / 2
     excess[beyond < -0.4 * length] = 1e-9
     at, each = excess.cumsum(axis=0)[:-1].argmax(axis=0), np.arange(len(strand))
     above, below = excess[at, each], excess[at + 1, each]
@@ -36,21 +38,18 @@ def polished(strands: Strands) -> Strands:
 
 
 def _at(strands: Strands, strand: Ints, distance: Floats) -> Floats:
-    """Places at these distances from the starts: on the paths, or straight on from their ends."""
+    """Places at (stations, n) distances from the starts: on the paths, or straight on beyond."""
     paths = strands.paths
-    before, after = distance.clip(max=0), (distance - strands.length[strand]).clip(0)
-    first, last = (
-        strands.tangents.T[end[strand]] for end in (paths.offsets[:-1], paths.offsets[1:] - 1)
-    )
-    places = paths.at(strand, distance) + before[..., None] * first + after[..., None] * last
-    return np.moveaxis(places, -1, 0)
+    outside = np.minimum(distance, 0) + np.maximum(distance - strands.length[strand], 0)
+    end = np.where(distance < 0, paths.offsets[strand], paths.offsets[strand + 1] - 1)
+    return paths.at(strand, distance).transpose(2, 0, 1) + outside * strands.tangents.take(end, 1)
 
 
 def _grown(strands: Strands, back: Floats, forward: Floats) -> Strands:
     """Each end moved outwards by so much, or inwards along the path; and rings closed exactly."""
     total = np.maximum(strands.length + back + forward, 1e-3)
-    counts = 2 + (total / strands.step).astype(np.intp)
+    counts = 2 + (total / strands.traits.step).astype(np.intp)
     strand, place = ragged.runs(counts)
     distance = place * (total / (counts - 1))[strand] - back[strand]
-    distance[(place == counts[strand] - 1) & strands.closed[strand]] = 0
-    return strands.on(Paths.counted(_at(strands, strand, distance).T, counts))
+    distance[(counts.cumsum() - 1)[strands.closed]] = 0
+    return strands.on(Paths.counted(_at(strands, strand, distance[None])[:, 0].T, counts))

@@ -10,17 +10,18 @@ from linework.lines.curves import cuts, profiles, rims, rivals, straightness, va
 from linework.lines.curves.appraisal import Habit, appraised, habit
 from linework.lines.curves.centring import centred
 from linework.lines.curves.ends import polished
-from linework.lines.curves.following import followed
 from linework.lines.curves.fragments import Fragments, fragments
-from linework.lines.curves.linking import linked
+from linework.lines.curves.growth import followed, linked
 from linework.lines.curves.proposals import proposed
 from linework.lines.curves.strands import Strands
 from linework.lines.result import Measured
 from linework.lines.settings import LineSettings
 from linework.lines.source import Source
 
-#: For each round of growth, the share of the final significance that a strand needs to go on.
-_ROUNDS = (0.4, 0.55, 0.65)
+#: The share of the final significance that a strand needs to go on growing.
+_HOPEFUL = 0.55
+#: Ends are linked and followed again while that adds this share to the objects, so often at most.
+_GROWING_STILL, _MOST_STEPS = 0.05, 3
 #: Strands that overlap at under these degrees are rivals: while they grow, and in the end.
 _GROWING, _GROWN = 28, 12
 #: The least drop to a side over the greatest: beside a step it is 0.
@@ -31,8 +32,6 @@ _MIN_LENGTH, _MIN_ASPECT = 12, 2.7
 _GAP, _GAP_PER_WIDTH = 10, 0.2
 #: The widest scale still finds objects this many times as wide as were asked for.
 _WIDTH_SLACK = 1.5
-#: A curve is given by the vertices that keep it within so many pixels.
-_PRECISION = 0.1
 
 
 def find_curves(source: Source, settings: LineSettings, voxel: Floats | None = None) -> Measured:
@@ -45,7 +44,9 @@ def find_curves(source: Source, settings: LineSettings, voxel: Floats | None = N
         found = fragments(again, source.scales(settings), strands.sign)
         strands, significance = _objects(again, found, settings)
         bodies = rims.widened(strands)
-    merit = rivals.merits(strands, validation.strength(strands)) * bodies.width / strands.width
+    if len(strands) == 0:
+        return Measured.none(pyramid.ndim)
+    merit = rivals.merits(strands) * bodies.traits.width / strands.traits.width
     strands, origin = rivals.unrivalled(bodies, merit, _GROWN)
     return _measured(pyramid, strands, significance[origin], settings, voxel)
 
@@ -56,27 +57,31 @@ def _objects(pyramid: Pyramid, found: Fragments, settings: LineSettings) -> tupl
         return Strands.guessed(pyramid, 1, found.paths, found.length), found.length
     strands = centred(proposed(pyramid, found)).strands.evened()
     usual = habit(strands)
-    strands = polished(_grown(appraised(strands, usual)[0], usual, settings))
+    strands, _ = _grown(appraised(strands, usual)[0], usual, settings)
+    # The second round knows more of every object's course, and may undo the joins of the first.
+    strands, _ = appraised(strands.evened(), usual)
+    strands, _ = rivals.unrivalled(strands, rivals.merits(strands), _GROWING)
+    strands, symmetry = _grown(strands, usual, settings)
+    strands = polished(strands.take(symmetry > _LEAST_SYMMETRY))
     strands = strands.take(strands.length > _min_length(strands, settings))
     strands, drops = appraised(strands, usual)
     objects, significance = validation.accepted(strands, drops, settings.strictness)
     return strands.take(objects), significance[objects]
 
 
-def _grown(strands: Strands, usual: Habit, settings: LineSettings) -> Strands:
-    """Each round knows more of every object's course, and may undo the joins of the last."""
-    for number, leniency in enumerate(_ROUNDS):
-        if number:
-            strands, _ = appraised(strands.evened(), usual)
-            merit = rivals.merits(strands, validation.strength(strands))
-            strands, _ = rivals.unrivalled(strands, merit, _GROWING)
-        strands, former = cuts.parted(strands)
-        strands = linked(strands, former, _longest_break(strands, settings))
-        needed = leniency * validation.NEEDED * settings.strictness
-        strands = strands.take(validation.strength(strands) > needed)
-        fit = centred(followed(strands, _longest_break(strands, settings)))
-        strands, origin = straightness.simplest(fit, usual.bend)
-    return strands.take(fit.symmetry[origin] > _LEAST_SYMMETRY)
+def _grown(strands: Strands, usual: Habit, settings: LineSettings) -> tuple[Strands, Floats]:
+    """One round of cuts, growth and centring; also the symmetry of each strand's profile."""
+    needed = _HOPEFUL * validation.NEEDED * settings.strictness
+    strands, former = cuts.parted(strands)
+    for _ in range(_MOST_STEPS):
+        strands, former = linked(strands, former, _longest_break(strands, settings)), former[:0]
+        before = strands.take(validation.strength(strands) > needed)
+        strands = followed(before, _longest_break(before, settings))
+        if strands.energy.sum() <= (1 + _GROWING_STILL) * before.energy.sum():
+            break
+    fit = centred(strands)
+    strands, origin = straightness.simplest(fit, usual.bend)
+    return strands, fit.symmetry[origin]
 
 
 def _measured(
@@ -87,7 +92,7 @@ def _measured(
     voxel: Floats | None,
 ) -> Measured:
     least, greatest = settings.width_range
-    wanted = (strands.width + 1.5 > least) & (strands.width < greatest * _WIDTH_SLACK)
+    wanted = (strands.traits.width + 1.5 > least) & (strands.traits.width < greatest * _WIDTH_SLACK)
     wanted &= strands.length > _min_length(strands, settings)
     strands, significance = strands.take(wanted), significance[wanted]
     if settings.straight:
@@ -97,18 +102,18 @@ def _measured(
     if strands.pyramid is not image:
         # A filled plane has the bodies' widths, but not their gray values.
         seen = seen._replace(contrast=profiles.measured(replace(strands, pyramid=image)).contrast)
-    paths = strands.paths.thinned(strands.paths.corners(_PRECISION))
+    paths = strands.paths.thinned(straightness.telling_vertices(strands))
     return Measured(paths, seen.width, seen.contrast, significance)
 
 
 def _min_length(strands: Strands, settings: LineSettings) -> Floats:
     """A user's own, longer limit applies only to the finished lines."""
-    usual = np.maximum(_MIN_ASPECT * strands.breadth, _MIN_LENGTH)
+    usual = np.maximum(_MIN_ASPECT * strands.traits.breadth, _MIN_LENGTH)
     return usual if settings.min_length is None else np.minimum(usual, max(settings.min_length, 2))
 
 
 def _longest_break(strands: Strands, settings: LineSettings) -> Floats:
     """As it shows on each strand's level, whose blur hides part of it."""
-    usual = _GAP + _GAP_PER_WIDTH * strands.width
+    usual = _GAP + _GAP_PER_WIDTH * strands.traits.width
     gap = usual if settings.max_gap is None else np.full(len(strands), settings.max_gap + 1e-3)
-    return np.maximum(gap - 2 * strands.blur, gap / 3)
+    return np.maximum(gap - 2 * strands.traits.blur, gap / 3)

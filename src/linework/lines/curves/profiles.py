@@ -31,22 +31,22 @@ def profile(mean: Floats, step: Floats) -> Profile:
     sides = np.concatenate([mean[side::-1], mean[side:]], axis=1)
     peak = sides[: side // 5 + 1].max(axis=(0, 1))
     # A neighbour's flank rises again, so each side's base is its lowest point.
-    base = sides[side // 5 :].min(axis=0)
-    half = (peak + base) / 2
-    below = (sides[1:] <= half).argmax(axis=0) + 1
-    inner, outer = np.take_along_axis(sides, np.array([below - 1, below]), axis=0)
-    reach = below - ((half - outer) / np.maximum(inner - outer, _TINY)).clip(0, 1)
-    drop = peak - base
+    drop = peak - sides[side // 5 :].min(axis=0)
+    sides -= peak - drop / 2
+    below = (sides[1:] <= 0).argmax(axis=0) + 1
+    index = below * below.size + np.arange(below.size).reshape(below.shape)
+    inner, outer = sides.take(index - below.size), sides.take(index)
+    reach = below + (outer / np.maximum(inner - outer, _TINY)).clip(-1, 0)
     return Profile(
-        np.maximum(2 * reach.mean(axis=0), 1) * step,
-        drop.mean(axis=0),
+        np.maximum(reach.sum(axis=0) * (2 / len(reach)), 1) * step,
+        drop.sum(axis=0) / len(drop),
         drop.min(axis=0) / np.maximum(drop.max(axis=0), _TINY),
     )
 
 
 def measured(strands: Strands, voxel: Floats | None = None) -> Profile:
     """From the image without any blur; widths are in the units of ``voxel``."""
-    step = ((strands.width + 0.5) * (REACH / _SIDE)).astype(np.float32)
+    step = ((strands.traits.width + 0.5) * (REACH / _SIDE)).astype(np.float32)
     places, tangents = strands.spread(_STATIONS)
     # In a volume, only the level normal: the blur along z is no part of a fibre's width.
     sideways = normals(tangents)[:, :1]

@@ -23,6 +23,8 @@ _TEXTURE = 0.06
 _ECHO = 0.4
 #: Fine lines are part of wide objects if this share of them lies inside those.
 _INSIDE = 0.6
+#: Rivals are sought among vertices this many steps apart, since the pairs grow with the square.
+_SPARSE = 2.5
 
 
 def proposed(pyramid: Pyramid, found: Fragments) -> Strands:
@@ -42,9 +44,9 @@ def proposed(pyramid: Pyramid, found: Fragments) -> Strands:
 
     width = np.maximum(_WIDTH_PER_BLUR * found.blur, _THINNEST)
     strands = Strands.guessed(pyramid, int(np.sign(found.drop[0])), found.paths, width)
-    strands = strands.having(height=drop[kept])
+    strands = strands.having(height=drop[kept]).evened(_SPARSE)
     strands, _ = strands.cut(rivals.uncovered(strands, merit, _BAND * found.blur, found.scale))
-    return strands.take(strands.length > 1.2 * strands.breadth)
+    return strands.take(strands.length > 1.2 * strands.traits.breadth).evened()
 
 
 def _usual_scale(found: Fragments, weight: Floats) -> int:

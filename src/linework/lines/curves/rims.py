@@ -29,12 +29,14 @@ def widened(strands: Strands) -> Strands:
     """Each strand that is one rim of a body, moved to the body's middle and given its width."""
     if strands.pyramid.ndim > 2 or len(strands) == 0:
         return strands
-    step = (strands.breadth / _SAMPLES).astype(np.float32)
+    step = (strands.traits.breadth / _SAMPLES).astype(np.float32)
     places, tangents = strands.spread(_STATIONS)
     across = np.arange(_RIM[-1] + 2 * _SAMPLES, dtype=np.float32)[:, None, None, None]
     across = across * np.array([1, -1], np.float32)[:, None, None] * step
     # Both ways from the strand: (distance, way, station, strand).
-    strip = strands.sample(slice(None), places[:, None, None] + across * normals(tangents)[:, None])
+    strip = strands.sample(
+        strands.traits.level, places[:, None, None] + across * normals(tangents)[:, None]
+    )
     ahead = middle_half(np.moveaxis(strip, 2, 0))
     behind = ahead[:, ::-1]
 
@@ -63,7 +65,7 @@ def widened(strands: Strands) -> Strands:
     apart = _RIM[at] * step * merit.any(axis=0)
     shift = normals(strands.tangents)[:, 0] * (apart * (0.5 - way))[strands.paths.owner]
     middles = strands.paths.moved(strands.paths.vertices + shift.T)
-    return strands.on(middles).having(width=strands.width + apart)
+    return strands.on(middles).having(width=strands.traits.width + apart)
 
 
 def filled(strands: Strands, bodies: Strands) -> Plane | None:
@@ -71,7 +73,10 @@ def filled(strands: Strands, bodies: Strands) -> Plane | None:
 
     A rim may end, or change sides, where its body goes on.
     """
-    apart, weight = bodies.width - strands.width, strands.length * strands.traits.height
+    apart, weight = (
+        bodies.traits.width - strands.traits.width,
+        strands.length * strands.traits.height,
+    )
     if weight[apart > 0].sum() <= _MANY * weight.sum():
         return None
     plane = strands.pyramid.plane

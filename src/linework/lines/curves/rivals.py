@@ -4,6 +4,7 @@ import numpy as np
 
 from linework.arrays import Bools, Floats, Ints
 from linework.lines.curves.strands import Strands
+from linework.lines.curves.validation import strength
 from linework.nearby import within
 from linework.vectors import dot
 
@@ -31,7 +32,7 @@ def uncovered(
     paths = strands.paths
     wide, other = within(paths.vertices, band[paths.owner], paths.vertices)
     rank, group = merit.argsort(kind="stable").argsort()[paths.owner], group[paths.owner]
-    rivals = np.flatnonzero(group.take(wide) != group.take(other))
+    rivals = (group.take(wide) != group.take(other)).nonzero()[0]
     wide, other = wide.take(rivals), other.take(rivals)
     cosine = dot(strands.tangents.take(wide, axis=1), strands.tangents.take(other, axis=1))
     parallel = np.abs(cosine) > np.cos(np.radians(degrees))
@@ -48,14 +49,16 @@ def uncovered(
     return stays
 
 
-def merits(strands: Strands, significance: Floats) -> Floats:
-    explained = strands.traits.height**2 * strands.width**0.7 * np.sqrt(strands.length)
-    return explained * support(significance)
+def merits(strands: Strands) -> Floats:
+    explained = strands.traits.height**2 * strands.traits.width**0.7 * np.sqrt(strands.length)
+    return explained * support(strength(strands))
 
 
 def unrivalled(strands: Strands, merit: Floats, degrees: float) -> tuple[Strands, Ints]:
     """Less the strands and the tails that lie on better ones; a crossing costs a strand nothing."""
-    stays = uncovered(strands, merit, strands.width / 2 + 1.5, np.arange(len(strands)), degrees)
+    stays = uncovered(
+        strands, merit, strands.traits.width / 2 + 1.5, np.arange(len(strands)), degrees
+    )
     paths, place = strands.paths, np.arange(len(stays))
     first = np.minimum.reduceat(np.where(stays, place, len(place)), paths.offsets[:-1])
     last = np.maximum.reduceat(np.where(stays, place, -1), paths.offsets[:-1])

@@ -29,7 +29,7 @@ _LONG = 15
 
 def strength(strands: Strands) -> Floats:
     """By how many sd the whole strand stands out of the noise."""
-    looks = strands.length / (_MEMORY * strands.blur)
+    looks = strands.length / (_MEMORY * strands.traits.blur)
     return (strands.traits.height / strands.traits.noise - _FREEDOM) * np.sqrt(looks)
 
 
@@ -38,11 +38,11 @@ def evenness(strands: Strands, drops: Floats) -> Floats:
 
     A chain of stars or dirt is far above the noise, but falls back between its links.
     """
-    spot = strands.breadth * STATIONS / np.maximum(strands.length, 1e-9)
-    looks = strands.length / np.maximum(_MEMORY * strands.blur, strands.width)
+    spot = strands.traits.breadth * STATIONS / np.maximum(strands.length, 1e-9)
+    looks = strands.length / np.maximum(_MEMORY * strands.traits.blur, strands.traits.width)
     # The greatest drop, which a neighbour on one flank leaves as it is.
     unevenness = np.maximum(_unevenness(drops.max(axis=0), spot), 1e-9)
-    rarity = (strands.width / 4).clip(1) ** _RARITY
+    rarity = (strands.traits.width / 4).clip(1) ** _RARITY
     rarity *= np.sqrt(looks / _LONGEST_CHAIN).clip(1)
     return strands.traits.height / unevenness * np.sqrt(looks) * rarity
 
@@ -84,7 +84,7 @@ def _prominence(strands: Strands, sure: Bools) -> Floats:
 
     The powers are those that best told labelled objects from the rest, in real images.
     """
-    height, width, length = strands.traits.height, strands.width, strands.length
+    height, width, length = strands.traits.height, strands.traits.width, strands.length
     weight = sure * length * height**1.5
     usual_height, usual_width, usual_length = (
         weighted_median(each, weight) for each in (height, width, length)
@@ -100,7 +100,7 @@ def _with_branches(strands: Strands, objects: Bools, hopeful: Bools) -> Bools:
         return objects
     paths, strand = strands.paths, np.flatnonzero(hopeful).repeat(2)
     ends = paths.ends[hopeful].reshape(-1, paths.ndim)
-    end, vertex = within(ends, strands.breadth[strand], paths.vertices)
+    end, vertex = within(ends, strands.traits.breadth[strand], paths.vertices)
     for _ in range(3):
         objects[strand[end[objects[paths.owner[vertex]]]]] = True
     return objects
