@@ -13,6 +13,8 @@ from linework.arrays import Floats, Ints
 
 #: So many pairs are sooner all tried than sorted.
 _FEW_PAIRS = 2**16
+#: A lane is so many usual reaches wide: looking one up costs as much as trying many places.
+_LANE_REACHES = 5
 
 
 def within(centres: Floats, reach: Floats, places: Floats) -> tuple[Ints, Ints]:
@@ -25,7 +27,7 @@ def within(centres: Floats, reach: Floats, places: Floats) -> tuple[Ints, Ints]:
     if len(centres) * len(places) <= _FEW_PAIRS:
         near = cdist(centres, places, "sqeuclidean") <= (reach * reach)[:, None]
         return np.divmod(near.ravel().nonzero()[0], len(places))
-    side = 1.5 * math.exp(np.log(reach).sum() / len(reach))
+    side = _LANE_REACHES * math.exp(np.log(reach).sum() / len(reach))
     places, centres = np.array(places.T, float, order="C"), np.array(centres.T, float, order="C")
     low = places.min(axis=1, keepdims=True)
     places -= low

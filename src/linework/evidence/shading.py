@@ -32,7 +32,9 @@ def without_shading(plane: Plane) -> Plane | None:
     if _usual_slope(blocks - fitted) >= _FLATTER * _usual_slope(blocks):
         return None
     surface = _along_each(bases, weights.astype(np.float32))
-    return plane._replace(values=values - surface, shading=float(np.ptp(fitted)))
+    return plane._replace(
+        values=np.subtract(values, surface, dtype=np.float32), shading=float(np.ptp(fitted))
+    )
 
 
 @lru_cache(maxsize=8)

@@ -118,6 +118,8 @@ def _stiffness(paths: Paths, span: Floats) -> Floats:
 
 
 def _smoothest(stiffness: Floats, measured: Floats, weight: Floats) -> Floats:
+    if len(weight) == 0:
+        return measured
     bands = stiffness.T.copy(order="F")
     bands[0] += weight
     # The checks of ``solveh_banded`` would take as long as the solution.
