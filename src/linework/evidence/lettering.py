@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from linework.arrays import Bools, Floats, Ints, median
-from linework.evidence.links import first_linked
+from linework.evidence.links import first_linked, touching_runs
 from linework.evidence.planes import Plane
 
 #: Ink is the image's darkest or brightest value, within this share of the range.
 _INK = 0.2
+#: A pixel is part of a mark if it is this share of the way from the ground to the ink.
+_DARK = 0.6
 _LEAST_PIXELS = 30
 #: Where more than this share is as dark as ink, that is the scene.
 _MOST_INK = 0.15
@@ -23,20 +24,24 @@ _SMALLEST, _TALLEST = 6, 0.2
 _BOLDEST = 0.19
 #: A single character must have this share of the image's height.
 _PANEL_LETTER = 0.04
-_SHORTEST_BAR = 21
+#: In pixels, and in characters.
+_SHORTEST_BAR, _SHORTEST_WORD = 21, 3
 #: So many pixels around a note are left out with it.
 _RIM = 3
 
 
 class _Marks(NamedTuple):
+    """Connected pixels."""
+
     top: Ints
     bottom: Ints
     left: Ints
     right: Ints
-    fill: Floats
-    """The share of its box that each mark covers."""
-    flat: Floats
-    """The share of each mark that is solid ink."""
+    area: Floats
+    solid: Floats
+    """How many of them are solid ink."""
+    outline: Floats
+    """Half of it: how often rows and columns enter the mark."""
 
 
 def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
@@ -55,7 +60,7 @@ def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
             continue
         for zone, sample in zip(zones, samples, strict=True):
             darkness = sample / ink
-            solid, dark = (np.count_nonzero(darkness > least) for least in (1 - _INK / 2, 0.6))
+            solid, dark = (np.count_nonzero(darkness > least) for least in (1 - _INK / 2, _DARK))
             if solid >= _LEAST_PIXELS / 4 and dark < _MOST_INK * darkness.size:
                 noise = median(np.abs(np.diff(values[:: 1 + len(values) // 8])))
                 calm = max(noise / 2, 1.1 * plane.step) / abs(ink)
@@ -66,60 +71,74 @@ def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
 
 def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom: bool) -> set[str]:
     """Mark the boxes of the bars and words in one zone, where ink changes by under ``calm``."""
-    labels, count = ndimage.label(darkness > 0.6, np.ones((3, 3)))
-    boxes = ndimage.find_objects(labels)
-    edges = np.array([(r.start, r.stop, c.start, c.stop) for r, c in boxes]).T
-    inked = np.flatnonzero(labels)
-    label = labels.take(inked) - 1
-    area = np.bincount(label, minlength=count)
-    solid = np.bincount(label, darkness.take(inked) > 1 - _INK, count)
-    top, bottom, left, right = edges
-    marks = _Marks(top, bottom, left, right, area / (bottom - top) / (right - left), solid / area)
+    runs, stride = _runs(darkness > _DARK), darkness.shape[1] + 1
+    solid_start, solid_stop = _runs(darkness > 1 - _INK)
+    run = runs[0].searchsorted(solid_start, "right") - 1
+    solid = np.bincount(run, solid_stop - solid_start, runs.shape[1])
+    marks = _marks(*runs, solid, stride)
     tall, wide = marks.bottom - marks.top, marks.right - marks.left
+    fill, flat = marks.area / (tall * wide), marks.solid / marks.area
     whole = marks.top > 0 if at_bottom else marks.bottom < len(darkness)
     glyphs = whole & (tall >= _SMALLEST) & (tall < _TALLEST * height) & (wide < 2 * tall)
-    glyphs &= (marks.flat > 0.3) & (marks.fill > 0.15)
     # Characters are made of strokes, whose width is about their area over half their outline.
-    starts = sum(labels.take(inked - step, mode="clip") == 0 for step in (1, labels.shape[1]))
-    glyphs &= area < _BOLDEST * tall * np.bincount(label, starts, count)
+    glyphs &= (flat > 0.3) & (fill > 0.15) & (marks.area < _BOLDEST * tall * marks.outline)
     words = _words(marks, glyphs)
     # The letter of a figure's panel stands alone, in a corner.
     from_end = len(darkness) - marks.bottom if at_bottom else marks.top
     from_side = np.minimum(marks.left, darkness.shape[1] - marks.right)
     alone = glyphs & (np.maximum(from_end, from_side) < tall) & (tall > _PANEL_LETTER * height)
-    alone &= (marks.flat > 0.7) & (marks.fill > 0.35) & (2 * wide > tall)
-    words += map(tuple, edges.T[alone])
-    bars = _bars(darkness, calm, bool(words))
+    alone &= (flat > 0.7) & (fill > 0.35) & (2 * wide > tall)
+    words += zip(*(side[alone] for side in marks[:4]), strict=True)
+    bars = []
+    if (solid_stop - solid_start).max(initial=0) >= _SHORTEST_BAR:
+        long = runs[1] - runs[0] >= _SHORTEST_BAR
+        bars = _bars(_marks(*runs[:, long], solid[long], stride), darkness, calm, bool(words))
     for top, bottom, left, right in bars + words:
         covered[max(top - _RIM, 0) : bottom + _RIM, max(left - _RIM, 0) : right + _RIM] = True
     return {name for name, boxes in (("a scale bar", bars), ("lettering", words)) if boxes}
 
 
-def _bars(darkness: Floats, calm: float, captioned: bool) -> list[tuple[int, ...]]:
+def _runs(inked: Bools) -> Ints:
+    """The (2, runs) flat starts and stops, in rows that have one more column."""
+    flat = np.zeros(inked.size + len(inked) + 1, bool)
+    flat[1:].reshape(len(inked), -1)[:, :-1] = inked
+    return (flat[1:] != flat[:-1]).nonzero()[0].reshape(-1, 2).T
+
+
+def _marks(start: Ints, stop: Ints, solid: Floats, stride: int) -> _Marks:
+    upper, lower = touching_runs(start, stop, stride)
+    root = first_linked(upper, lower, len(start))
+    first = (root == np.arange(len(root))).nonzero()[0]
+    mark, row = first.searchsorted(root), start // stride
+    bottom, left, right = np.zeros((3, len(first)), np.intp)
+    for side, values in (bottom, row + 1), (left, stride - start % stride), (right, stop % stride):
+        np.maximum.at(side, mark, values)
+    area = np.bincount(mark, stop - start)
+    shared = np.minimum(stop[upper] + stride, stop[lower])
+    shared -= np.maximum(start[upper] + stride, start[lower])
+    outline = np.bincount(mark) + area - np.bincount(mark[upper], shared, len(area))
+    return _Marks(row[first], bottom, stride - left, right, area, np.bincount(mark, solid), outline)
+
+
+def _bars(marks: _Marks, darkness: Floats, calm: float, captioned: bool) -> list[tuple[int, ...]]:
     """The boxes of ink that lack the image's noise and keep to the rows, as no real object does."""
-    rows_inked = np.flatnonzero((darkness > 1 - _INK).sum(axis=1) >= _SHORTEST_BAR)
-    if not ndimage.minimum_filter1d(darkness[rows_inked] > 1 - _INK, _SHORTEST_BAR).any():
-        return []
-    runs = ndimage.minimum_filter1d(darkness > 0.6, _SHORTEST_BAR)
-    labels, _ = ndimage.label(ndimage.maximum_filter1d(runs, _SHORTEST_BAR))
+    tall, wide = marks.bottom - marks.top, marks.right - marks.left
+    shaped = (marks.top > 0) & (marks.bottom < len(darkness)) & (2 * marks.solid > marks.area)
+    shaped &= (3 * tall < wide) & (wide < 0.7 * darkness.shape[1])
     bars: list[tuple[int, ...]] = []
-    for number, (rows, cols) in enumerate(ndimage.find_objects(labels), 1):
-        tall, wide = rows.stop - rows.start, cols.stop - cols.start
-        inside = rows.start > 0 and rows.stop < len(darkness)
-        if not (inside and 3 * tall < wide < 0.7 * darkness.shape[1]):
+    for top, bottom, left, right in np.array(marks[:4]).T[shaped].tolist():
+        box = darkness[top:bottom, left:right]
+        full, rim = (box > _DARK).sum(axis=1) > 0.9 * (right - left), 1 + len(box) // 8
+        if not (full.any() and full[rim:-rim].all()):
             continue
-        middle = darkness[rows.start + tall // 2, cols]
-        solid = middle.mean() > 1 - _INK and np.median(np.abs(np.diff(middle))) < calm
-        if not solid:
+        middle = box[len(box) // 2]
+        if middle.mean() <= 1 - _INK or median(np.abs(middle[1:] - middle[:-1])) >= calm:
             continue
         # Optics blur a saturated object. Scaling a figure blurs a bar too, but leaves its caption.
-        near = np.arange(max(rows.start - _RIM, 0), min(rows.stop + _RIM, len(darkness)))
-        across = darkness[near, cols].mean(axis=1)
+        across = darkness[max(top - _RIM, 0) : bottom + _RIM, left:right].mean(axis=1)
         sharp = np.count_nonzero((across > _INK / 2) & (across < 1 - _INK / 2)) <= 1
-        full = (labels[rows, cols] == number).mean(axis=1) > 0.9
-        level = full.any() and full[1 + tall // 8 : -1 - tall // 8].all()
-        if level and (sharp or captioned) and max(across[0], across[-1]) < 0.4:
-            bars.append((rows.start, rows.stop, cols.start, cols.stop))
+        if (sharp or captioned) and max(across[0], across[-1]) < 0.4:
+            bars.append((top, bottom, left, right))
     return bars
 
 
@@ -127,7 +146,7 @@ def _words(marks: _Marks, glyphs: Bools) -> list[tuple[int, ...]]:
     """The boxes of characters that stand side by side, and level with one another."""
     top, bottom, left, right = (edge[glyphs] for edge in marks[:4])
     tall = bottom - top
-    if len(tall) < 2:
+    if len(tall) < _SHORTEST_WORD:
         return []
     middles = np.column_stack([top + bottom, left + right]) / 2
     near = KDTree(middles).query(middles, min(len(tall), 5))[1][:, 1:]
@@ -137,6 +156,8 @@ def _words(marks: _Marks, glyphs: Bools) -> list[tuple[int, ...]]:
     shared = np.minimum(bottom[one], bottom[other]) - np.maximum(top[one], top[other])
     beside = (apart > -0.1 * taller) & (apart < 0.9 * taller) & (shared > 0.7 * shorter)
     beside &= taller < 2 * shorter
+    if not beside.any():
+        return []
     word = first_linked(np.minimum(one, other)[beside], np.maximum(one, other)[beside], len(tall))
     level = (word[one] == word[other]) & (np.abs(bottom[one] - bottom[other]) <= 1 + 0.03 * taller)
     # A comb of upright objects is no word.
@@ -144,6 +165,6 @@ def _words(marks: _Marks, glyphs: Bools) -> list[tuple[int, ...]]:
     boxes: list[tuple[int, ...]] = []
     for name in np.unique(word[one[level]]):
         own = word == name
-        if own.sum() >= 3:
+        if own.sum() >= _SHORTEST_WORD:
             boxes.append((top[own].min(), bottom[own].max(), left[own].min(), right[own].max()))
     return boxes

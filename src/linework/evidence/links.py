@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from linework.arrays import Ints
+from linework import ragged
+from linework.arrays import Floats, Ints
 
 
 def links(point_at: Ints, pixel: Ints, steps: Sequence[int]) -> tuple[Ints, Ints]:
@@ -18,6 +19,23 @@ def links(point_at: Ints, pixel: Ints, steps: Sequence[int]) -> tuple[Ints, Ints
         earlier.append((neighbour >= 0).nonzero()[0])
         later.append(neighbour.take(earlier[-1]))
     return np.concatenate(earlier), np.concatenate(later, dtype=np.intp)
+
+
+def touching_runs(start: Floats | Ints, stop: Floats | Ints, stride: int) -> tuple[Ints, Ints]:
+    """The pairs of runs of pixels, one below the other, that touch at a side or a corner.
+
+    Runs are given in order by their flat indices, in rows with a spare column.
+    """
+    if len(start) == 0:
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+
+    def passed(keys: Floats | Ints, places: Floats) -> Ints:
+        """As ``searchsorted``; ``interp`` goes on from its last answer, and so is much faster."""
+        return np.interp(places, keys, np.arange(1.0, len(keys) + 1), left=0).astype(np.intp)
+
+    first = passed(stop, start + (stride - 0.5))
+    upper, place = ragged.runs(passed(start, stop + (stride + 0.5)) - first)
+    return upper, first.take(upper) + place
 
 
 def first_linked(earlier: Ints, later: Ints, count: int) -> Ints:

@@ -206,11 +206,13 @@ def _find(source: Source, settings: LineSettings, voxel: Floats | None) -> Measu
     # An end may lie a little outside, and a line along the border may stray across it.
     low, high = -0.5, np.array(source.plane.values.shape) - 0.5
     paths = lines.paths
-    straight = np.flatnonzero(paths.counts == 2)
-    inside, parts = measure.clip(paths[straight], low, high)
     vertices = paths.vertices.clip(low, high)
-    vertices[paths.offsets[straight[inside], None] + np.arange(2)] = parts.ends
-    lines = lines._replace(paths=paths.moved(vertices))
+    if len(outside := (vertices != paths.vertices).nonzero()[0]):
+        # A straight line keeps its direction.
+        straight = paths.owner[outside][paths.counts[paths.owner[outside]] == 2]
+        inside, parts = measure.clip(paths[straight], low, high)
+        vertices[paths.offsets[straight[inside], None] + np.arange(2)] = parts.ends
+        lines = lines._replace(paths=paths.moved(vertices))
     return lines.take(lines.paths.lengths() > max(settings.min_length or 0, 1))
 
 
