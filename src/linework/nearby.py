@@ -47,9 +47,12 @@ def within(centres: Floats, reach: Floats, places: Floats) -> tuple[Ints, Ints]:
     keys = own_lane * pitch + places[-1]
     order = keys.argsort()
     ends = np.array([centres[-1] - reach, centres[-1] + reach]).clip(-0.5, length + 0.5)
-    first, past = keys.take(order).searchsorted(lane * pitch + ends.take(centre, axis=1))
+    sought = lane * pitch + ends.take(centre, axis=1)
+    # Sought in order, each key is found where the last one left the cache.
+    turn = sought[0].argsort()
+    first, past = keys.take(order).searchsorted(sought.take(turn, axis=1))
     run, step = ragged.runs(past - first)
-    centre, place = centre.take(run), order.take(first.take(run) + step)
+    centre, place = centre.take(turn).take(run), order.take(first.take(run) + step)
     room = (reach * reach).take(centre)
     for own, other in zip(centres, places, strict=True):
         room -= (own.take(centre) - other.take(place)) ** 2

@@ -97,7 +97,7 @@ class Paths(Sequence[Floats]):
     @property
     def ends(self) -> Floats:
         """The (n, 2, ndim) first and last vertices."""
-        return self.vertices[np.column_stack([self.offsets[:-1], self.offsets[1:] - 1])]
+        return self.vertices.take(np.array([self.offsets[:-1], self.offsets[1:] - 1]).T, axis=0)
 
     def pieces(self) -> tuple[Floats, Ints]:
         """The (m, 2, ndim) ends of every straight piece, and the path of each."""

@@ -10,7 +10,7 @@ from scipy import ndimage
 from linework.arrays import Floats
 
 #: Bands of this many pixels stay in the processor's cache, and keep temporaries small.
-_BAND_PIXELS = 2**16
+_BAND_PIXELS = 2**17
 #: The sums are scaled only at the end, and more passes would overflow them.
 _MOST_PASSES = 16
 #: The side of the square cells that each have one noise level.

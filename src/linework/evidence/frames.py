@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linework.arrays import Bools, Floats
+from linework.arrays import Bools, Floats, median
 from linework.evidence.planes import Plane
 
 #: This share of a margin's innermost row has the margin's value, and at most that of the next.
@@ -35,8 +35,9 @@ def margins(plane: Plane) -> tuple[tuple[slice, ...], bool]:
 def _depth(rows: Floats, may_be_marked: bool) -> tuple[int, bool]:
     """How many of the first rows are a margin, and whether that has marks."""
     sample = rows[:, :: 1 + rows.shape[1] // _SAMPLE]
-    value = np.sort(sample[:3], axis=None)[sample[:3].size // 2]
-    if (np.abs(sample[:3] - value) <= _RINGING).mean() < _FLAT_ROW:
+    outer = sample[:3].ravel()
+    value = median(outer)
+    if np.count_nonzero(np.abs(outer - value) <= _RINGING) < _FLAT_ROW * len(outer):
         return 0, False
     depth = _padding(rows, value)
     bar = _bar((np.abs(sample - value) <= _RINGING).mean(axis=1)) if may_be_marked else 0

@@ -1,8 +1,9 @@
 """Scale bars and lettering that were burnt into a noisy image."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from linework.arrays import Bools, Floats, Ints, median
@@ -37,8 +38,8 @@ class _Marks(NamedTuple):
     bottom: Ints
     left: Ints
     right: Ints
-    area: Floats
-    solid: Floats
+    area: NDArray[Any]
+    solid: NDArray[Any]
     """How many of them are solid ink."""
     outline: Floats
     """Half of it: how often rows and columns enter the mark."""
@@ -75,7 +76,7 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     solid_start, solid_stop = _runs(darkness > 1 - _INK)
     run = runs[0].searchsorted(solid_start, "right") - 1
     solid = np.bincount(run, solid_stop - solid_start, runs.shape[1])
-    marks = _marks(*runs, solid, stride)
+    marks = _marks(runs, solid, stride)
     tall, wide = marks.bottom - marks.top, marks.right - marks.left
     fill, flat = marks.area / (tall * wide), marks.solid / marks.area
     whole = marks.top > 0 if at_bottom else marks.bottom < len(darkness)
@@ -92,7 +93,7 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     bars = []
     if (solid_stop - solid_start).max(initial=0) >= _SHORTEST_BAR:
         long = runs[1] - runs[0] >= _SHORTEST_BAR
-        bars = _bars(_marks(*runs[:, long], solid[long], stride), darkness, calm, bool(words))
+        bars = _bars(_marks(runs[:, long], solid[long], stride), darkness, calm, bool(words))
     for top, bottom, left, right in bars + words:
         covered[max(top - _RIM, 0) : bottom + _RIM, max(left - _RIM, 0) : right + _RIM] = True
     return {name for name, boxes in (("a scale bar", bars), ("lettering", words)) if boxes}
@@ -105,7 +106,8 @@ def _runs(inked: Bools) -> Ints:
     return (flat[1:] != flat[:-1]).nonzero()[0].reshape(-1, 2).T
 
 
-def _marks(start: Ints, stop: Ints, solid: Floats, stride: int) -> _Marks:
+def _marks(runs: Ints, solid: NDArray[Any], stride: int) -> _Marks:
+    start, stop = runs
     upper, lower = touching_runs(start, stop, stride)
     root = first_linked(upper, lower, len(start))
     first = (root == np.arange(len(root))).nonzero()[0]

@@ -57,6 +57,11 @@ def first_linked(earlier: Ints, later: Ints, count: int) -> Ints:
     if len(apart) == 0:
         return root
     # Few links are left, and only the roots that they join take part in the next round.
-    roots, ends = np.unique(np.array([earlier[apart], later[apart]]), return_inverse=True)
-    root[roots] = roots[first_linked(ends.min(axis=0), ends.max(axis=0), len(roots))]
+    ends = np.array([earlier.take(apart), later.take(apart)])
+    number = np.zeros(count, np.intp)
+    number[ends] = 1
+    roots = (number > 0).nonzero()[0]
+    number[roots] = np.arange(len(roots))
+    one, other = number.take(ends)
+    root[roots] = roots[first_linked(np.minimum(one, other), np.maximum(one, other), len(roots))]
     return root.take(root)
