@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QApplication
 import napari_linework as nl
 from napari_linework.io import open_result
 from napari_linework.widgets.folder import COMPARE, REVIEW, AnalyseFolder
+from napari_linework.widgets.measure import MeasureLines
 
 
 @pytest.fixture
@@ -126,6 +127,23 @@ def test_a_drawn_line_gets_the_region_of_the_images_own_labels(dock, finish):
     dock.review.lines.add_lines([[(100, 10), (100, 40)]])
     finish(dock)
     assert pd.read_csv("in results/long/a.lines.csv")["region"].tolist() == [3, 3, 8]
+
+
+def test_paging_with_the_measure_dock_open_changes_no_file(dock, viewer, finish, qtbot):
+    for name in "ab":
+        put(f"in/long/{name}_cells.png", np.repeat(np.uint8([3, 8]), 64 * 140).reshape(128, 140))
+    qtbot.addWidget((measure := MeasureLines(viewer)).native)
+    dock.form.mask_suffix.value = "_cells"
+    run_folder(dock, finish)
+    files = {path: path.read_bytes() for path in Path("in results").glob("*/*.lines.json")}
+    for step in 1, -1:
+        finish(measure)
+        dock.review.step(step)
+        finish(dock)
+    finish(measure)
+    finish(dock)
+    assert measure.regions.value.name == "a_cells"
+    assert all(path.read_bytes() == content for path, content in files.items())
 
 
 def test_a_correction_that_cannot_be_saved_stays_on_screen(dock, viewer, finish):

@@ -20,6 +20,7 @@ from napari_linework.layers.source import (
     Channel,
     arranged,
     axis_order,
+    check_image,
     pixels_of,
     shape_of,
     source_image,
@@ -62,11 +63,7 @@ def blank_layer(
     image: Image, axes: Sequence[int] = (-2, -1), channel: Channel | None = None
 ) -> Shapes:
     """A layer without lines, which lies on the image and measures what is drawn in it."""
-    if not isinstance(image, Image):
-        raise TypeError(
-            f"Expected an Image layer, not {type(image).__name__}. For a bare array, use "
-            "linework.trace_line."
-        )
+    check_image(image)
     use_file_pixel_size(image)
     blank = Result(
         [],

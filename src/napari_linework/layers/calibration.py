@@ -64,21 +64,15 @@ def use_file_pixel_size(layer: Layer, *, others: Iterable[Layer] = ()) -> bool:
 
     Returns whether there was one. ``others`` are as for `set_pixel_size`.
     """
-    if not (isinstance(layer, Image | Labels) and layer.source.path and is_bare(layer)):
-        return False
-    space = file_space(layer.source.path, shape_of(layer))
+    space = space_in_file(layer) if isinstance(layer, Layer) and is_bare(layer) else None
     if space is not None:
         recalibrate(layer, square_on_screen(space, Space.from_layer(layer)), others)
     return space is not None
 
 
-def has_file_pixel_size(layer: Layer) -> bool:
-    """Whether the layer's pixel size is the one in its file."""
-    space = file_space(layer.source.path, shape_of(layer)) if layer.source.path else None
-    shown = Space.from_layer(layer)
-    return (
-        space is not None and space.units == shown.units and np.allclose(space.scale, shown.scale)
-    )
+def space_in_file(layer: Layer) -> Space | None:
+    has_file = isinstance(layer, Image | Labels) and layer.source.path
+    return file_space(layer.source.path, shape_of(layer)) if has_file else None
 
 
 def lay_on(labels: Layer | None, image: Layer | None) -> None:
@@ -119,10 +113,9 @@ def _carried(space: Space, before: Space, after: Space) -> Space:
     factors = [units.factor(*pair) for pair in zip(own.units, old.units, strict=True)]
     if None in factors:  # It has a pixel size of its own, as lines that were saved with one.
         return space
-    growth = np.divide(new.scale, old.scale) * np.array(factors)
-    offset = np.add(new.translate, growth * np.array(own.translate)) - np.multiply(
-        old.translate, np.divide(new.scale, old.scale)
-    )
+    ratio = np.divide(new.scale, old.scale)
+    growth = ratio * np.array(factors)
+    offset = growth * own.translate + new.translate - ratio * old.translate
     affine = np.array(space.affine)
     if new.affine != old.affine:
         affine[-count - 1 :, -count - 1 :] = new.affine

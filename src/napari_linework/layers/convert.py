@@ -47,11 +47,8 @@ def to_layer_data(result: Result) -> LayerData:
         start, end = result.data.transpose(1, 0, 2)
         look = {"vector_style": "line", "projection_mode": "none"}
         return np.stack([start, end - start], axis=1), attrs | look, "vectors"
-    return (
-        list(result.paths),
-        {"face_color": [0] * 4, **attrs, "shape_type": result.types},
-        "shapes",
-    )
+    attrs = {"face_color": [0] * 4, **attrs, "shape_type": result.types}
+    return list(result.paths), attrs, "shapes"
 
 
 def from_layer_data(data: Any, attrs: Mapping[str, Any], layer_type: str) -> tuple[Result, NDArray]:

@@ -14,7 +14,7 @@ from napari.utils.notifications import Notification, notification_manager
 
 from napari_linework.io.images import open_image
 from napari_linework.layers import convert
-from napari_linework.layers.calibration import has_file_pixel_size, is_bare, move_to, recalibrate
+from napari_linework.layers.calibration import is_bare, move_to, recalibrate, space_in_file
 from napari_linework.layers.live import image_of, live, release, unwrapped
 from napari_linework.layers.sections import show_sections
 from napari_linework.layers.source import pixels_of, shape_of, source_image
@@ -32,11 +32,7 @@ def is_own_image(layer: Layer, image: Layer) -> bool:
     seen = source_image(image)
     if record.source.fingerprint and not seen.fingerprint:  # It is on disk, and worth reading now.
         seen = replace(seen, fingerprint=fingerprint(pixels_of(image), image.ndim))
-    if (
-        seen.path is not None
-        and seen.path == record.source.path
-        and not record.source.is_same(seen)
-    ):
+    if seen.path and seen.path == record.source.path and not record.source.is_same(seen):
         # napari shows a white-is-zero TIFF as the negative of what the command works on.
         seen = replace(seen, fingerprint=fingerprint(pixels_of(image), image.ndim, negative=True))
     return record.source.is_same(seen)
@@ -92,7 +88,9 @@ def reunite(layer: Layer, image: Layer, others: Iterable[Layer] = ()) -> None:
     others = [other for other in others if other is not layer]
     disagree = not is_bare(layer) and not share_pixels(layer, image)
     is_in_use = any(image_of(other) is image for other in others)
-    if is_bare(image) or (disagree and not is_in_use and has_file_pixel_size(image)):
+    filed = space_in_file(image) if disagree and not is_in_use else None
+    is_as_filed = filed and filed.units == shown.units and np.allclose(filed.scale, shown.scale)
+    if is_bare(image) or is_as_filed:
         recalibrate(image, saved, others)
     elif saved != shown:
         if disagree:
@@ -130,7 +128,7 @@ def watch(viewer: ViewerModel) -> None:
     events = viewer.layers.events
     if not any(isinstance(callback, _Watcher) for callback in events.inserted.callbacks):
         events.inserted.connect(_Watcher(viewer), position="last")
-        events.removed.connect(_on_removed)
+        events.removed.connect(lambda event: release(event.value))
     show_sections(viewer)
 
 
@@ -157,7 +155,3 @@ class _Watcher:
             reunite(layer, own[-1], lying_on(own[-1], viewer.layers))
             if not np.array_equal(before.matrix, Space.from_layer(own[-1]).matrix):
                 viewer.fit_to_view()
-
-
-def _on_removed(event: Any) -> None:
-    release(event.value)

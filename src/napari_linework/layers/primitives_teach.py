@@ -83,13 +83,10 @@ def outlines_layer(image: Layer) -> Shapes:
 def outlines_of(shapes: Shapes, source: Source) -> list[tuple[str, NDArray]]:
     """Each form's name and its polygon, in the coordinates of the source's pixels."""
     space, outlines = Space.from_layer(shapes), []
-    for name, kind, box in zip(
-        shapes.features["form"], shapes.shape_type, shapes.data, strict=True
-    ):
-        polygon = ellipse_outline(box, 32) if kind == "ellipse" else np.asarray(box, float)
-        outlines.append(
-            (str(name), source.space.from_world(space.to_world(polygon))[:, source.order])
-        )
+    names = shapes.features["form"]
+    for name, kind, box in zip(names, shapes.shape_type, shapes.data, strict=True):
+        polygon = ellipse_outline(box, 32) if kind == "ellipse" else box
+        outlines.append((str(name), space.convert(polygon, source.space)[:, source.order]))
     return outlines
 
 
@@ -135,9 +132,7 @@ class Lesson:
                 f"{examples.name!r} has {examples.ndim} axes, but {source.name!r} has "
                 f"{len(source.shape)}. Choose the image that the examples were clicked on."
             )
-        points, space = np.array(examples.data, float), Space.from_layer(examples)
-        if space != source.space:
-            points = source.space.from_world(space.to_world(points))
+        points = Space.from_layer(examples).convert(examples.data, source.space)
         features = examples.features.reindex(columns=list(CLICK_FEATURES))
         names = features["class"].astype(object).fillna("").astype(str).str.strip()
         if (names == "").any():

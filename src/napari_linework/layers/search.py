@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from napari.layers import Image, Labels, Layer, Points
+from napari.layers import Labels, Layer, Points
 
 from napari_linework.layers.calibration import lay_on, use_file_pixel_size
 from napari_linework.layers.convert import LayerData, to_layer_data
@@ -17,7 +17,9 @@ from napari_linework.layers.source import (
     Planes,
     Source,
     axis_order,
+    check_image,
     leading_index,
+    shape_of,
     source_image,
 )
 from napari_linework.results.record import Result, as_shapes_hold, in_order
@@ -47,11 +49,8 @@ class Search:
         **settings: Any,
     ) -> None:
         is_points = isinstance(layer, Points) and finder.takes_points
-        if not (is_points or isinstance(layer, Image | Labels)):
-            raise TypeError(
-                f"Expected an Image or Labels layer, not {type(layer).__name__}. For a bare array, "
-                "use the function of the same name in linework, such as linework.detect_lines."
-            )
+        if not is_points:
+            check_image(layer)
         use_file_pixel_size(layer, others=[region] if isinstance(region, Layer) else [])
         lay_on(region, layer)
         ndim = finder.tiling.ndim
@@ -66,23 +65,21 @@ class Search:
             "holds": finder.holds,
             "axes": self.order[-ndim:],
         }
-
-        def mask(shape: Sequence[int] = ()) -> Any:
-            if region is not None:
-                return Region(region, self.space, self.order, shape, outside=outside)
-            return None
-
+        shape = () if is_points else shape_of(layer)
+        mask = None
+        if region is not None:
+            mask = Region(region, self.space, self.order, shape, outside=outside)
         if is_points:
             if window is not None or channel is not None:
                 raise ValueError("Points have no window or channel. Confine them with a region.")
             points = np.array(layer.data, float)[layer.shown][:, self.order]
-            keep = None if region is None else mask().contains
+            keep = None if mask is None else mask.contains
             stack = PointStack(points, leading_index(plane, layer.ndim - ndim), keep, finder.tiling)
             self.run = Run(finder, stack, **settings)
             return
         source = Source.of(layer, plane=plane, window=window, axes=axes, channel=channel)
-        self._facts |= {"image_shape": source.shape, "source": source_image(layer, channel)}
-        where = {"rgb": source.rgb, "mask": mask(source.shape), "within": source.within}
+        self._facts |= {"image_shape": shape, "source": source_image(layer, channel)}
+        where: dict[str, Any] = {"rgb": source.rgb, "mask": mask, "within": source.within}
         self.run = Run(finder, source.pixels, **where | settings)
 
     def result(self, found: Found | None = None) -> Result:

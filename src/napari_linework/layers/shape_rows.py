@@ -1,4 +1,4 @@
-"""Change a few rows of a Shapes layer, in place.
+"""Change the rows of a Shapes layer, in place.
 
 napari can only append a shape, and colour all shapes at once. Putting one back in its row would
 mean building the whole layer anew, which takes seconds for thousands. So this module, and no other,
@@ -115,9 +115,8 @@ def _take(view: Any, rows: NDArray) -> None:
         setattr(mesh, name, getattr(mesh, name).take(kept, axis=0))
     kept, mesh.triangles_index = _runs(mesh.triangles_index, rows)
     shift = (mesh.vertices_index[:-1] - first).repeat(np.diff(mesh.triangles_index))
-    mesh.triangles = (mesh.triangles.take(kept, axis=0) + shift[:, None]).astype(
-        mesh.triangles.dtype
-    )
+    triangles = mesh.triangles.take(kept, axis=0)
+    mesh.triangles = (triangles + shift[:, None]).astype(triangles.dtype)
     mesh.triangles_colors = mesh.triangles_colors.take(kept, axis=0)
 
 

@@ -45,11 +45,7 @@ class Source:
         channel: Channel | None = None,
     ) -> Self:
         """Nothing is read yet. See `napari_linework.detect_lines` for the arguments."""
-        if not isinstance(layer, Image | Labels):
-            raise TypeError(
-                f"Expected an Image or Labels layer, not {type(layer).__name__}. "
-                "For a bare array, use the function of the same name in linework."
-            )
+        check_image(layer)
         pixels = pixels_of(layer, channel)
         shape, order = shape_of(layer), axis_order(layer.ndim, axes, len(axes))
         if isinstance(layer, Labels):
@@ -61,6 +57,14 @@ class Source:
         rgb = len(pixels.shape) > layer.ndim
         space = Space.from_layer(layer)
         return cls(layer.name, space, shape, order, arranged(pixels, order), rgb, within)
+
+
+def check_image(layer: Any) -> None:
+    if not isinstance(layer, Image | Labels):
+        raise TypeError(
+            f"Expected an Image or Labels layer, not {type(layer).__name__}. For a bare array, "
+            "use the function of the same name in linework, such as linework.detect_lines."
+        )
 
 
 def source_image(layer: Image | Labels, channel: str | None = None) -> SourceImage:

@@ -55,29 +55,30 @@ def keeping_view(layer: Layer, viewer: ViewerModel) -> Iterator[None]:
     step = np.zeros_like(centre)
     step[displayed[-1]] = 1 / camera.zoom
     pixels = [to_data(layer, viewer, point) for point in (centre, centre + step)]
-    before = layer.data_to_world(pixels[1]) * world_per_unit(layer, viewer)
+    before = _to_world(layer, viewer, pixels[1])
     yield
-    here, beside = (layer.data_to_world(at) * world_per_unit(layer, viewer) for at in pixels)
-    if np.array_equal(beside, before):
-        return
-    centre[-layer.ndim :] = here
-    viewer.dims.point = tuple(centre)
-    camera.center = tuple(centre[displayed])
-    camera.zoom = 1 / (np.linalg.norm(beside - here) or 1 / camera.zoom)
+    here, beside = (_to_world(layer, viewer, at) for at in pixels)
+    if not np.array_equal(beside, before):
+        _go_to(viewer, centre, here)
+        camera.zoom = 1 / (np.linalg.norm(beside - here) or 1 / camera.zoom)
 
 
 def centre_on(layer: Layer, viewer: ViewerModel, point: NDArray, extent: float) -> None:
     """Go to a point of the layer, and zoom so that so many of its pixels around are in view."""
-    beside = point + np.eye(layer.ndim)[-1] * extent
-    here, there = (
-        layer.data_to_world(at) * world_per_unit(layer, viewer) for at in (point, beside)
-    )
-    centre = np.array(viewer.dims.point, float)
-    centre[-layer.ndim :] = here
-    viewer.dims.point = tuple(centre)
-    camera = viewer.scene.camera
-    camera.center = tuple(centre[list(viewer.dims.displayed)])
-    camera.zoom = min(viewer.canvas.viewbox_size(viewer.layers)) / np.linalg.norm(there - here)
+    here = _to_world(layer, viewer, point)
+    span = np.linalg.norm(_to_world(layer, viewer, point + np.eye(layer.ndim)[-1] * extent) - here)
+    _go_to(viewer, np.array(viewer.dims.point), here)
+    viewer.scene.camera.zoom = min(viewer.canvas.viewbox_size(viewer.layers)) / span
+
+
+def _go_to(viewer: ViewerModel, sliders: NDArray, place: NDArray) -> None:
+    """The ``sliders`` count for the axes that the place lacks."""
+    viewer.dims.point = centre = (*sliders[: -len(place)], *place)
+    viewer.scene.camera.center = tuple(centre[axis] for axis in viewer.dims.displayed)
+
+
+def _to_world(layer: Layer, viewer: ViewerModel, point: NDArray) -> NDArray:
+    return layer.data_to_world(point) * world_per_unit(layer, viewer)
 
 
 def _shown_axes(layer: Layer, viewer: ViewerModel) -> list[int]:

@@ -1,12 +1,16 @@
 """Layers as volumes: their axes, their voxel size and their projection."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 from napari.layers import Image, Labels, Layer, Points
 
-from napari_linework.io.images import file_space
-from napari_linework.layers.calibration import is_bare, recalibrate, use_file_pixel_size
+from napari_linework.layers.calibration import (
+    is_bare,
+    recalibrate,
+    space_in_file,
+    use_file_pixel_size,
+)
+from napari_linework.layers.convert import LayerData
 from napari_linework.layers.source import Planes, pixels_of, shape_of
 from napari_linework.results import volumes
 from napari_linework.results.space import Space
@@ -14,8 +18,7 @@ from napari_linework.results.space import Space
 
 def stated_space(layer: Layer) -> Space:
     """The layer's own space or, for bare pixels, that in its file. The layer does not change."""
-    has_file = isinstance(layer, Image | Labels) and layer.source.path and is_bare(layer)
-    return (has_file and file_space(layer.source.path, shape_of(layer))) or Space.from_layer(layer)
+    return (is_bare(layer) and space_in_file(layer)) or Space.from_layer(layer)
 
 
 def is_volume(layer: Layer, plane: Planes = None) -> bool:
@@ -46,22 +49,17 @@ def set_voxel_size(
 def project(layer: Layer) -> Image | Labels:
     """The maximum projection along z, as a layer that lies on the stack."""
     use_file_pixel_size(layer)
-    return Layer.create(*Projection(layer).layer_data())
+    return Layer.create(*projection(layer)())
 
 
-class Projection:
-    """`project` in two steps, of which the second touches no layer, so a thread can do it."""
-
-    def __init__(self, layer: Layer) -> None:
-        if not isinstance(layer, Image | Labels):
-            raise TypeError(f"Only an image or labels can be projected, not {layer.name!r}.")
-        depth = volume_axes(layer)[0]
-        space = volumes.flattened(stated_space(layer), depth, shape_of(layer)[depth])
-        self._pixels = volumes.Projected(pixels_of(layer), depth)
-        self._attrs = {"name": f"{layer.name} projected", **space.layer_kwargs()}
-        self._kind = "labels" if isinstance(layer, Labels) else "image"
-        if isinstance(layer, Image):
-            self._attrs |= {"rgb": layer.rgb, "colormap": layer.colormap}
-
-    def layer_data(self) -> tuple[Any, dict[str, Any], str]:
-        return self._pixels[()], self._attrs, self._kind
+def projection(layer: Layer) -> Callable[[], LayerData]:
+    """What does the work of `project`. It touches no layer, so a thread can call it."""
+    if not isinstance(layer, Image | Labels):
+        raise TypeError(f"Only an image or labels can be projected, not {layer.name!r}.")
+    depth = volume_axes(layer)[0]
+    space = volumes.flattened(stated_space(layer), depth, shape_of(layer)[depth])
+    pixels = volumes.Projected(pixels_of(layer), depth)
+    attrs, kind = {"name": f"{layer.name} projected", **space.layer_kwargs()}, "labels"
+    if isinstance(layer, Image):
+        attrs, kind = attrs | {"rgb": layer.rgb, "colormap": layer.colormap}, "image"
+    return lambda: (pixels[()], attrs, kind)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from linework import Paths
 from linework.forms import hierarchy, quads
 from linework.forms.result import rectified
-from linework.primitives.places import as_complex
+from linework.places import as_complex
 from napari_linework.results.edits import ID
 from napari_linework.results.record import Result, in_order
 

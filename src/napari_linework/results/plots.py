@@ -1,5 +1,9 @@
 """A rose plot and a histogram of a table of lines."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -22,46 +26,43 @@ SIZE = (6.4, 2.8)
 BAR_COLOUR = "#4c9be8"
 
 
-def plot_lines(
-    table: pd.DataFrame,
-    column: str | None = None,
-    *,
-    size: tuple[float, float] = SIZE,
-    ink: str = "black",
-    paper: str = "white",
-    font_size: float = 9,
-) -> Figure:
+def plot_lines(table: pd.DataFrame, column: str | None = None, **look: Any) -> Figure:
     """Plot the lines that pass the filters: their directions, weighted by length, and a column.
 
     ``column`` is the length by default. On a kymograph it is the velocity, and the run length
-    takes the place of the directions. ``size`` is in inches.
+    takes the place of the directions. The ``look`` is a ``size`` in inches, the colours ``ink``
+    and ``paper``, and a ``font_size``.
     """
     is_kymograph = "velocity" in table
     column = column or ("velocity" if is_kymograph else "length")
     if column not in table:
         raise ValueError(f"The table has no column {column!r} to plot.")
     lines = table[included(table)]
-    figure = Figure(size, facecolor=paper, layout="constrained")
-    left = figure.add_subplot(121, polar=not is_kymograph)
-    right = figure.add_subplot(122)
-    if is_kymograph:
-        histogram(left, lines, "distance")
-    elif "elevation" in table:
-        _hemisphere(left, lines)
-    else:
-        _rose(left, lines)
-    histogram(right, lines, column)
-    return styled(figure, ink, paper, font_size)
+    with styled_figure(**look) as figure:
+        left = figure.add_subplot(121, polar=not is_kymograph)
+        if is_kymograph:
+            histogram(left, lines, "distance")
+        else:
+            (_hemisphere if "elevation" in table else _rose)(left, lines)
+        histogram(figure.add_subplot(122), lines, column)
+    return figure
 
 
-def styled(figure: Figure, ink: str, paper: str, font_size: float) -> Figure:
+@contextmanager
+def styled_figure(
+    size: tuple[float, float] = SIZE, ink: str = "black", paper: str = "white", font_size: float = 9
+) -> Iterator[Figure]:
+    """A new figure. The axes that are added to it get its colours and its font."""
+    yield (figure := Figure(size, facecolor=paper, layout="constrained"))
     for axes in figure.axes:
         axes.set_facecolor(paper)
         axes.spines[:].set_color(ink)
-        axes.tick_params(colors=ink, labelsize=font_size, pad=-2 if axes.name == "polar" else 2)
+        pad = -2 if axes.name == "polar" else 2
+        axes.tick_params(which="both", colors=ink, labelsize=font_size, pad=pad)
         for label in (axes.xaxis.label, axes.yaxis.label, axes.xaxis.offsetText):
             label.set(color=ink, fontsize=font_size, parse_math=False)
-    return figure
+        if axes.name != "polar":
+            axes.spines[["top", "right"]].set_visible(False)
 
 
 def _rose(axes: Axes, lines: pd.DataFrame) -> None:
@@ -111,7 +112,6 @@ def histogram(axes: Axes, lines: pd.DataFrame, column: str) -> None:
     axes.set_ylim(0, 1.05 * max(counts.max(), 1))
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _bin_edges(values: NDArray) -> NDArray:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from linework import Paths, measure, ragged
+from linework import measure, ragged, vectors
 from linework.tracing.edits import TAIL, nearest
 from napari_linework.results.columns import calibrated, plane_columns, unit_of
 from napari_linework.results.edits import ID
@@ -83,13 +83,13 @@ def _near_misses(result: Result, counted: NDArray) -> Iterator[Doubt]:
     row = np.flatnonzero(counted & ~measure.is_ring(paths)).repeat(2)
     end, length = np.arange(len(row)) % 2, paths.lengths()[row]
     tips = paths.ends[row, end]
-    heading = _unit(tips - paths.at(row, np.where(end, length - TAIL, TAIL)))
+    heading = vectors.unit((tips - paths.at(row, np.where(end, length - TAIL, TAIL))).T).T
     reach = GAP_PIXELS + GAP_WIDTHS * np.nan_to_num(numbers(result.features, "width_px"))[row]
     planes = [index[row] * 2 * reach.max(initial=0) for index in plane_columns(result).values()]
     places = np.column_stack([tips, *planes])
     one, other = ragged.flattened(KDTree(places).query_ball_point(places, reach))
     gap = tips[other] - tips[one]
-    along = (gap * _unit(heading[one] - heading[other])).sum(axis=1)
+    along = vectors.dot(gap.T, vectors.unit((heading[one] - heading[other]).T))
     aside = np.sqrt(np.maximum((gap**2).sum(axis=1) - along**2, 0))
     facing = (heading[one] * heading[other]).sum(axis=1) < -np.cos(MAX_TURN)
     facing &= (row[one] < row[other]) & (aside < reach[one] / 4)
@@ -126,16 +126,8 @@ def relation(result: Result, one: int, other: int) -> tuple[float, float, str]:
         places = pair.resampled(np.maximum(pair.lengths(), 1e-9) / PLACES)
         point = places[0][KDTree(places[1]).query(places[0])[0].argmin()]
     off, along = nearest(pair, point)
-    headings = _headings(pair, along)
+    # Over a tenth of each path, so that one short piece does not decide.
+    both, half = np.arange(2), pair.lengths() / 20
+    headings = vectors.unit((pair.at(both, along + half) - pair.at(both, along - half)).T).T
     angle = np.degrees(np.arccos(min(abs(headings[0] @ headings[1]), 1)))
     return float(angle), 0.0 if len(crossings) else float(off[1]), unit
-
-
-def _headings(paths: Paths, along: NDArray) -> NDArray:
-    """Over a tenth of each path, so that one short piece does not decide."""
-    rows, half = np.arange(len(paths)), paths.lengths() / 20
-    return _unit(paths.at(rows, along + half) - paths.at(rows, along - half))
-
-
-def _unit(vectors: NDArray) -> NDArray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-18)

@@ -8,7 +8,7 @@ from napari_linework.results.edits import ID
 from napari_linework.results.record import Result, included
 from napari_linework.results.runs import DIRECTIONS, runs_of
 
-_COLUMNS = (ID, "way", "t0", "x0", "t1", "x1", "velocity", "duration", "distance")
+_COLUMNS = (ID, "direction", "t0", "x0", "t1", "x1", "velocity", "duration", "distance")
 
 
 def run_table(result: Result) -> pd.DataFrame:
@@ -24,13 +24,13 @@ def run_table(result: Result) -> pd.DataFrame:
         ends = course[runs.first], course[runs.last]
         amounts = runs.velocity, runs.duration, runs.distance
         parts.append(np.column_stack([number, runs.direction, *ends, *amounts]))
-    step = size / clock.interval
-    ends_scale, ends_offset = [clock.interval, size] * 2, [clock.start, offset] * 2
-    scale = [1, np.sign(step), *ends_scale, step * clock.factor, abs(clock.interval), abs(size)]
-    values = np.vstack(parts) * scale + np.array([0, 1, *ends_offset, 0, 0, 0])
-    table = pd.DataFrame(values, columns=_COLUMNS).astype({ID: int})
-    codes = table.pop("way").astype(int)
-    table.insert(1, "direction", pd.Categorical.from_codes(codes, dtype=DIRECTIONS))
+    table = pd.DataFrame(np.vstack(parts), columns=_COLUMNS).astype({ID: int})
+    table[["t0", "t1"]] = table[["t0", "t1"]] * clock.interval + clock.start
+    table[["x0", "x1"]] = table[["x0", "x1"]] * size + offset
+    table["velocity"] *= size / clock.interval * clock.factor
+    table[["duration", "distance"]] *= abs(clock.interval), abs(size)
+    codes = (1 + table["direction"] * np.sign(size / clock.interval)).astype(int)
+    table["direction"] = pd.Categorical.from_codes(codes, dtype=DIRECTIONS)
     return table.assign(**unit_columns(clock, unit, len(table)))
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from linework import Paths, Runs, find_runs
 
 DIRECTIONS = pd.CategoricalDtype(["backward", "still", "forward", "both", "none"])
+AT_REST, BOTH_WAYS, NO_WAY = 1, 3, 4
 #: A straight track that covers fewer pixels than this stands still.
 STILL = 2
 #: A path that was drawn over more frames than this is looked at in as many places.
@@ -21,28 +22,24 @@ def run_columns(tracks: Paths, sign: int) -> dict[str, NDArray | pd.Categorical]
     ``sign`` is -1 if the place's or the time's scale is negative.
     """
     frames, moved = np.diff(tracks.ends, axis=1)[:, 0].T
-    code = np.where(
-        frames == 0, 4, 1 + sign * np.sign(moved * frames) * (abs(moved) >= STILL)
-    ).astype(int)
+    way = sign * np.sign(moved * frames) * (abs(moved) >= STILL)
+    code = np.where(frames == 0, NO_WAY, AT_REST + way).astype(int)
     distance, running = abs(moved), abs(frames)
-    runs, pauses = (code != 1).astype(int), (code == 1).astype(int)
+    runs, pauses = (code != AT_REST).astype(int), (code == AT_REST).astype(int)
     for row in np.flatnonzero(tracks.counts > 2).tolist():
         found = runs_of(tracks[row])[1]
         if len(found.direction):
             moves = found.direction != 0
             ways = set(found.direction[moves])
-            code[row] = 3 if len(ways) == 2 else 1 + sign * sum(ways)
+            code[row] = BOTH_WAYS if len(ways) == 2 else AT_REST + sign * sum(ways)
             runs[row], pauses[row] = moves.sum(), (~moves).sum()
             distance[row], running[row] = found.distance @ moves, found.duration @ moves
-    speed = np.divide(distance, running, out=np.where(code == 1, 0, np.nan), where=running > 0)
+    speed = np.divide(
+        distance, running, out=np.where(code == AT_REST, 0, np.nan), where=running > 0
+    )
     direction = pd.Categorical.from_codes(code, dtype=DIRECTIONS)
-    return {
-        "distance": distance,
-        "speed": speed,
-        "direction": direction,
-        "run_count": runs,
-        "pause_count": pauses,
-    }
+    counts = {"run_count": runs, "pause_count": pauses}
+    return {"distance": distance, "speed": speed, "direction": direction, **counts}
 
 
 def runs_of(track: NDArray) -> tuple[NDArray, Runs]:

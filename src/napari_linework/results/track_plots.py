@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from napari_linework.results.columns import heading, unit_of
-from napari_linework.results.plots import BAR_COLOUR, SIZE, histogram, styled
+from napari_linework.results.plots import BAR_COLOUR, histogram, styled_figure
 from napari_linework.results.record import numbers
 from napari_linework.results.track_tables import PHASES, phase_table, track_table
 
@@ -16,27 +16,19 @@ from napari_linework.results.track_tables import PHASES, phase_table, track_tabl
 PHASE_COLOURS = "#e8604c", "#999999", "#4cc26a"
 
 
-def plot_course(
-    course: pd.DataFrame,
-    column: str,
-    *,
-    size: tuple[float, float] = SIZE,
-    ink: str = "black",
-    paper: str = "white",
-    font_size: float = 9,
-) -> Figure:
+def plot_course(course: pd.DataFrame, column: str, **look: Any) -> Figure:
     """A column against the time ``t``, on bands where any column ``way`` is -1, 0 and 1."""
-    figure = Figure(size, facecolor=paper, layout="constrained")
-    axes, course = figure.add_subplot(), course.sort_values("t")
+    course = course.sort_values("t")
     way = numbers(course, "way")
-    for first, last in pairwise([*np.flatnonzero(np.diff(way[:-1], prepend=np.nan) != 0), -1]):
-        if np.isfinite(way[first]):
-            span = course["t"].iloc[[first, last]]
-            axes.axvspan(*span, color=PHASE_COLOURS[int(way[first]) + 1], alpha=0.25, linewidth=0)
-    axes.plot(course["t"], course[column], ".-", color=BAR_COLOUR, markersize=3, linewidth=1)
-    axes.set(xlabel=f"time ({unit_of(course, 't')})", ylabel=heading(course, column))
-    axes.spines[["top", "right"]].set_visible(False)
-    return styled(figure, ink, paper, font_size)
+    with styled_figure(**look) as figure:
+        axes = figure.add_subplot()
+        for first, last in pairwise([*np.flatnonzero(np.diff(way[:-1], prepend=np.nan) != 0), -1]):
+            if np.isfinite(way[first]):
+                span, colour = course["t"].iloc[[first, last]], PHASE_COLOURS[int(way[first]) + 1]
+                axes.axvspan(*span, color=colour, alpha=0.25, linewidth=0)
+        axes.plot(course["t"], course[column], ".-", color=BAR_COLOUR, markersize=3, linewidth=1)
+        axes.set(xlabel=f"time ({unit_of(course, 't')})", ylabel=heading(course, column))
+    return figure
 
 
 def plot_track(table: pd.DataFrame, track: int, column: str = "length", **look: Any) -> Figure:
@@ -51,19 +43,12 @@ def plot_track(table: pd.DataFrame, track: int, column: str = "length", **look: 
     return plot_course(lines.assign(way=way), column, **look)
 
 
-def plot_tracks(
-    table: pd.DataFrame,
-    *,
-    size: tuple[float, float] = SIZE,
-    ink: str = "black",
-    paper: str = "white",
-    font_size: float = 9,
-) -> Figure:
+def plot_tracks(table: pd.DataFrame, **look: Any) -> Figure:
     """Histograms over a movie's tracks: of speed and length, or of the rates if most are stuck."""
     tracks = track_table(table)
     is_dynamic = tracks["stuck"].mean() > 0.5 and np.isfinite(tracks["growth_rate"]).any()
     columns = ("growth_rate", "shrinkage_rate") if is_dynamic else ("speed", "median_length")
-    figure = Figure(size, facecolor=paper, layout="constrained")
-    for axes, column in zip(figure.subplots(1, 2), columns, strict=True):
-        histogram(axes, tracks, column)
-    return styled(figure, ink, paper, font_size)
+    with styled_figure(**look) as figure:
+        for axes, column in zip(figure.subplots(1, 2), columns, strict=True):
+            histogram(axes, tracks, column)
+    return figure

@@ -50,13 +50,9 @@ def track_table(table: pd.DataFrame) -> pd.DataFrame:
         rates = [_ratio(phases.distance @ growing, times[0])]
         rates += [_ratio(phases.distance @ shrinking, times[1])]
         turns = np.diff(phases.direction[phases.direction != 0])
-        rows.append(
-            (
-                *(number, time[0], duration, len(time), np.median(lines["length"]), path_length),
-                *(_ratio(path_length, duration), bool(lines["stuck"][0]), *rates, *times),
-                *((turns < 0).sum(), (turns > 0).sum()),
-            )
-        )
+        course = time[0], duration, len(time), np.median(lines["length"]), path_length
+        speed, events = _ratio(path_length, duration), ((turns < 0).sum(), (turns > 0).sum())
+        rows.append((number, *course, speed, bool(lines["stuck"][0]), *rates, *times, *events))
     tracks = pd.DataFrame(rows, columns=_TRACK_COLUMNS).astype({"stuck": bool})
     return _with_units(tracks, table, ["speed", "growth_rate", "shrinkage_rate"])
 

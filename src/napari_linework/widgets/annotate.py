@@ -90,7 +90,7 @@ class AnnotateLines(Dock):
         self._double_clicks = list(self.viewer.mouse_double_click_callbacks)
         self.listen(self.viewer.layers.selection.events.active, self._on_active)
         self.listen(self.viewer.scene.camera.events.center, self._on_view)
-        self.listen(self.viewer.dims.events.point, self._on_plane)
+        self.listen(self.viewer.dims.events.point, self.mouse.forget)
         self.status.value = START
         self._on_image()
         self._on_active()
@@ -223,7 +223,7 @@ class AnnotateLines(Dock):
         self._layer = lines = self.lines.value
         shown = [] if lines is None else [lines.events.features, lines.events.visible]
         shown += [] if lines is None else [lines.selected_data.events.items_changed]
-        self.listen_instead("marks", shown, self.show_marks)
+        self.listen_instead("marks", shown, self._marks_timer)
         self.listen_instead("mode", [lines.events.mode] if lines else [], self._on_mode)
         actions = {key: partial(self._do, action) for key, action in self._actions.items()}
         self._keys.take([layer for layer in (self.image.value, lines) if layer], actions)
@@ -260,11 +260,7 @@ class AnnotateLines(Dock):
     def _on_active(self) -> None:
         active = self.viewer.layers.selection.active
         self.reset_choices()
-        if (
-            active is not None
-            and active in self.lines.choices
-            and convert.record_of(active) is not None
-        ):
+        if active is not None and active in self.lines.choices and convert.holds(active):
             self.lines.value = active
         elif active in self.image.choices:
             self.image.value = active
@@ -279,9 +275,6 @@ class AnnotateLines(Dock):
     def _on_view(self) -> None:
         if self.numbers.value:
             self.show_marks()
-
-    def _on_plane(self) -> None:
-        self.mouse.forget()
 
     def _on_colouring(self) -> None:
         if self._layer is not None:

@@ -75,8 +75,7 @@ class Dock(Container):
         for event in (events.inserted, events.removed, events.reordered, events.renamed):
             self.listen(event, self.reset_choices)
         self.listen(events.removing, self._ready_canvas)
-        tidy = self.timer(0, lambda: show_sections(self.viewer))
-        self.listen(events.removed, lambda: tidy.start())
+        self.listen(events.removed, self.timer(0, lambda: show_sections(self.viewer)))
 
     @property
     def busy(self) -> bool:
@@ -100,19 +99,18 @@ class Dock(Container):
             chooser.value = active
         return chooser
 
-    def listen(self, event: Any, callback: Callable[..., Any]) -> None:
-        """Follow an event until the dock is closed."""
+    def listen(self, event: Any, callback: Callable[..., Any] | QTimer) -> None:
+        """On an event, call a function or start a timer, until the dock is closed."""
         self.listen_instead(object(), [event], callback)
 
-    def listen_instead(
-        self, name: Hashable, events: Iterable[Any], callback: Callable[..., Any]
-    ) -> None:
+    def listen_instead(self, name: Hashable, events: Iterable[Any], callback: Any) -> None:
         """The same for these events, in place of the earlier ones of this name."""
         for event, earlier in self._subscriptions.pop(name, ()):
             event.disconnect(earlier)
+        act = (lambda: callback.start()) if isinstance(callback, QTimer) else callback
         for event in () if self.is_closed else events:
-            event.connect(callback)
-            self._subscriptions.setdefault(name, []).append((event, callback))
+            event.connect(act)
+            self._subscriptions.setdefault(name, []).append((event, act))
 
     def take_up_typing(self, layer: Callable[[], Layer | None]) -> None:
         """From now on, measure what is typed into the features of whichever layer this gives."""
@@ -130,7 +128,7 @@ class Dock(Container):
         timer = QTimer(self.native)
         timer.setSingleShot(True)
         timer.setInterval(milliseconds)
-        timer.timeout.connect(lambda: self.is_closed or action())
+        timer.timeout.connect(lambda: None if self.is_closed else self.attempt(action))
         self._timers.append(timer)
         return timer
 
@@ -200,6 +198,10 @@ class Dock(Container):
             self.status.value = str(error)
             show_error(str(error))
 
+    def attempt(self, action: Callable[[], Any]) -> None:
+        with self.reporting():
+            action()
+
     def open_dock(self, name: str, plugin: str = "napari-linework") -> Any:
         """Open another dock, or bring it to the front."""
         dock, _ = self.viewer.window.add_plugin_dock_widget(plugin, name, tabify=True)
@@ -215,13 +217,12 @@ class Dock(Container):
         while self._retired:
             self._remove_retired()
         for name in list(self._subscriptions):
-            self.listen_instead(name, [], self.on_close)
+            self.listen_instead(name, [], None)
 
     def _take_step(self) -> None:
         if len(self._steps) > 1:
             self._next_turn.start()
-        with self.reporting():
-            self._steps.popleft()()
+        self._steps.popleft()()
 
     def _remove_retired(self) -> None:
         if (layer := self._retired.pop(0)) in self.viewer.layers:

@@ -7,10 +7,10 @@ from magicgui.widgets import ComboBox
 from napari.components import ViewerModel
 from napari.layers import Layer
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QComboBox
 
 from napari_linework.layers.marks import is_marks
 from napari_linework.layers.sections import is_section
+from napari_linework.widgets.layout import keep_narrow
 
 
 class LayerChooser(ComboBox):
@@ -34,9 +34,7 @@ class LayerChooser(ComboBox):
         # Not while napari is still removing the layer, when the viewer is in no state to change.
         self._after_removal = timer(0, lambda: self.changed.emit(self.value))
         self.native.currentIndexChanged.connect(self._on_index)
-        # A long layer name must not widen the dock.
-        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        self.native.setSizeAdjustPolicy(policy)
+        keep_narrow(self)
 
     def _on_index(self) -> None:
         if self.value is None:  # magicgui keeps quiet about this one.

@@ -50,9 +50,9 @@ class AnalyseFolder(Dock):
 
     def run(self) -> None:
         """Work through the folder, as the form says."""
+        if self.is_running:
+            return
         with self.reporting():
-            if self.is_running:
-                return
             work, earlier = _FolderRun(self.form.plan(), self._writing), self.form.earlier
             self._use(None)
             self.form.earlier = earlier  # in case this run is refused

@@ -8,7 +8,6 @@ from weakref import WeakSet
 import numpy as np
 from magicgui.widgets import ComboBox, PushButton
 from napari.layers import Layer
-from qtpy.QtWidgets import QComboBox
 
 from napari_linework import batch, results
 from napari_linework.batch.ledger import Stamp, has_stamp, stamp
@@ -19,7 +18,7 @@ from napari_linework.layers.live import live
 from napari_linework.layers.marks import is_marks
 from napari_linework.results.record import Result
 from napari_linework.widgets.base import Dock
-from napari_linework.widgets.layout import column, plain_label, row
+from napari_linework.widgets.layout import column, keep_narrow, plain_label, row
 from napari_linework.widgets.saving import FIGURES, ask_and_save
 
 #: One edit may be several events.
@@ -35,10 +34,9 @@ class ReviewPage:
         self._hidden: WeakSet[Layer] = WeakSet()
         self._shown = 0
         self._saved: tuple[Result, Stamp] | None = None
-        self._save_soon = dock.timer(SAVE_DELAY_MS, self._save_or_tell)
+        self._save_soon = dock.timer(SAVE_DELAY_MS, self.save)
         self.image = ComboBox(choices=lambda _: [(e.name, i) for i, e in enumerate(self._entries)])
-        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        self.image.native.setSizeAdjustPolicy(policy)
+        keep_narrow(self.image)
         self.previous = PushButton(text="Previous", tooltip="Page Up")
         self.next = PushButton(text="Next", tooltip="Page Down")
         self.previous.clicked.connect(lambda: self.step(-1))
@@ -102,7 +100,7 @@ class ReviewPage:
             seen = stamp(entry.result_path)
             self._layers = add_entry(viewer, entry)
             self._saved = live(self.lines).record, seen
-            self._dock.listen_instead("edits", [self.lines.events.features], self._on_edit)
+            self._dock.listen_instead("edits", [self.lines.events.features], self._save_soon)
             viewer.fit_to_view(layers=self._layers[:1])
             self._describe(entry.is_corrected)
         with self.image.changed.blocked():
@@ -116,7 +114,7 @@ class ReviewPage:
             return
         (saved, seen), now = self._saved, live(self.lines).update()
         self._save_soon.stop()
-        if _are_alike(now, saved):
+        if now is saved or _are_alike(now, saved):
             return
         entry = self._entries[self._shown]
         if entry.result_path.exists() and not has_stamp(seen, entry.result_path):
@@ -136,16 +134,9 @@ class ReviewPage:
             stem = self._entries[self._shown].folder / self._entries[self._shown].name
             ask_and_save(self.widget.native, self.save_figure, stem, ".figure", *FIGURES)
 
-    def _on_edit(self) -> None:
-        self._save_soon.start()
-
-    def _save_or_tell(self) -> None:
-        with self._dock.reporting():
-            self.save()
-
     def _close(self) -> None:
         self.save()
-        self._dock.listen_instead("edits", [], self._on_edit)
+        self._dock.listen_instead("edits", [], None)
         layers, self._layers, self._saved = self._layers, [], None
         for layer in reversed(layers):
             self._dock.retire(layer)
@@ -156,8 +147,9 @@ class ReviewPage:
 
 
 def _are_alike(first: Result, second: Result) -> bool:
+    """By value: reading the regions again may give them another type of integer."""
     return (
         np.array_equal(first.paths.vertices, second.paths.vertices)
-        and first.features.equals(second.features)
+        and first.features.astype(object).equals(second.features.astype(object))
         and (first.space, first.filters) == (second.space, second.filters)
     )

@@ -167,11 +167,9 @@ def _is_traced(layer: Layer) -> bool:
 
 
 def _to_plot(result: Result, line: int | None) -> tuple[pd.DataFrame, str]:
-    return (
-        (run_table(result), "velocity")
-        if line is None
-        else (course_table(result, line), "position")
-    )
+    if line is None:
+        return run_table(result), "velocity"
+    return course_table(result, line), "position"
 
 
 def _plot(table: pd.DataFrame, column: str, **look: Any) -> Any:

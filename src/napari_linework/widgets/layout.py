@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from magicgui.widgets import CheckBox, Container, Label
+from magicgui.widgets import CheckBox, ComboBox, Container, Label
 from magicgui.widgets.bases import ButtonWidget
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QLabel, QSizePolicy
+from qtpy.QtWidgets import QComboBox, QLabel, QSizePolicy
 
 LABEL_PADDING = 10
 
@@ -40,6 +40,12 @@ class More(Container):
         self.extend([self.toggle, self.form])
         self.form.visible = False
         self.toggle.changed.connect(lambda shown: self.form.native.setVisible(shown))
+
+
+def keep_narrow(chooser: ComboBox) -> None:
+    """A long name in it must not widen the dock."""
+    policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+    chooser.native.setSizeAdjustPolicy(policy)
 
 
 def plain_label(text: str = "") -> Label:

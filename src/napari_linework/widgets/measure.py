@@ -40,7 +40,8 @@ class MeasureLines(Dock):
     def __init__(self, napari_viewer: ViewerModel) -> None:
         super().__init__(napari_viewer)
         self._layer: Any = None
-        self._is_syncing = self._is_new = False
+        self._is_new = False
+        self._links: tuple[Any, Any] = None, None  # as the choosers last had them
         self.lines = self.layer_chooser(
             lambda layer: isinstance(layer, Shapes | Vectors),
             nothing="none",
@@ -62,7 +63,9 @@ class MeasureLines(Dock):
         self.pixel_size = PixelSizeForm(self._set_pixel_size)
         self.interval = IntervalForm(self._set_interval)
         self.open_button = PushButton(tooltip="Open the image that the lines were found in.")
-        self.open_button.clicked.connect(self._open_image)
+        self.open_button.clicked.connect(
+            lambda: self.attempt(partial(pairing.open_missing_image, self._layer, self.viewer))
+        )
         self.velocity_unit = ComboBox(
             label="Velocity in",
             choices=[("the axes' units", ""), *zip(VELOCITY_UNITS, VELOCITY_UNITS, strict=True)],
@@ -108,14 +111,8 @@ class MeasureLines(Dock):
         return pd.DataFrame() if self._layer is None else self._layer.features
 
     def _lay_out(self) -> None:
-        choices = (
-            self.lines,
-            self.image,
-            self.regions,
-            self.pixel_size.widget,
-            self.interval.widget,
-        )
-        form = column(*choices, self.velocity_unit, labels=True)
+        sizes = self.pixel_size.widget, self.interval.widget, self.velocity_unit
+        form = column(self.lines, self.image, self.regions, *sizes, labels=True)
         self.extend([form, self.open_button, self.summary, self.actions.widget, self.footer])
         for layout in (form.native.layout(), self.native.layout()):
             layout.setSpacing(3)
@@ -127,20 +124,13 @@ class MeasureLines(Dock):
         elif isinstance(event.value, Image):
             self._later.start()  # It may be the lines' own.
 
-    def _open_image(self) -> None:
-        with self.reporting():
-            pairing.open_missing_image(self._layer, self.viewer)
-
-    def _on_features(self) -> None:
-        self._later.start()
-
     def _follow(self) -> None:
         layer = self.lines.value
         if layer is self._layer:
             return
         self.status.value = ""
         self._layer = layer
-        self.listen_instead("lines", [layer.events.features] if layer else [], self._on_features)
+        self.listen_instead("lines", [layer.events.features] if layer else [], self._later)
         if layer is not None and not live(layer).is_current:
             with self.reporting():
                 live(layer).update()
@@ -157,15 +147,18 @@ class MeasureLines(Dock):
             self._read_regions()
 
     def _on_choice(self) -> None:
-        if self._layer not in self.viewer.layers or self._is_syncing:
+        (image, regions), before = (self.image.value, self.regions.value), self._links
+        self._links, layers = (image, regions), self.viewer.layers
+        self._later.start()
+        # A chooser also changes when its layer is deleted. Readings outlive that, but not "none".
+        was_deleted = any(layer is not None and layer not in layers for layer in before)
+        if self._layer not in layers or was_deleted or before == self._links:
             return
-        followed, image, regions = live(self._layer), self.image.value, self.regions.value
-        # Readings outlive a layer that was deleted, but not a choice of none.
-        if regions is None and followed.regions in self.viewer.layers:
+        followed = live(self._layer)
+        if regions is None and followed.regions in layers:
             followed.update({"region": None})
         if (image, regions) != (followed.image, followed.regions):
             self._attach(image, regions, image is not followed.image)
-        self._later.start()
 
     def _attach(self, image: Image | None, regions: Labels | None, read_image: bool) -> None:
         with self.reporting():
@@ -185,30 +178,14 @@ class MeasureLines(Dock):
         lines, links = convert.result_of(layer), (followed.image, followed.regions)
 
         def show(outcome: tuple[dict[str, Any], list[int]]) -> None:
-            is_unmoved = np.array_equal(
-                convert.result_of(layer).paths.vertices, lines.paths.vertices
-            )
+            now = convert.result_of(layer).paths.vertices
+            is_unmoved = np.array_equal(now, lines.paths.vertices)
             if is_unmoved and links == (followed.image, followed.regions):
                 measure.apply_readings(layer, *outcome)
             else:  # changed in the meantime
                 self._read(layer, read_image=read_image)
 
         self.quietly(lambda: (reader.read(lines), reader.region_names()), show)
-
-    def _watch_regions(self, regions: Labels | None) -> None:
-        """Painting moves lines from one region to another. An undo shows only as set_data."""
-        events = []
-        if regions is not None:
-            names = [
-                "paint",
-                *TRANSFORM_EVENTS,
-                *["set_data"] * isinstance(regions.data, np.ndarray),
-            ]
-            events = [regions.events[name] for name in names]
-        self.listen_instead("regions", events, self._on_repainted)
-
-    def _on_repainted(self) -> None:
-        self._after_painting.start()
 
     def _set_pixel_size(self, rows: str, columns: str) -> None:
         record = live(self._layer).record
@@ -240,7 +217,7 @@ class MeasureLines(Dock):
             self.status.value = ""
 
     def _set_velocity_unit(self) -> None:
-        if self._layer is not None and not self._is_syncing:
+        if self._layer is not None:
             with self.reporting():
                 measure.set_velocity_unit(self._layer, self.velocity_unit.value)
 
@@ -287,12 +264,16 @@ class MeasureLines(Dock):
     def _show_links(self) -> None:
         followed = live(self._layer)
         unit = results.unit_of(self.table, "velocity")
-        self._is_syncing = True
-        self.image.value = followed.image if followed.image in self.image.choices else None
-        self.regions.value = followed.regions if followed.regions in self.regions.choices else None
-        self.velocity_unit.value = unit if unit in VELOCITY_UNITS else ""
-        self._is_syncing = False
-        self._watch_regions(followed.regions)
+        shown = (self.image, followed.image), (self.regions, followed.regions)
+        for chooser, value in (*shown, (self.velocity_unit, unit)):
+            with chooser.changed.blocked():
+                chooser.value = value if value in chooser.choices else chooser.choices[0]
+        self._links = self.image.value, self.regions.value
+        # Painting moves lines from one region to another. An undo shows only as set_data.
+        regions, names = followed.regions, ["paint", *TRANSFORM_EVENTS]
+        names += ["set_data"] if regions and isinstance(regions.data, np.ndarray) else []
+        events = [regions.events[name] for name in names] if regions else []
+        self.listen_instead("regions", events, self._after_painting)
 
     def _plot(self) -> None:
         plotted, table = self.plotted.value, self.table

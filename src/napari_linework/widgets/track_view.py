@@ -99,12 +99,11 @@ class TrackView:
         self.plot.setVisible(has_layer)
         if not has_layer:
             self.summary.value = ""
-        else:
-            with self._dock.reporting():
-                result = live(self._layer).record
-                describe = partial(results.describe, result.features)
-                self._dock.quietly(describe, self._show_summary, "summary")
-                self.plot.show_table(*self._plotted(result, self.row), self._dock.viewer.theme)
+            return
+        result = live(self._layer).record
+        describe = partial(results.describe, result.features)
+        self._dock.quietly(describe, self._show_summary, "summary")
+        self.plot.show_table(*self._plotted(result, self.row), self._dock.viewer.theme)
 
     def save(self, path: str | Path) -> None:
         self._save(path, lambda result: save_result(result, path))

@@ -8,8 +8,8 @@ from napari.layers import Image, Labels, Layer, Points
 from napari_linework.layers import view
 from napari_linework.layers.pairing import lying_on
 from napari_linework.layers.volumes import (
-    Projection,
     is_volume,
+    projection,
     set_voxel_size,
     stated_space,
     volume_axes,
@@ -47,8 +47,7 @@ class VolumeForm(SourceForm):
         self.volume.changed.connect(self.refresh)
         self.project_button.clicked.connect(self.project)
         # A new voxel size comes in several steps, so this waits for the last.
-        rescaled = dock.timer(0, self.refresh)
-        dock.listen(self._viewer.dims.events.range, lambda: rescaled.start())
+        dock.listen(self._viewer.dims.events.range, dock.timer(0, self.refresh))
 
     def refresh(self) -> None:
         layer = self.layer.value
@@ -80,7 +79,7 @@ class VolumeForm(SourceForm):
             return f"Added {made.name!r}."
 
         with self._dock.reporting():
-            self._dock.quietly(Projection(self.calibrated_layer()).layer_data, show, "projection")
+            self._dock.quietly(projection(self.calibrated_layer()), show, "projection")
             self._dock.status.value = "Projecting…"
 
     def _axes(self) -> tuple[int, ...] | None:
