@@ -10,6 +10,7 @@ from pathlib import Path
 import imageio.v3 as iio
 import numpy as np
 import pandas as pd
+import PIL.Image
 import pytest
 import tifffile
 import zarr
@@ -247,6 +248,30 @@ def test_files_of_one_name_get_their_folders():
     put("y/other.png", bars(3))
     run("detect x/a/cell.png x/b/cell.png y/other.png y/../y/other.png -o out")
     assert counts() == {"a/cell": 1, "b/cell": 2, "other": 3}
+
+
+def test_labels_keep_their_cells_apart_however_they_were_saved():
+    cells = np.zeros((128, 140), np.uint8)
+    cells[:32], cells[32:57] = 1, 2  # The third bar lies outside both.
+    colours = np.array([(0, 0, 0), (0, 90, 0), (90, 0, 0)], np.uint8)
+    for name in "palette", "colours", "gray", "clear":
+        put(f"in/{name}.tif", bars(3))
+    with_palette = PIL.Image.fromarray(cells)
+    with_palette.putpalette(colours[::-1].tobytes())
+    with_palette.save("in/palette_m.png")
+    put("in/colours_m.png", colours[cells])
+    put("in/gray_m.png", np.dstack([cells] * 3))
+    put("in/clear_m.png", np.dstack([colours[cells] + 9, np.sign(cells) * 255]))
+    run("detect in -o out --mask-suffix _m")
+    regions = pd.read_csv("out/pooled-lines.csv").sort_values("y0").groupby("image")["region"]
+    assert regions.agg(list).tolist() == [[1, 2]] * 4
+
+
+def test_lines_of_a_projection_are_drawn_on_it():
+    put("a.tif", np.stack([bars(1), bars(2)]), imagej=True, metadata={"axes": "ZYX"})
+    run("detect a.tif -o out --projection")
+    run("figure out/a.lines.json -o a.svg")
+    assert Path("a.svg").exists()
 
 
 def test_a_cluster_gives_the_same_files(tmp_path):

@@ -265,6 +265,13 @@ def test_the_commands_track_a_folder_and_make_and_trace_kymographs(pixels, tmp_p
     space = nl.open_image(made / "a track 1.tif").space
     assert (space.scale, space.units) == ((2, pytest.approx(0.1)), ("second", "micrometer"))
 
+    # A kymograph keeps either calibration, also without the other.
+    bare = tmp_path / "bare.roi"
+    nl.save(nl.Result([[(5, 5), (20, 20)]]), bare)
+    for size, units in (sizes[:2], ("pixel", "micrometer")), (sizes[2:], ("second", "pixel")):
+        linework("make-kymographs", movies / "a.tif", bare, "-o", made / size[1], *size)
+        assert nl.open_image(*(made / size[1]).iterdir()).space.units == units
+
     tifffile.imwrite(tmp_path / "k.tif", kymograph([THERE_AND_BACK], (140, 140)))
     sizes = "--pixel-size", "0.1 um", "--row-size", "2 s"
     linework("trace-kymograph", tmp_path / "k.tif", "-o", out, *sizes)

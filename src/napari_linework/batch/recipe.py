@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_linework import results
 from napari_linework.batch.sources import Source
@@ -171,7 +172,18 @@ def open_mask(path: Path) -> Any:
     """As stored: ImageJ keeps a mask as 255 on 0, but shows it black on white."""
     mask = open_image(path, as_shown=False)
     if mask.rgb:
-        return np.asarray(mask.data)[..., :3].any(axis=-1).view(np.uint8)
+        return _as_labels(np.asarray(mask.data))
     if mask.data.dtype.kind == "f":  # ImageJ has no other type for more than 65,535 labels.
         return np.ceil(abs(np.nan_to_num(mask.data, posinf=1, neginf=1))).astype(np.uint32)
     return mask.data
+
+
+def _as_labels(pixels: NDArray[Any]) -> NDArray[np.uint32]:
+    """Grays keep their value, and colours are numbered. Black or transparent is the background."""
+    red, green, blue, *alpha = np.moveaxis(pixels, -1, 0)
+    is_shown = alpha[0] > 0 if alpha and not alpha[0].all() else pixels[..., :3].any(axis=-1)
+    if ((red == green) & (red == blue)).all() and pixels.dtype.kind == "u":
+        return np.maximum(red, 1, dtype=np.uint32) * is_shown
+    labels, colours = np.zeros(red.shape, np.uint32), pixels[is_shown][:, :3] @ [2**32, 2**16, 1]
+    labels[is_shown] = np.unique(colours, return_inverse=True)[1] + 1
+    return labels

@@ -60,6 +60,8 @@ def figure(
     if output.exists() and output.samefile(path):
         raise ValueError(f"{output} is the image itself. Give the figure another name.")
     opened = open_image(path, result.source.series if result.source else None)
+    if len(opened.shape) > 2 and result.image_shape == opened.projected().shape != opened.shape:
+        opened = opened.projected()
     if result.image_shape not in (None, opened.shape) or len(opened.shape) != result.space.ndim:
         raise ValueError(f"{path} has the shape {opened.shape}, so {lines} is not from it.")
     save_figure(overlay_figure(result, opened.data), output)

@@ -137,7 +137,7 @@ def open_image(
     """Open an image, or raise a ``ValueError`` that names the file and the cause.
 
     Of a file with several images, ``series`` picks one by its name, or its number from 0.
-    A TIFF's palette and white-is-zero are applied, unless ``as_shown`` is false.
+    A palette and white-is-zero are applied, unless ``as_shown`` is false.
     """
     listed = _held_by(Path(path), as_shown)
     if series is None and len(listed) > 1:
@@ -210,7 +210,7 @@ def _read(path: Path, as_shown: bool) -> list[Stored]:
         return open_tiff(path, as_shown)
     if suffix in MICROSCOPES:
         return MICROSCOPES[suffix](path.absolute())
-    return [open_picture(path)]
+    return [open_picture(path, as_shown)]
 
 
 def _held_by(path: Path, as_shown: bool = True) -> list[Listed]:
@@ -246,7 +246,10 @@ def _checked(stated: Steps) -> tuple[dict[str, tuple[float, str]], str]:
             continue
         if 0 < size < np.inf and unit not in NO_UNITS and fits.get(axis, bool)(unit):
             steps[axis] = size, unit
-    if "X" not in steps or "Y" not in steps:
+    # Only a kymograph makes sense with just its rows or its columns calibrated.
+    rows = steps.get("Y", stated.get("Y", (0, "")))[1]
+    is_kymograph = rows == "frame" or ("Y" in steps and units.is_time(rows))
+    if not ({"X", "Y"} <= set(steps) or is_kymograph):
         steps = {axis: step for axis, step in steps.items() if axis == "T"}
     return steps, remark
 

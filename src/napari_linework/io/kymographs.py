@@ -13,7 +13,10 @@ def write_kymograph(pixels: NDArray, space: Space, path: PathLike) -> None:
     """Colours become channels, since ImageJ has no colour images of floats."""
     if pixels.ndim > space.ndim:
         pixels = np.moveaxis(pixels, -1, -3)
-    notes = {"unit": _in_ascii(space.units[-1]), "yunit": _in_ascii(space.units[-2])}
+    notes = {
+        "unit": _in_ascii(space.units[-1], "pixel"),
+        "yunit": _in_ascii(space.units[-2], "frame"),
+    }
     with atomic_write(path) as file:
         tifffile.imwrite(
             file,
@@ -24,7 +27,7 @@ def write_kymograph(pixels: NDArray, space: Space, path: PathLike) -> None:
         )
 
 
-def _in_ascii(unit: str) -> str:
+def _in_ascii(unit: str, if_none: str) -> str:
     """As ImageJ writes it."""
-    symbol = unit if unit == units.PIXEL else units.symbol(unit)
+    symbol = if_none if unit == units.PIXEL else units.symbol(unit)
     return "".join(letter if letter.isascii() else f"\\u{ord(letter):04X}" for letter in symbol)

@@ -8,7 +8,7 @@ from napari_linework.io.stored import Stored
 PNG_BIT_DEPTH_AT = 24
 
 
-def open_picture(path: Path) -> Stored:
+def open_picture(path: Path, as_shown: bool) -> Stored:
     import imagecodecs
     import imageio.v3 as iio
 
@@ -16,7 +16,8 @@ def open_picture(path: Path) -> Stored:
     with iio.imopen(path, "r", plugin="pillow") as file:
         mode = file.metadata()["mode"]
         # Not turned by its EXIF tag: napari does not, and results must lie on what it shows.
-        pixels = file.read(mode={"CMYK": "RGB", "LA": "RGBA", "PA": "RGBA"}.get(mode))
+        modes = {"CMYK": "RGB", "LA": "RGBA", "PA": "RGBA", "P": None if as_shown else "P"}
+        pixels = file.read(mode=modes.get(mode))
         is_movie = file.properties().is_batch
     if pixels.ndim == 3 and not is_movie:
         # Pillow keeps only the upper 8 of 16 bits where there is colour or alpha.
