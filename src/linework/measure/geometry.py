@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linework import vectors
 from linework.arrays import Bools, Floats
 from linework.paths import Paths
 
@@ -20,11 +21,13 @@ def describe(
     `spacing` is the size of a pixel along each of the last `space_axes` axes.
     """
     paths = in_space(paths, space_axes, spacing)
+    length, chords = paths.lengths(), _chords(paths)
+    reach = vectors.norm(chords.T)
     features = {
-        "length": lengths(paths),
-        "angle": angles(paths),
-        "end_to_end": end_to_end(paths),
-        "straightness": straightness(paths),
+        "length": length,
+        "angle": _angles(chords),
+        "end_to_end": reach,
+        "straightness": np.fmin(divide(reach, length), 1.0),
         "curvature": curvature(paths),
     }
     return features | ({"elevation": elevations(paths)} if space_axes == 3 else {})
@@ -50,7 +53,7 @@ def lengths(paths: Any) -> Floats:
 
 def end_to_end(paths: Any) -> Floats:
     """The distance between the two ends of each path."""
-    return np.linalg.norm(_chords(paths), axis=1)
+    return vectors.norm(_chords(paths).T)
 
 
 def straightness(paths: Any) -> Floats:
@@ -62,16 +65,18 @@ def straightness(paths: Any) -> Floats:
 def curvature(paths: Any) -> Floats:
     """The radians that each path turns, to either side, per unit of length: 1 / r on a circle."""
     paths = Paths.of(paths)
-    ends, path = paths.pieces()
-    steps = ends[:, 1] - ends[:, 0]
-    size = np.linalg.norm(steps, axis=1)
-    heading, path = steps[size > 0] / size[size > 0, None], path[size > 0]
-    # A ring's last piece turns into its first.
-    first, last = path.searchsorted(path), path.searchsorted(path, "right") - 1
-    piece = np.arange(len(path))
-    after = np.where(piece < last, piece + 1, np.where(is_ring(paths)[path], first, piece))
-    turns = 2 * np.arcsin(np.minimum(np.linalg.norm(heading[after] - heading, axis=1) / 2, 1))
-    return np.nan_to_num(divide(np.bincount(path, turns, len(paths)), paths.lengths()))
+    steps = np.diff(paths.vertices.T)
+    size = vectors.norm(steps)
+    size[paths.offsets[1:-1] - 1] = 0  # From one path to the next.
+    piece = np.flatnonzero((size > 0) & (paths.counts > 2)[paths.owner[1:]])
+    if len(piece) == 0:
+        return np.zeros(len(paths))
+    heading, path = steps[:, piece] / size[piece], paths.owner[piece]
+    # A ring's last piece turns into its first, and any other last piece not at all.
+    after, last = np.arange(1, len(path) + 1), np.flatnonzero(np.diff(path, append=-1))
+    after[last] = np.where(is_ring(paths)[path[last]], path.searchsorted(path[last]), last)
+    turns = 2 * np.arcsin(np.minimum(vectors.norm(heading[:, after] - heading) / 2, 1))
+    return np.bincount(path, turns, len(paths)) / np.maximum(paths.lengths(), 1e-300)
 
 
 def is_ring(paths: Any) -> Bools:
@@ -88,8 +93,7 @@ def angles(paths: Any) -> Floats:
     >>> angles([[[5, 0], [0, 5]], [[0, 0], [9, 0]]])
     array([45., 90.])
     """
-    down, right = _chords(paths)[:, -2:].T
-    return fold(np.degrees(np.arctan2(-down, right)))
+    return _angles(_chords(paths))
 
 
 def elevations(paths: Any) -> Floats:
@@ -157,5 +161,10 @@ def divide(top: Any, bottom: Any) -> Floats:
 
 
 def _chords(paths: Any) -> Floats:
-    ends = Paths.of(paths).ends
-    return ends[:, 1] - ends[:, 0]
+    paths = Paths.of(paths)
+    first, last = paths.offsets[:-1], paths.offsets[1:] - 1
+    return paths.vertices.take(last, 0) - paths.vertices.take(first, 0)
+
+
+def _angles(chords: Floats) -> Floats:
+    return fold(np.degrees(np.arctan2(-chords[:, -2], chords[:, -1])))
