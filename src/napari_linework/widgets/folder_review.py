@@ -147,9 +147,9 @@ class ReviewPage:
 
 
 def _are_alike(first: Result, second: Result) -> bool:
-    """By value: reading the regions again may give them another type of integer."""
+    """By value: Shapes hold float32, and regions that are read again may be other integers."""
     return (
-        np.array_equal(first.paths.vertices, second.paths.vertices)
+        np.array_equal(np.float32(first.paths.vertices), np.float32(second.paths.vertices))
         and first.features.astype(object).equals(second.features.astype(object))
         and (first.space, first.filters) == (second.space, second.filters)
     )
