@@ -110,10 +110,8 @@ class Live:
         self.strokes = Strokes(convert.stroke_of(layer) if is_ours else None)
         layer.events.scale_factor.connect(self._on_zoom)
         if isinstance(layer, Shapes):
-            layer.bind_key("Control-Z", lambda layer: live(layer).travel(back=True), overwrite=True)
-            layer.bind_key(
-                "Control-Shift-Z", lambda layer: live(layer).travel(back=False), overwrite=True
-            )
+            for key, back in ("Control-Z", True), ("Control-Shift-Z", False):
+                layer.bind_key(key, lambda _, back=back: self.travel(back=back), overwrite=True)
         if isinstance(layer, Shapes | Vectors | Points):
             self._table = layer.features
             layer.events.data.connect(self._on_data)

@@ -100,9 +100,8 @@ class Region:
         # Pillow fills by rows; scikit-image tests each pixel against each side.
         canvas = Image.new("1", size[::-1])
         for outline in self._outlines_in(corner[:-2]):
-            ImageDraw.Draw(canvas).polygon(
-                np.rint(outline - corner[-2:])[:, ::-1].ravel().tolist(), fill=1
-            )
+            xy = np.rint(outline - corner[-2:])[:, ::-1]
+            ImageDraw.Draw(canvas).polygon(xy.ravel().tolist(), fill=1)
         return np.asarray(canvas)
 
     def _resampled_labels(self, corner: NDArray, size: tuple[int, int]) -> NDArray:

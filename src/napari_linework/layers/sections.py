@@ -32,10 +32,9 @@ def show_sections(viewer: ViewerModel) -> None:
     Each such layer gets one more, with the parts that lie near the displayed plane.
     """
     viewer = unwrapped(viewer)
-    running = [
-        each for each in viewer.layers.events.inserted.callbacks if isinstance(each, _Sections)
-    ]
-    (running[0] if running else _Sections(viewer)).update()
+    listeners = viewer.layers.events.inserted.callbacks
+    running = next((each for each in listeners if isinstance(each, _Sections)), None)
+    (running or _Sections(viewer)).update()
 
 
 class _Sections:
@@ -124,9 +123,8 @@ class _Sections:
             yield
         if lines.mode == "pan_zoom" and np.linalg.norm(event.pos - start) <= SLIP:
             hit = lines_at(lines, self._viewer(), event.position, event.view_direction)
-            lines.selected_data = (
-                hit ^ set(lines.selected_data) if "Shift" in event.modifiers else hit
-            )
+            kept = set(lines.selected_data) if "Shift" in event.modifiers else set()
+            lines.selected_data = hit ^ kept
 
 
 def lines_at(lines: Layer, viewer: ViewerModel, position: Any, direction: Any = None) -> set[int]:

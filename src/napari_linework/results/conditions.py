@@ -60,13 +60,14 @@ def plot_conditions(
 
     ``size`` is in inches.
     """
-    from matplotlib.figure import Figure
+    from napari_linework.results.plots import styled_figure
 
     values, unit = _values(pooled, measure)
     if "channel" in values and values["channel"].nunique() > 1:
         values["condition"] += values["channel"].map(", channel {:.0f}".format, "ignore").fillna("")
-    figure = Figure(size, facecolor=paper, layout="constrained")
-    axes, labels = figure.add_subplot(facecolor=paper), []
+    name = measure.replace("_", " ").capitalize()
+    with styled_figure(size, ink, paper, font_size) as figure:
+        axes, labels = figure.add_subplot(ylabel=f"{name} ({unit})" if unit else name), []
     conditions = values.groupby("condition", sort=False)
     letters = max(int(size[0] * 100 / font_size / len(conditions)), 8)
     usual = values.groupby("image")["value"].median().max()
@@ -92,15 +93,8 @@ def plot_conditions(
     if is_crowded:
         labels = [" ".join(label.split()) for label in labels]
     axes.set_xticks(range(len(labels)), labels, parse_math=False, rotation=90 * is_crowded)
-    name = measure.replace("_", " ").capitalize()
-    axes.set_ylabel(
-        f"{name} ({unit})" if unit else name, color=ink, size=font_size, parse_math=False
-    )
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.set_ylim(bottom=0 if values["value"].min() >= 0 and not is_log else None)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[:].set_color(ink)
-    axes.tick_params(which="both", colors=ink, labelsize=font_size)
     return figure
 
 

@@ -20,10 +20,6 @@ class Step(NamedTuple):
     moved: NDArray
     """The ids of the objects whose vertices changed."""
 
-    @property
-    def numbers(self) -> int:
-        return int(self.before.paths.vertices.size + self.before.features.size)
-
 
 class History:
     def __init__(self) -> None:
@@ -34,7 +30,8 @@ class History:
         """Add an edit. What was undone before it can no longer be redone."""
         self.done.append(step)
         self.undone.clear()
-        kept = np.clip(MAX_NUMBERS // (step.numbers + 1), 1, MAX_STEPS)
+        numbers = step.before.paths.vertices.size + step.before.features.size
+        kept = np.clip(MAX_NUMBERS // (numbers + 1), 1, MAX_STEPS)
         del self.done[:-kept]
 
     def travel(self, now: Result, *, back: bool) -> tuple[Result, NDArray, bool] | None:

@@ -51,7 +51,7 @@ class Reslicing:
             time_axis = tracks.time_axis_of(lines)
         self._time = frame_axis(space.roles, list(range(space.ndim - 2)), time_axis)
         check_time_axis(movie.shape[: space.ndim], self._time)
-        self.total = movie.shape[self._time]
+        self.done, self.total = 0, movie.shape[self._time]
         if lines.own_axes != [lines.space.ndim - 2, lines.space.ndim - 1]:
             raise ValueError("A kymograph's path must lie along the movie's rows and columns.")
         chosen = np.flatnonzero(included(lines.features)) if rows is None else np.array(rows, int)
@@ -81,18 +81,15 @@ class Reslicing:
             )
         self._rows: list[list[NDArray[np.float32]]] = []
 
-    def __iter__(self) -> Iterator[int]:
-        """Yields how many frames are done."""
+    def __iter__(self) -> Iterator[tuple[int, int, float]]:
+        """Yields how many frames are done, of how many, and their share."""
         rgb, places = len(self._movie.shape) > self._space.ndim, list(self._places.values())
         for row in kymograph_rows(self._movie, places, self._time, rgb, self._drift):
             self._rows.append(row)
-            yield self.done
+            self.done += 1
+            yield self.done, self.total, self.done / self.total
             if self._cancelled.is_set():
                 return
-
-    @property
-    def done(self) -> int:
-        return len(self._rows)
 
     def cancel(self) -> None:
         self._cancelled.set()

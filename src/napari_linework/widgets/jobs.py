@@ -14,7 +14,7 @@ PROGRESS_SECONDS = 0.4
 class Steps(Protocol):
     """Work in steps, such as a `stacks.Run`."""
 
-    def __iter__(self) -> Iterator[Progress]: ...
+    def __iter__(self) -> Iterator[tuple[int, int, float]]: ...
     def cancel(self) -> None: ...
 
 
@@ -36,7 +36,7 @@ class Job:
                 for progress in self.run:
                     if time.monotonic() >= due:
                         due = time.monotonic() + PROGRESS_SECONDS
-                        yield progress
+                        yield Progress(*progress)
             return None if self.dropped else self.work(), None
         except Exception as error:
             return None, error

@@ -1,6 +1,5 @@
 """The "Kymographs" dock."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -16,12 +15,10 @@ from napari_linework.layers import convert, kymographs
 from napari_linework.layers.live import live
 from napari_linework.results.clock import time_direction
 from napari_linework.results.record import Result
-from napari_linework.results.reslice import Reslicing
 from napari_linework.results.run_table import course_table, run_table
 from napari_linework.results.space import Space
 from napari_linework.results.tracks import KYMOGRAPH_TRACKS
 from napari_linework.results.typed import counted
-from napari_linework.stacks import Progress
 from napari_linework.widgets.finding import RUN_TOOLTIP, FinderDock
 from napari_linework.widgets.forms import SettingsForm, SourceForm, calibrate_from_file
 from napari_linework.widgets.layout import More, column, row
@@ -121,7 +118,7 @@ class Kymographs(FinderDock):
                     return f"Cancelled after {work.done:,} of {work.total:,} frames: {text}"
                 return text
 
-            self.start(lambda: None, show, _Frames(work))
+            self.start(lambda: None, show, work)
 
     def run(self) -> None:
         """Trace the kymograph, as the form says."""
@@ -149,17 +146,6 @@ class Kymographs(FinderDock):
             space, time = Space.from_layer(layer), self.settings["time"]
             time.enabled = "time" not in space.roles[-2:]
             time.value = time.value if time.enabled else time_direction(space, None)
-
-
-class _Frames:
-    """A `Reslicing` as the steps of a dock's job."""
-
-    def __init__(self, work: Reslicing) -> None:
-        self._work, self.cancel = work, work.cancel
-
-    def __iter__(self) -> Iterator[Progress]:
-        total = self._work.total
-        return (Progress(done, total, done / total) for done in self._work)
 
 
 def _is_traced(layer: Layer) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import ComboBox, PushButton
-from napari.layers import Labels, Points
+from napari.layers import Labels, Layer, Points
 
 from napari_linework import results
 from napari_linework.io import save_result
@@ -84,22 +84,18 @@ class MeasureActions:
         self._dock.status.value = copy_text(figures.describe_methods(self._lines.value))
 
     def add_crossings(self) -> None:
-        lines = self._lines.value
-
-        def show(points: Points) -> str:
-            measure.follow_crossings(lines, self._dock.viewer.add_layer(points))
+        def show(lines: Layer, points: Points) -> str:
+            measure.follow_crossings(lines, points)
             return f"{counted(len(points.data), 'crossing')}."
 
-        self._start(lambda result: layer_of(results.crossings(result)), show)
+        self._add(lambda result: layer_of(results.crossings(result)), show)
 
     def add_painted(self) -> None:
-        lines = self._lines.value
-
-        def show(labels: Labels) -> str:
-            follow(lines, self._dock.viewer.add_layer(labels))
+        def show(lines: Layer, labels: Labels) -> str:
+            follow(lines, labels)
             return "Row 0 of the table is label 1, and so on."
 
-        self._start(measure.painted_layer, show)
+        self._add(measure.painted_layer, show)
 
     def _open_table(self) -> None:
         self._dock.viewer.layers.selection.active = self._lines.value
@@ -113,10 +109,11 @@ class MeasureActions:
         with self._dock.reporting():
             self._dock.write(path, partial(write, measure.measured(self._lines.value)))
 
-    def _start(self, work: Callable[[Result], Any], show: Callable[[Any], str]) -> None:
+    def _add(self, make: Callable[[Result], Layer], show: Callable[[Layer, Any], str]) -> None:
+        lines, add = self._lines.value, self._dock.viewer.add_layer
         with self._dock.reporting():
-            lines = measure.measured(self._lines.value)
-            self._dock.quietly(partial(work, lines), show)
+            work = partial(make, measure.measured(lines))
+            self._dock.quietly(work, lambda made: show(lines, add(made)))
 
     def _ask_and_save(self, save: Callable[[str], None], ending: str, *suffixes: str) -> None:
         ask_and_save(self._dock.native, save, stem_for(self._lines.value), ending, *suffixes)

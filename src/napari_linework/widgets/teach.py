@@ -8,6 +8,7 @@ from magicgui.widgets import CheckBox, PushButton
 from napari.components import ViewerModel
 from napari.layers import Points, Shapes
 from qtpy.QtWidgets import QFileDialog
+from superqt.utils import signals_blocked
 
 from linework import Form, PrimitiveModel, default_model
 from linework.primitives.classes import checked_name
@@ -100,9 +101,8 @@ class TeachPrimitives(PrimitivesDock):
             if name not in self.classes.names:
                 self._named.append(name)
                 self._list_classes()
-            self.classes.blockSignals(True)
-            self.classes.setCurrentRow(self.classes.names.index(name))
-            self.classes.blockSignals(False)
+            with signals_blocked(self.classes):
+                self.classes.setCurrentRow(self.classes.names.index(name))
             options = self._options_of(name)
             for option, value in options.items():
                 with getattr(self, option).changed.blocked():
@@ -217,11 +217,9 @@ class TeachPrimitives(PrimitivesDock):
     def _options_of(self, name: str) -> dict[str, bool]:
         features = self.examples.value.features
         own = features[features["class"] == name].reindex(columns=["any_angle", "stretch"])
-        return (
-            self._options.get(name, {})
-            if own.empty and name in self._options
-            else own.isin([True]).any().to_dict()
-        )
+        if own.empty and name in self._options:
+            return self._options[name]
+        return own.isin([True]).any().to_dict()
 
     def _on_options(self) -> None:
         name, examples = self._picked(), self.examples.value
@@ -241,17 +239,13 @@ class TeachPrimitives(PrimitivesDock):
     def _list_classes(self, _: Any = None) -> None:
         layer, picked = self.examples.value, self._picked()
         counts = {} if layer is None else layer.features["class"].value_counts(sort=False).to_dict()
-        clicked = [
-            name for name, count in counts.items() if count and isinstance(name, str) and name
-        ]
-        self.classes.blockSignals(True)
-        self.classes.show_classes(
-            tuple(dict.fromkeys([*self.known_names, *clicked, *self._named])), counts
-        )
-        self.classes.setCurrentRow(
-            self.classes.names.index(picked) if picked in self.classes.names else -1
-        )
-        self.classes.blockSignals(False)
+        clicked = [name for name, n in counts.items() if n and isinstance(name, str) and name]
+        names = tuple(dict.fromkeys([*self.known_names, *clicked, *self._named]))
+        with signals_blocked(self.classes):
+            self.classes.show_classes(names, counts)
+            self.classes.setCurrentRow(
+                names.index(picked) - 1 if picked and picked in names else -1
+            )
 
     def _select(self, examples: Points, which: np.ndarray) -> None:
         """Point out some clicks, so that the Delete key removes them."""
