@@ -54,12 +54,16 @@ def drawn_movies(first):
         yield Row(f"{make.__name__}: median length error in a frame, px", np.median(lengths))
         if make is path_scenes.gliding:
             yield Row("gliding: median error of a track's speed", np.median(speeds))
-    seconds, movie = [], path_scenes.gliding(first).data
+    yield time_ratio("gliding", path_scenes.gliding(first).data)
+
+
+def time_ratio(name, movie):
+    seconds = []
     for find in linework.track_lines, linework.detect_lines:
         start = time.process_time()
         find(movie)
         seconds.append(time.process_time() - start)
-    yield Row("gliding: time of tracking, over that of finding the lines", seconds[0] / seconds[1])
+    return Row(f"{name}: time of tracking, over that of finding the lines", seconds[0] / seconds[1])
 
 
 def real_movies(folder):
@@ -73,6 +77,7 @@ def real_movies(folder):
             whole.update(list(found)[i] for i, _ in pairs)
         share = max(whole.values(), default=0) / len(labelled)
         yield Row(f"{file.stem}: frames with the microtubule whole, in one track", share)
+    yield time_ratio("actin", tifffile.imread(folder / "actin.tif"))
 
 
 def traced(image, truth, tolerance):
