@@ -198,17 +198,16 @@ def _under(source: Source, click: Floats, settings: LineSettings) -> Lines:
 
 
 def _detected(window: Window, click: Floats, settings: LineSettings) -> Lines | None:
-    """The line under the click: of those that the detector would choose, or else of any."""
-    tries = [settings] + [
-        replace(settings, kind=kind, sensitivity=EAGER)
-        for kind in (("bright", "dark") if settings.kind == "auto" else (settings.kind,))
-    ]
-    found, least = None, float(CLICK_REACH)
-    for one in tries:
-        width = one.width and tuple(np.minimum(one.width_range, MAX_WIDTH) / window.stride)
+    """The line under the click: of the kind that the detector chooses, or else of another."""
+    width = settings.width and tuple(np.minimum(settings.width_range, MAX_WIDTH) / window.stride)
+    found, least, tried = None, float(CLICK_REACH), set()
+    for kind in ("auto", "bright", "dark") if settings.kind == "auto" else (settings.kind,):
+        if kind in tried:
+            continue
         lines = detect_lines(
-            window.pixels, rgb=window.source.rgb, **asdict(replace(one, width=width))
+            window.pixels, kind=kind, width=width, sensitivity=EAGER, rgb=window.source.rgb
         )
+        tried.add(lines.settings["kind"])
         if not len(lines) or (lines.settings["kind"] == "edge") != (settings.kind == "edge"):
             continue
         paths = lines.paths.moved(window.outward(lines.paths.vertices))
