@@ -98,6 +98,7 @@ def movies() -> Stage:
     stage = Stage("growing")
     frame, dock = stage.run_dock("Track filaments")
     stage.viewer.dims.set_current_step(0, 30)
+    stage.wait()
     dock.view.layer.value.selected_data = {30}
     stage.save("guide-movies", frame)
     return stage
