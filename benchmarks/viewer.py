@@ -183,7 +183,7 @@ def stalls(window: Window) -> Iterator[Row]:
             lines = window.viewer.layers[-1]
             found = f"{len(lines.data):,} {type(lines).__name__} in {image.shape}"
             yield _row(f"stall, {turn} run, {found}", stall)
-    window.detect.settings["width"].value = ""
+    window.detect.settings["kind"].value, window.detect.settings["width"].value = "auto", ""
 
 
 def many_curves(window: Window) -> Iterator[Row]:
@@ -215,6 +215,7 @@ def other_stalls(window: Window) -> Iterator[Row]:
     ]:
         window.show(image)
         yield _row(f"stall, {name} in {image.shape}", window.stall(dock.run))
+    primitives.rectangles.value = False
 
 
 def cancel(window: Window) -> Iterator[Row]:
