@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes.motion_scenes import arc, as_lines, filmed, ray
 
-from linework import Lines, link_lines, measure_motion, track_lines
+from linework import Lines, Paths, link_lines, measure, measure_motion, track_lines
 
 SHAPE = (30, 200, 200)
 
@@ -175,3 +175,20 @@ def test_a_long_movie_is_linked_and_an_endless_one_is_refused():
     assert tracks.features["track"].tolist() == [1] * 10_000
     with pytest.raises(ValueError, match="frames are past the limit"):
         track_lines(np.broadcast_to(np.uint8(0), (10**8, 32, 32)))
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.integers(0, 999), st.floats(0, 0.5), st.floats(0.5, 6))
+def test_any_flexing_lines_on_any_frames_stay_finite_and_once_in_a_frame(seed, holes, width):
+    rng, along = np.random.default_rng(seed), np.linspace(-5, 75, 20)
+    shapes = [np.column_stack([8 + 9 * np.sin(along / 15 + t / 5), along + 8]) for t in range(14)]
+    movie = np.array([measure.paint([shape], (30, 90), 3) for shape in shapes], float)
+    movie += rng.normal(0, 0.05, movie.shape)
+    movie[rng.random(movie.shape) < holes**3] = np.nan
+    seen = [np.insert(shape, 0, t, 1) for t, shape in enumerate(shapes) if rng.random() > holes]
+    sizes = np.full(len(seen), width)
+    lines = Lines.measured(Paths.of(seen, 3), sizes, sizes, sizes, {})
+    tracks = link_lines(lines, movie.shape, read=movie.__getitem__)
+    frames = tracks.paths.ends[:, 0, 0]
+    assert np.isfinite(tracks.paths.vertices).all() and set(frames) <= set(range(14))
+    assert len(set(zip(frames, tracks.features["track"], strict=True))) == len(tracks)

@@ -102,9 +102,7 @@ def get_ready(images: list[Path], address: str | None) -> None:
     """Workers for large files load beside this process's own imports, not after them."""
     from napari_linework.stacks.workers import start_workers
 
-    # Imports make many objects that last, and the collector would go through them again and again.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Spares a last collection, a fifth of a second.
     if address is None:
         start_workers(sum(path.stat().st_size for path in images if path.is_file()) / 2)
 

@@ -187,10 +187,12 @@ def file_space(path: str | Path, shape: Sequence[int] | None = None) -> Space | 
 
 
 def with_file_axes(space: Space, path: str | Path | None, shape: Sequence[int] | None) -> Space:
-    """The space with the names of its file's axes, which napari's reader drops, if it has none."""
-    is_unnamed = space.axis_labels == Space.of(space.ndim).axis_labels
-    stated = _stated_space(Path(path), shape) if path and shape and is_unnamed else None
-    return replace(space, axis_labels=stated.axis_labels) if stated else space
+    """The space with its bare axes named as in its file. napari's reader drops those names."""
+    bare = set(space.axis_labels) & set(Space.of(space.ndim).axis_labels)
+    if not (bare and path and shape and (stated := _stated_space(Path(path), shape))):
+        return space
+    labels = zip(space.axis_labels, stated.axis_labels, strict=True)
+    return replace(space, axis_labels=tuple(its if own in bare else own for own, its in labels))
 
 
 def _stated_space(path: Path, shape: Sequence[int] | None) -> Space | None:
