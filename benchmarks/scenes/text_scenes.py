@@ -83,3 +83,14 @@ def dotted(text: str, pitch: float, seed: int = 0) -> Any:
     dots = dots[np.random.default_rng(seed).random(len(dots)) > 0.1]
     pixels = np.moveaxis(np.indices(np.ceil((dots.max(axis=0) + 1) * pitch).astype(int)), 0, -1)
     return (0.35 * pitch + 0.5 - KDTree((dots + 0.5) * pitch).query(pixels)[0]).clip(0, 1)
+
+
+def dense_print(side: int, size: int) -> Any:
+    """A square page that random words in type of this size fill, dark on light."""
+    rng, page = np.random.default_rng(0), np.zeros((side, side))
+    for top in range(size, side - 2 * size, int(1.6 * size)):
+        lengths = rng.integers(2, 9, side // size // 2)
+        words = ("".join(rng.choice(list("etaoinshrdlucmfwypgb"), length)) for length in lengths)
+        ink = lettering(" ".join(words), size)[:, : side - 2 * size]
+        page[top : top + len(ink), size : size + ink.shape[1]] = ink
+    return (230 - 190 * page + rng.normal(0, 3, page.shape)).astype(np.uint8)

@@ -188,6 +188,15 @@ def test_the_shipped_model_is_the_one_that_the_drawings_give():
     assert np.mean((ours == again)[ours > 0]) > 0.95
 
 
+def test_an_overexposed_checkerboard_keeps_its_crossings():
+    rng, found = np.random.default_rng(0), 0
+    for angle in 10, 25, 45:
+        board = ndimage.rotate(data.checkerboard() / 255, angle, order=1, cval=0.5)
+        board = np.minimum(1.5 * ndimage.gaussian_filter(board, 2), 1)
+        found += classes(board + rng.normal(0, 0.02, board.shape)).count("crossing")
+    assert found > 0.88 * 3 * 49
+
+
 @pytest.mark.parametrize("pen", [2, 3.5])
 def test_a_stroke_has_its_two_ends_at_any_angle(pen):
     places = (np.indices((90, 90)).T - 44.7).T

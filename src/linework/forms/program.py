@@ -22,6 +22,7 @@ from linework.forms.form import ANY_CORNER, Form
 from linework.forms.joins import ContourMap, links
 from linework.forms.poses import Poses, poses
 from linework.primitives import classes
+from linework.ragged import stacked
 
 #: P(Seen | Form).
 SEEN = 0.9
@@ -74,7 +75,7 @@ def among_points(form: Form, points: Floats, fits: Bools, contour: ContourMap) -
         trees = [KDTree(points[own]) for own in fits]
         for some in poses(form, points, fits, joined, CHUNK_PARTS // parts):
             likely.append(_weigh(form, some, trees, fits, contour))
-    instances = _Weighed(*map(np.concatenate, zip(*likely, strict=True)))
+    instances = stacked(likely)
     kept = np.fromiter(_distinct(instances), int)
     return Instances(instances.vertices[kept], instances.point[kept] >= 0, instances.log_odds[kept])
 

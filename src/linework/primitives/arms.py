@@ -9,13 +9,7 @@ import numpy as np
 from linework.arrays import Complex, Floats, Ints
 from linework.places import close_pairs, group_sums, sectors
 from linework.primitives.chains import Contours
-from linework.primitives.classes import (
-    CROSSING,
-    LINE_END,
-    T_JUNCTION,
-    corner_label,
-    screen_angle,
-)
+from linework.primitives.classes import CROSSING, LINE_END, T_JUNCTION, corner_label, screen_angle
 from linework.primitives.windows import ContourBits
 from linework.ragged import runs, starts, taken
 

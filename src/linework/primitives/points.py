@@ -59,21 +59,17 @@ def locate(
     candidates = count_votes(Votes(voters, origin, target, weight, poses.mark[pose] == PATTERN))
     chunks, total = [], 0
     for start in range(0, len(candidates.position) or 1, CHUNK):
-        judged = _judge(
-            contours, bits, model, taken(candidates, np.s_[start : start + CHUNK]), ends
-        )
+        some = taken(candidates, np.s_[start : start + CHUNK])
+        judged = _judge(contours, bits, model, some, ends)
         chunks.append(judged._replace(owner=judged.owner + total))
         total += len(judged.label)
     position, label, merit, owner, member = stacked(chunks)
 
     pairs = close_pairs(position, SAME_PATTERN if model.patterns else SAME_POINT)
-    rivals = pairs[
-        :,
-        (np.abs(position[pairs[0]] - position[pairs[1]]) <= SAME_POINT)
-        | ((merit > 0) & (label > OTHER))[pairs].any(axis=0)
-        | (merit[pairs] > 0).all(axis=0),
-    ]
-    kept = unbeaten(rivals, merit)
+    first, second = position[pairs]
+    by_pattern, is_taught = merit[pairs] > 0, label[pairs] > OTHER
+    are_one = (by_pattern & is_taught).any(axis=0) | by_pattern.all(axis=0)
+    kept = unbeaten(pairs[:, are_one | (np.abs(first - second) <= SAME_POINT)], merit)
     owner, member = (np.cumsum(kept) - 1)[owner[kept[owner]]], member[kept[owner]]
     probability = np.bincount(owner, beliefs.in_point[member]) / np.bincount(owner)
     return Points(as_places(position[kept]), label[kept], probability.clip(0, 1)), owner, member
@@ -84,13 +80,8 @@ def _judge(
 ) -> _Judged:
     near = neighbours(contours, bits, some.nearest, some.opposite)
     vertices = join_kissing(near, fit_vertices(near, some.position, contours), contours)
-    position, label, mismatch = _match_patterns(
-        model,
-        near,
-        some,
-        some.for_pattern | (vertices.label > 0),
-        worst_mismatch(contours.rounding),
-    )
+    tried, worst = some.for_pattern | (vertices.label > 0), worst_mismatch(contours.rounding)
+    position, label, mismatch = _match_patterns(model, near, some, tried, worst)
     by_pattern = label > 0
     position[~by_pattern], label[~by_pattern] = (field[~by_pattern] for field in vertices)
     if not ends:  # an edge does not end, it only fades

@@ -28,6 +28,7 @@ from linework.primitives.patterns import Pattern
 from linework.primitives.settings import ContourKind
 from linework.primitives.wholes import Whole
 from linework.primitives.windows import MAX_WINDOW
+from linework.ragged import stacked
 
 #: Added to each variance. About half of them are zero: zones that no example touched.
 VARIANCE_FLOOR = 0.1**2
@@ -143,7 +144,7 @@ class PrimitiveModel:
             mark=np.full(len(count), STRETCH if offsets is None else mark),
         )
         if len(self.subclasses.label):
-            added = Subclasses._make(map(np.concatenate, zip(self.subclasses, added, strict=True)))
+            added = stacked([self.subclasses, added])
         return replace(self, subclasses=added)
 
     def ask(self, ratios: Floats) -> Answer:

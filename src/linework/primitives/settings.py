@@ -78,10 +78,6 @@ class PrimitiveSettings:
         return float(value)
 
 
-def each_size(feature_size: Any, otherwise: float = 12) -> tuple[float, ...]:
+def each_size(feature_size: Any) -> tuple[float, ...]:
     """The one or two feature sizes of a setting, the finer first."""
-    return (
-        tuple(feature_size)
-        if isinstance(feature_size, tuple | list)
-        else (feature_size or otherwise,)
-    )
+    return tuple(feature_size) if isinstance(feature_size, tuple | list) else (feature_size or 12,)

@@ -19,6 +19,7 @@ from linework.primitives.patterns import TURN, Pattern
 from linework.primitives.program import PATTERN, STRETCH, VERTEX, PrimitiveModel
 from linework.primitives.settings import PrimitiveSettings, each_size
 from linework.primitives.sites import BadClick, Site, survey
+from linework.ragged import stacked
 
 MAX_CLICKS = 2000
 #: Copies of a class's clicks in all, and the fewest of each click.
@@ -163,7 +164,7 @@ def _copies(
         patches += rng.standard_normal(patches.shape, np.float32) * (site.noise / 2)
         mosaic = site.plane._replace(values=patches, valid=None)
         found.append(cut_examples(mosaic, shifts, site.settings, model.window, model.zones))
-    return Examples(*map(np.concatenate, zip(*found, strict=True)))
+    return stacked(found)
 
 
 def _learn(

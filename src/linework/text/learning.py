@@ -190,6 +190,6 @@ def _neighbours(
     return _Pairs(first[alike], second[alike], gap[alike])
 
 
-def apart(places: Complex, view: Floats | Ints | int = 0) -> Floats:
+def apart(places: Complex, view: Floats | Ints) -> Floats:
     """Rows and columns in which different views lie far from one another."""
     return as_places(places + view * 2.0**28 * 1j)

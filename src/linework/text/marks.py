@@ -6,7 +6,7 @@ import numpy as np
 
 from linework import ragged
 from linework.arrays import Bools, Complex, Floats, Ints
-from linework.evidence.links import first_linked
+from linework.evidence.links import first_linked, touching_runs
 from linework.harmony.moments import axes
 from linework.places import complex_of, group_sums
 from linework.text.ink import Runs, Views
@@ -91,7 +91,9 @@ class Boxes(NamedTuple):
 
 def find_marks(views: Views, runs: Runs) -> Marks:
     """The runs that are connected, but for single pixels and vast areas."""
-    upper, lower = _touching(runs)
+    stride, rows = int(runs.stop.max()) + 2, float(runs.row.max()) + 2
+    line = (runs.view * rows + runs.row) * stride
+    upper, lower = touching_runs(line + runs.start, line + runs.stop, stride)
     root = first_linked(upper, lower, len(runs.row))
     length = runs.stop - runs.start
     area = group_sums(root, length, len(root))
@@ -127,21 +129,6 @@ def find_marks(views: Views, runs: Runs) -> Marks:
     windings = (counts + entries[sized]) / ((high - low).real + (high - low).imag + 2)
     ends = np.column_stack([complex_of(runs.row, col) for col in (runs.start, runs.stop - 1)])
     return Marks(view, moments, windings, ink, low, high, ends, counts)
-
-
-def _touching(runs: Runs) -> tuple[Ints, Ints]:
-    """The pairs of runs, one below the other, that touch at a side or a corner."""
-    stride, rows = runs.stop.max(initial=0) + 2, runs.row.max(initial=0) + 2
-    line = (runs.view * float(rows) + runs.row) * stride
-    start, stop = line + runs.start, line + runs.stop
-
-    def passed(keys: Floats, places: Floats) -> Ints:
-        """As ``searchsorted``; ``interp`` goes on from its last answer, and so is much faster."""
-        return np.interp(places, keys, np.arange(1.0, len(keys) + 1), left=0).astype(np.intp)
-
-    first = passed(stop, start + (stride - 0.5))
-    upper, place = ragged.runs(passed(start, stop + (stride + 0.5)) - first)
-    return upper, first.take(upper) + place
 
 
 def directions(moments: Floats, ahead: Complex) -> Boxes:
