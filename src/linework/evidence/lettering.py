@@ -16,17 +16,19 @@ _INK = 0.2
 _DARK = 0.6
 _LEAST_PIXELS = 30
 #: Where more than this share is as dark as ink, that is the scene.
-_MOST_INK = 0.15
-#: Notes are put within this share of the image from its top or bottom.
+_MOST_INK = 0.4
+#: Notes are put within this share of the image's mean side from its top or bottom.
 _ZONE = 0.3
-#: The heights of characters, in pixels and as a share of the image's height.
-_SMALLEST, _TALLEST = 6, 0.2
+#: The heights of characters, in pixels and as a share of that side.
+_SMALLEST, _TALLEST = 6, 0.17
 #: A character's area over half its outline, as a share of its height.
 _BOLDEST = 0.19
-#: A single character must have this share of the image's height.
+#: A single character must have this share of that side.
 _PANEL_LETTER = 0.04
 #: In pixels, and in characters.
 _SHORTEST_BAR, _SHORTEST_WORD = 21, 3
+#: At most this share of the rows next to a word is half as dark as a mark.
+_CLUTTER = 0.1
 #: So many pixels around a note are left out with it.
 _RIM = 3
 
@@ -53,7 +55,8 @@ def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
     if (sample == ground).mean() > 0.5:
         return None, []  # On a ground without noise, all objects look like ink.
     covered, names = np.zeros(values.shape, bool), set()
-    depth = int(_ZONE * len(values))
+    side = values.size**0.5
+    depth = min(int(_ZONE * side), len(values) // 2)
     zones = slice(0, depth), slice(len(values) - depth, None)
     samples = [values[zone][::2, ::2] - ground for zone in zones]
     for ink in values.min() - ground, values.max() - ground:
@@ -66,11 +69,11 @@ def lettering(plane: Plane) -> tuple[Bools | None, list[str]]:
                 noise = median(np.abs(np.diff(values[:: 1 + len(values) // 8])))
                 calm = max(noise / 2, 1.1 * plane.step) / abs(ink)
                 darkness = (values[zone] - ground) / ink
-                names |= _cover(darkness, calm, covered[zone], len(values), zone.start > 0)
+                names |= _cover(darkness, calm, covered[zone], side, zone.start > 0)
     return (covered, sorted(names)) if names else (None, [])
 
 
-def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom: bool) -> set[str]:
+def _cover(darkness: Floats, calm: float, covered: Bools, side: float, at_bottom: bool) -> set[str]:
     """Mark the boxes of the bars and words in one zone, where ink changes by under ``calm``."""
     runs, stride = _runs(darkness > _DARK), darkness.shape[1] + 1
     solid_start, solid_stop = _runs(darkness > 1 - _INK)
@@ -80,16 +83,17 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     tall, wide = marks.bottom - marks.top, marks.right - marks.left
     fill, flat = marks.area / (tall * wide), marks.solid / marks.area
     whole = marks.top > 0 if at_bottom else marks.bottom < len(darkness)
-    glyphs = whole & (tall >= _SMALLEST) & (tall < _TALLEST * height) & (wide < 2 * tall)
+    glyphs = whole & (tall >= _SMALLEST) & (tall < _TALLEST * side) & (wide < 2 * tall)
     # Characters are made of strokes, whose width is about their area over half their outline.
     glyphs &= (flat > 0.3) & (fill > 0.15) & (marks.area < _BOLDEST * tall * marks.outline)
     words = _words(marks, glyphs)
     # The letter of a figure's panel stands alone, in a corner.
     from_end = len(darkness) - marks.bottom if at_bottom else marks.top
     from_side = np.minimum(marks.left, darkness.shape[1] - marks.right)
-    alone = glyphs & (np.maximum(from_end, from_side) < tall) & (tall > _PANEL_LETTER * height)
+    alone = glyphs & (np.maximum(from_end, from_side) < tall) & (tall > _PANEL_LETTER * side)
     alone &= (flat > 0.7) & (fill > 0.35) & (2 * wide > tall)
-    words += zip(*(side[alone] for side in marks[:4]), strict=True)
+    words += zip(*(edge[alone] for edge in marks[:4]), strict=True)
+    words = [box for box in words if _stands_free(darkness, *box)]
     bars = []
     if (solid_stop - solid_start).max(initial=0) >= _SHORTEST_BAR:
         long = runs[1] - runs[0] >= _SHORTEST_BAR
@@ -97,6 +101,17 @@ def _cover(darkness: Floats, calm: float, covered: Bools, height: int, at_bottom
     for top, bottom, left, right in bars + words:
         covered[max(top - _RIM, 0) : bottom + _RIM, max(left - _RIM, 0) : right + _RIM] = True
     return {name for name, boxes in (("a scale bar", bars), ("lettering", words)) if boxes}
+
+
+def _stands_free(darkness: Floats, top: int, bottom: int, left: int, right: int) -> bool:
+    """Whether next to no ink lies just above and below a box, as it would amid a scene."""
+    gap = 1 + (bottom - top) // 8
+    above, below = (
+        darkness[max(top - gap - 1, 0) : top][:-1],
+        darkness[bottom + 1 : bottom + gap + 1],
+    )
+    around = np.concatenate([above[:, left:right], below[:, left:right]])
+    return np.count_nonzero(around > _DARK / 2) <= _CLUTTER * around.size
 
 
 def _runs(inked: Bools) -> Ints:

@@ -1,4 +1,4 @@
-"""Where a strand may be two objects: at kinks, and at junctions, where crests take wrong turns."""
+"""Where a strand may be two objects: at necks, kinks and junctions."""
 
 import numpy as np
 
@@ -15,8 +15,10 @@ _STUB = 2.2
 _OWN_END = 12
 #: A kink turns by so many radians over so many vertices, and that many times more than its arms.
 _KINK, _SPAN, _KINK_LEAD = 0.28, 5, 4
-#: It makes this share of its turn within two vertices, where an arc makes two fifths.
-_SHARP = 0.65
+#: A neck has under this share of its strand's height, and as much less than so many vertices away.
+_NECK, _NECK_SPAN = 0.4, 3
+#: A strand that is so low for a greater share of its length is a dotted line.
+_RARE = 0.08
 
 
 def parted(strands: Strands) -> tuple[Strands, Ints]:
@@ -33,7 +35,7 @@ def parted(strands: Strands) -> tuple[Strands, Ints]:
 
 
 def _junctions(strands: Strands) -> Ints:
-    """The vertices that another strand's end points at."""
+    """The vertices that another strand's end points at. Crests take wrong turns there."""
     paths, breadth = strands.paths, strands.traits.breadth
     end = np.concatenate([paths.offsets[:-1], paths.offsets[1:] - 1])
     inner = np.concatenate([paths.offsets[:-1] + 1, paths.offsets[1:] - 2])
@@ -60,6 +62,19 @@ def _kinks(strands: Strands) -> Bools:
     kink = turn > np.maximum(_KINK, _KINK_LEAD * usual)[paths.owner]
     if kink.any():
         arms = np.maximum(turn[paths.shifted(-_SPAN - 2)], turn[paths.shifted(_SPAN + 2)])
-        kink &= paths.inner(_SPAN) & (turn > _KINK_LEAD * arms) & (strands.turns(2) > _SHARP * turn)
+        kink &= paths.inner(_SPAN) & (turn > _KINK_LEAD * arms)
         kink &= (turn >= turn[paths.shifted(-1)]) & (turn > turn[paths.shifted(1)])
     return kink
+
+
+def without_necks(strands: Strands) -> Strands:
+    """Cut strands where they fall briefly to the ground: two objects may touch there."""
+    paths, traits = strands.paths, strands.traits.take(strands.paths.owner)
+    seen = strands.read(traits, strands.places, strands.tangents)
+    gray, height = seen.gray / traits.height, seen.drops.max(axis=0) / traits.height
+    around = np.minimum(gray[paths.shifted(-_NECK_SPAN)], gray[paths.shifted(_NECK_SPAN)])
+    neck = (height < _NECK - 2 * traits.noise / traits.height) & (around - gray > _NECK)
+    if not neck.any():
+        return strands
+    rare = np.bincount(paths.owner, height < _NECK) < _RARE * paths.counts
+    return strands.cut(~(neck & rare[paths.owner] & paths.inner(_NECK_SPAN + 1)))[0]

@@ -20,8 +20,8 @@ from linework.lines.source import Source
 
 #: The share of the final significance that a strand needs to go on growing.
 _HOPEFUL = 0.55
-#: Ends are linked and followed again while that adds this share to the objects, so often at most.
-_GROWING_STILL, _MOST_STEPS = 0.05, 3
+#: Ends are linked and followed again if that added this share to the objects, so often at most.
+_GROWING_STILL, _MOST_STEPS = 0.05, 2
 #: Strands that overlap at under these degrees are rivals: while they grow, and in the end.
 _GROWING, _GROWN = 28, 12
 #: The least drop to a side over the greatest: beside a step it is 0.
@@ -61,7 +61,7 @@ def _objects(pyramid: Pyramid, found: Fragments, settings: LineSettings) -> tupl
     # The second round knows more of every object's course, and may undo the joins of the first.
     strands, _ = appraised(strands.evened(), usual)
     strands, _ = rivals.unrivalled(strands, rivals.merits(strands), _GROWING)
-    strands, symmetry = _grown(strands, usual, settings)
+    strands, symmetry = _grown(cuts.without_necks(strands), usual, settings)
     strands = polished(strands.take(symmetry > _LEAST_SYMMETRY))
     strands = strands.take(strands.length > _min_length(strands, settings))
     strands, drops = appraised(strands, usual)

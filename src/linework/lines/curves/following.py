@@ -80,13 +80,11 @@ def _taken(strands: Strands, places: Floats, tangents: Floats, wanted: Bools) ->
     step, tip = wanted.nonzero()
     taken = np.zeros(wanted.shape, bool)
     if len(step):
-        # Near its end, the other strand may be the same object.
-        inner = strands.paths.inner(4).nonzero()[0]
-        owner = strands.paths.owner[inner]
-        band = 0.65 * strands.traits.breadth[owner]
-        other, near = within(strands.places.take(inner, axis=1).T, band, places[:, step, tip].T)
+        owner = strands.paths.owner
+        band = (0.65 * strands.traits.breadth)[owner]
+        other, near = within(strands.paths.vertices, band, places[:, step, tip].T)
         step, tip = step[near], tip[near]
-        cosine = dot(strands.tangents.take(inner[other], axis=1), tangents[:, step, tip])
+        cosine = dot(strands.tangents.take(other, axis=1), tangents[:, step, tip])
         hit = (np.abs(cosine) > _ALONG) & (owner[other] != tip // 2)
         taken[step[hit], tip[hit]] = True
     return taken

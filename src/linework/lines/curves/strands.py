@@ -101,9 +101,9 @@ class Strands:
         traits = Traits.of(*self.traits._replace(**changed)[:4])
         return type(self)(self.pyramid, self.sign, self.paths, traits)
 
-    def evened(self, steps: float = 1) -> Self:
-        """With evenly spaced vertices, by default a few to a width."""
-        return self.on(self.paths.resampled(steps * self.traits.step))
+    def evened(self) -> Self:
+        """With evenly spaced vertices, a few to a width."""
+        return self.on(self.paths.resampled(self.traits.step))
 
     def cut(self, kept: Bools) -> tuple[Self, Ints]:
         """The runs of kept vertices and the strand of each."""
