@@ -53,6 +53,14 @@ def test_a_crop_is_level_and_keeps_its_colours():
         assert got == pytest.approx(expected, abs=1.5)
 
 
+@pytest.mark.parametrize("dtype", [bool, ">u2", np.int64, np.float16, np.longdouble])
+def test_a_crop_keeps_any_type(dtype):
+    image = (sign() > 0.5).astype(dtype)
+    (crop,) = linework.find_text_rows(image).crops
+    assert crop.dtype == image.dtype
+    assert crop.sum(dtype=float) == pytest.approx(image.sum(dtype=float), rel=0.1)
+
+
 def test_rectangles_run_clockwise_from_the_upper_left():
     ((upper_left, upper_right, lower_right, lower_left),) = linework.find_text_rows(
         sign()

@@ -24,13 +24,12 @@ def cut_out(image: Any, corners: Floats) -> NDArray[Any]:
 
     # In homogeneous coordinates, the fourth corner is a mix of the others that fixes their scales.
     points = np.vstack([(box - low).T[::-1], np.ones(4)])
-    origin, along, down = (
-        points[:, [0, 1, 3]] * np.linalg.solve(points[:, [0, 1, 3]], points[:, 2])
-    ).T
+    others = points[:, [0, 1, 3]]
+    origin, along, down = (others * np.linalg.solve(others, points[:, 2])).T
     along, down = (along + origin) / cols, (down + origin) / rows
     matrix = np.column_stack([along, down, (along + down) / 2 - origin])
     crop = transform.warp(
-        part.astype(np.result_type(part, np.float32)),
+        part.astype(np.float32 if np.can_cast(part.dtype, np.float32) else float),
         (matrix / matrix[2, 2]).round(12),  # A parallelogram then takes the quicker, affine way.
         output_shape=(rows, cols),
         order=1,

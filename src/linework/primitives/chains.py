@@ -58,7 +58,7 @@ def _flat(pixels: Ints, shape: tuple[int, ...]) -> Ints:
 def touching(pixels: Ints, shape: tuple[int, ...], steps: Ints = TOUCHING) -> tuple[Ints, Ints]:
     """Each pair of pixels that is one of these steps apart, as two indices."""
     flat = _flat(pixels, shape)
-    point_at = np.full((shape[0] + 3) * (shape[1] + 2), -1, np.int32)
+    point_at = np.full((shape[0] + 3) * (shape[1] + 2), -1, np.min_scalar_type(-1 - len(flat)))
     point_at[flat] = np.arange(len(flat))
     return links(point_at, flat, _flat(steps, shape).tolist())
 

@@ -97,9 +97,7 @@ class PrimitiveModel:
     def __post_init__(self) -> None:
         whole = all(isinstance(n, int | np.integer) for n in (self.window, self.zones))
         if not whole or not 4 <= self.window <= MAX_WINDOW:
-            raise ValueError(
-                f"window and zones must be whole numbers, the window 4 to {MAX_WINDOW}."
-            )
+            raise ValueError(f"window (4 to {MAX_WINDOW}) and zones must be whole numbers.")
         if self.zones < 2 or self.window % self.zones:
             raise ValueError(f"zones must be 2 or more and divide the window of {self.window} px.")
         shapes = len(self.patterns) + len(self.wholes)
