@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 from magicgui.widgets import ComboBox, PushButton
-from napari.layers import Layer
+from napari.layers import Layer, Shapes
 
 from napari_linework import results
 from napari_linework.io import save_result
@@ -122,12 +122,10 @@ class TrackView:
         if (layer := self.layer.value) is not self._layer:
             self._layer, self.row = layer, None
             self._count = 0 if layer is None else len(layer.features)
-            events: Any = getattr(layer, "events", ())
-            for name, listener in (
-                ("features", self._on_features),
-                ("highlight", self._on_selection),
-            ):
-                self._dock.listen_instead(name, [events[name]] if name in events else [], listener)
+            edits = [layer.events.features] if layer else []
+            clicks = [layer.selected_data.events.items_changed] if isinstance(layer, Shapes) else []
+            self._dock.listen_instead("edits", edits, self._on_features)
+            self._dock.listen_instead("selection", clicks, self._on_selection)
         self._later.start()
 
     def _on_features(self) -> None:
