@@ -43,10 +43,12 @@ def _depth(rows: Floats, may_be_marked: bool) -> tuple[int, bool]:
     bar = _bar((np.abs(sample - value) <= _RINGING).mean(axis=1)) if may_be_marked else 0
     marked = bar >= depth + _ROWS
     depth = bar if marked else depth
+    if not 0 < depth < len(rows) - _ROWS:
+        return 0, False
     inner = rows[depth : depth + _ROWS]
     inner = inner[inner != value]
     noisy = len(np.unique(inner)) > _NOISY and (np.diff(inner) != 0).mean() > 0.3
-    return (depth, marked) if noisy and 0 < depth < len(rows) - _ROWS else (0, False)
+    return (depth, marked) if noisy else (0, False)
 
 
 def _padding(rows: Floats, value: float) -> int:

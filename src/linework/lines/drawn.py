@@ -74,10 +74,7 @@ def _tried(drawn: Strands) -> tuple[Floats, profiles.Profile]:
         each.paths.at(line, _PLACES[place] * each.length[line]) for each in (drawn, strands)
     )
     moved = np.median(np.linalg.norm(after - before, axis=1).reshape(-1, len(_PLACES)), axis=1)
-    clear = (
-        np.minimum(validation.strength(strands), validation.evenness(strands, drops))
-        > _SIGNIFICANCE
-    )
-    return strands.traits.height * fit.symmetry * clear * (moved < seen.width / 2 + 2) * (
-        seen.width < drawn.length / 1.5
-    ), seen
+    significance = np.minimum(validation.strength(strands), validation.evenness(strands, drops))
+    stayed, elongated = moved < seen.width / 2 + 2, drawn.length > 1.5 * seen.width
+    is_object = (significance > _SIGNIFICANCE) & stayed & elongated
+    return strands.traits.height * fit.symmetry * is_object, seen

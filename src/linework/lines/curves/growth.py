@@ -15,7 +15,7 @@ _BRIDGE = np.arange(1, 7)[:, None] / 6
 
 
 def linked(strands: Strands, former: Ints, longest_break: Floats) -> Strands:
-    """``former`` are the strands that went on into the next before they were parted."""
+    """Each chain of strands whose tips belong together as one; see ``partners``."""
     tip = tips(strands)
     partner = partners(strands, tip, former, longest_break.repeat(2))
     chain = chains.ordered(partner)
@@ -28,6 +28,7 @@ def linked(strands: Strands, former: Ints, longest_break: Floats) -> Strands:
 
 
 def followed(strands: Strands, longest_break: Floats) -> Strands:
+    """Each strand but a ring, as far as it shows beyond its tips."""
     tip, is_open = tips(strands), ~strands.closed.repeat(2)
     arcs, counts = walks(strands, tip, longest_break.repeat(2))
     alone = chains.Chains(np.arange(0, len(is_open), 2), np.ones(len(strands), np.intp))
