@@ -111,7 +111,7 @@ def _stands_free(darkness: Floats, top: int, bottom: int, left: int, right: int)
         darkness[bottom + 1 : bottom + gap + 1],
     )
     around = np.concatenate([above[:, left:right], below[:, left:right]])
-    return np.count_nonzero(around > _DARK / 2) <= _CLUTTER * around.size
+    return bool(np.count_nonzero(around > _DARK / 2) <= _CLUTTER * around.size)
 
 
 def _runs(inked: Bools) -> Ints:
