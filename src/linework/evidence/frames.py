@@ -55,9 +55,9 @@ def _padding(rows: Floats, value: float) -> int:
     """Black or white rows at which the specimen is cut off: an object's own side would curve."""
     if (rows[0] != value).any() or rows.min() < value < rows.max():
         return 0
-    filled = (rows != value).sum(axis=1)
-    depth = int((filled > 0).argmax())
-    return depth if filled[depth] > _CUT_OFF * filled[depth : depth + _ROWS].max() else 0
+    depth = int((rows != value).any(axis=1).argmax())
+    filled = (rows[depth : depth + _ROWS] != value).sum(axis=1)
+    return depth if filled[0] > _CUT_OFF * filled.max() else 0
 
 
 def _bar(share: Floats) -> int:

@@ -106,10 +106,8 @@ def _cover(darkness: Floats, calm: float, covered: Bools, side: float, at_bottom
 def _stands_free(darkness: Floats, top: int, bottom: int, left: int, right: int) -> bool:
     """Whether next to no ink lies just above and below a box, as it would amid a scene."""
     gap = 1 + (bottom - top) // 8
-    above, below = (
-        darkness[max(top - gap - 1, 0) : top][:-1],
-        darkness[bottom + 1 : bottom + gap + 1],
-    )
+    # The row next to a character is blurred, and has no say.
+    above, below = darkness[:top][-gap - 1 : -1], darkness[bottom + 1 :][:gap]
     around = np.concatenate([above[:, left:right], below[:, left:right]])
     return bool(np.count_nonzero(around > _DARK / 2) <= _CLUTTER * around.size)
 

@@ -19,7 +19,7 @@ from linework.vectors import normals
 
 #: How far a point must stand out of the noise. Low, since a line is judged as a whole later.
 #: What is faint is clearer on the second level, so the costly first can ask for more.
-_SIGMAS, _FIRST_SIGMAS = 2.0, 3.3
+_SIGMAS, _FIRST_SIGMAS = 2.3, 3.3
 #: From a crest to its flank, in sd of the blur.
 _FLANK = 2.5
 _LEAST_SYMMETRY = 0.1
@@ -145,6 +145,6 @@ def _in_plane(values: Floats, limit: Floats, sign: int) -> tuple[Ints, Floats, F
 
 def _touching(pixel: Ints, shape: tuple[int, ...]) -> Ints:
     point_at = np.full(shape, -1, np.int32)
-    point_at.put(pixel, np.arange(len(pixel), dtype=np.int32))
+    point_at.ravel()[pixel] = np.arange(len(pixel), dtype=np.int32)
     steps = _flat(np.array(list(product((-1, 0, 1), repeat=len(shape)))).T, shape)
     return np.array(links(point_at, pixel, steps[steps > 0].tolist()))

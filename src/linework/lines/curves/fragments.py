@@ -19,7 +19,7 @@ _ALIKE = math.cos(math.radians(35))
 _ASIDE = 0.7
 #: In sd of the blur: the length over which noise stays alike, and that which two spots give.
 _LOOK, _SPOTS = 3.5, 7
-_LEAST_POINTS, _SIGNIFICANCE = 4, 4.0
+_LEAST_POINTS, _SIGNIFICANCE = 5, 4.0
 
 
 class Fragments(NamedTuple):

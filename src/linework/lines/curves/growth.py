@@ -18,6 +18,8 @@ def linked(strands: Strands, former: Ints, longest_break: Floats) -> Strands:
     """Each chain of strands whose tips belong together as one; see ``partners``."""
     tip = tips(strands)
     partner = partners(strands, tip, former, longest_break.repeat(2))
+    if (partner < 0).all():
+        return strands
     chain = chains.ordered(partner)
     leaving = chain.entry ^ 1
     bridged = leaving[partner[leaving] >= 0]

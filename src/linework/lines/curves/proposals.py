@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from linework import ragged
 from linework.arrays import Floats
 from linework.evidence.pyramid import Pyramid
 from linework.evidence.ridges import BLURS
@@ -24,8 +23,6 @@ _TEXTURE = 0.06
 _ECHO = 0.4
 #: Fine lines are part of wide objects if this share of them lies inside those.
 _INSIDE = 0.6
-#: Rivals are sought among vertices this many steps apart, since the pairs grow with the square.
-_SPARSE = 2
 
 
 def proposed(pyramid: Pyramid, found: Fragments) -> Strands:
@@ -46,13 +43,7 @@ def proposed(pyramid: Pyramid, found: Fragments) -> Strands:
     width = np.maximum(_WIDTH_PER_BLUR * found.blur, _THINNEST)
     strands = Strands.guessed(pyramid, int(np.sign(found.drop[0])), found.paths, width)
     strands = strands.having(height=drop[kept]).evened()
-    paths = strands.paths
-    sparse = strands.on(paths.resampled(_SPARSE * strands.traits.step))
-    stays = rivals.uncovered(sparse, merit, _BAND * found.blur, found.scale)
-    # Each vertex goes the way of the nearest sparse one.
-    path, place = ragged.runs(paths.counts)
-    nearest = np.rint(place * ((sparse.paths.counts - 1) / (paths.counts - 1))[path])
-    strands, _ = strands.cut(stays[sparse.paths.offsets[path] + nearest.astype(np.intp)])
+    strands, _ = strands.cut(rivals.uncovered(strands, merit, _BAND * found.blur, found.scale))
     return strands.take(strands.length > 1.2 * strands.traits.breadth)
 
 

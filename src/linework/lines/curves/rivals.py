@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from linework import ragged
 from linework.arrays import Bools, Floats, Ints
 from linework.lines.curves.strands import Strands
 from linework.lines.curves.validation import strength
@@ -29,24 +30,26 @@ def uncovered(
 
     Strands of one ``group`` are known to be distinct, and so are those that cross more steeply.
     """
-    paths = strands.paths
-    wide, other = within(paths.vertices, band[paths.owner], paths.vertices)
-    rank, group = merit.argsort(kind="stable").argsort()[paths.owner], group[paths.owner]
+    # Every second vertex speaks for the next too, since the pairs grow with the square.
+    speaks = ragged.runs(strands.paths.counts)[1] & 1 == 0
+    owner = strands.paths.owner.compress(speaks)
+    places, tangents = (each.compress(speaks, 1) for each in (strands.places, strands.tangents))
+    wide, other = within(places.T, band[owner], places.T)
+    rank, group = merit.argsort(kind="stable").argsort()[owner], group[owner]
     rivals = (group.take(wide) != group.take(other)).nonzero()[0]
     wide, other = wide.take(rivals), other.take(rivals)
-    cosine = dot(strands.tangents.take(wide, axis=1), strands.tangents.take(other, axis=1))
+    cosine = dot(tangents.take(wide, axis=1), tangents.take(other, axis=1))
     parallel = np.abs(cosine) > np.cos(np.radians(degrees))
     winner = np.where(rank.take(wide) > rank.take(other), wide, other)
     loser = wide + other - winner
-    stays = np.ones(len(rank), bool)
+    stays, enough = np.ones(len(owner), bool), _INSIDE * np.bincount(owner)
     # What loses covers nothing, so the losers' losers come back.
     for _ in range(_ROUNDS):
         live = stays.take(winner)
-        inside, covered = np.zeros((2, len(rank)), bool)
-        inside[loser[live]], covered[loser[live & parallel]] = True, True
-        part = np.bincount(paths.owner, inside, len(paths)) > _INSIDE * paths.counts
-        stays = ~(covered | part[paths.owner])
-    return stays
+        inside, covered = np.zeros((2, len(owner)), bool)
+        inside[loser.compress(live)], covered[loser.compress(live & parallel)] = True, True
+        stays = ~(covered | (np.bincount(owner, inside) > enough)[owner])
+    return stays[speaks.cumsum() - 1]
 
 
 def merits(strands: Strands) -> Floats:
