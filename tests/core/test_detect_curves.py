@@ -56,6 +56,15 @@ def test_each_object_is_one_path(truth):
     assert_whole(noisy(ink(truth)), truth)
 
 
+@pytest.mark.parametrize("degrees", [-60, 60])
+def test_bodies_that_nearly_touch_at_an_angle_are_two(degrees):
+    one = arc((110, 95), 45, 0, 120)
+    tip, heading = one[0], (one[0] - one[3]) / np.hypot(*(one[0] - one[3]))
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    other = tip + 12 * heading - (one - tip) @ [[cos, sin], [-sin, cos]]
+    assert_whole(noisy(ink([one, other], 8), 0.03), [one, other], 4)
+
+
 @pytest.mark.parametrize(("radius", "width"), [(18, 3), (70, 3), (60, 12)])
 def test_a_ring_closes_exactly(radius, width):
     ring = arc((108, 150), radius, 0, 360)

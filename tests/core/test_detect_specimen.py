@@ -142,6 +142,19 @@ def test_a_scale_bar_and_lettering_are_left_out(marks, names, value):
     assert set(assert_whole(written(specimen(), value, **marks), THREE).left_out) == names
 
 
+def test_lettering_beside_objects_as_dark_is_left_out():
+    rods = [[[140, column], [210, column + 12]] for column in range(130, 260, 28)]
+    image = written(noisy(200 - 190 * ink(rods, 12), 3).clip(0), 0, "500 nm", (16, 180))
+    assert assert_whole(image, rods, 4).left_out == ("lettering",)
+
+
+def test_marks_like_letters_amid_a_scene_are_not_left_out():
+    image = written(specimen(), 0, "HEHEH", (100, 14))
+    assert linework.detect_lines(image).left_out == ("lettering",)
+    image[[14, 15, 16, 32, 33, 34]] -= 50
+    assert "lettering" not in linework.detect_lines(image).left_out
+
+
 def test_hot_pixels_are_left_out():
     image = np.where(np.random.default_rng(1).random(SHAPE) < 0.001, 4095, specimen())
     assert assert_whole(image, THREE).left_out == ("hot pixels",)
