@@ -25,10 +25,11 @@ CURVES_WITHOUT = {
     "Nothing": [],
     "Merges": [(find, "linked", unchanged)],
     "Following": [(find, "followed", unchanged)],
-    "Cuts at kinks and junctions": [(cuts, "_KINK", np.inf), (cuts, "_STUB", np.inf)],
+    "Cuts at junctions": [(cuts, "_STUB", np.inf)],
+    "Cuts at kinks and necks": [(cuts, "_KINK", np.inf), (cuts, "without_necks", unchanged)],
     "Splits at elbows": [(straightness, "_ELBOW", np.inf)],
     "Harmony weights (posteriors instead)": [(centring, "harmony_weights", weights.posteriors)],
-    "Repeated steps of growth": [(find, "_MOST_STEPS", 1)],
+    "Merging and following once more": [(find, "_MOST_STEPS", 1)],
     "Joining rims": [(rims, "widened", unchanged)],
     "Comparing with the usual object": [(validation, "_PROMINENT", 1e-9)],
 }
