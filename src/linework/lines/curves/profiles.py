@@ -28,6 +28,10 @@ class Profile(NamedTuple):
 def profile(mean: Floats, step: Floats) -> Profile:
     """Measure (across, normals, strands) mean gray values, ``step`` apart."""
     side = len(mean) // 2
+    # A slope that both outer flanks share is the ground's. Beside a step, one of them is level.
+    left, right = mean[side // 3] - mean[0], mean[-1] - mean[-1 - side // 3]
+    shared = np.maximum(np.minimum(left, right), 0) + np.minimum(np.maximum(left, right), 0)
+    mean = mean - shared * (np.arange(len(mean)) / (side // 3))[:, None, None]
     sides = np.concatenate([mean[side::-1], mean[side:]], axis=1)
     peak = sides[: side // 5 + 1].max(axis=(0, 1))
     # A neighbour's flank rises again, so each side's base is its lowest point.
