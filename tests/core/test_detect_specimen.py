@@ -105,6 +105,14 @@ def test_vignetting_hides_no_line_and_makes_none(sign):
     assert_whole(noisy((9000 + sign * 150 * ink(THREE)) * light, 12), THREE)
 
 
+def test_a_faint_line_on_a_local_slope_is_found_and_measured():
+    truth = upright([140], 20, 200)
+    ground = ((COL - 140) / 10).clip(-2, 2)
+    lines = assert_whole(noisy(ink(truth, 4) + ground, 0.05), truth, kind="bright")
+    assert lines.features["width"] == pytest.approx([4], rel=0.1)
+    assert lines.features["contrast"] == pytest.approx([1], rel=0.1)
+
+
 @pytest.mark.parametrize("value", [0, 255])
 @pytest.mark.parametrize("border", [((0, 17), (0, 45)), ((12, 12), (12, 12)), ((0, 0), (3, 0))])
 def test_a_flat_border_is_left_out(border, value):
