@@ -25,9 +25,9 @@ SETS = "synthmt", "sem_fibres", "worms", "em_rods"
 
 
 def seconds(action: Callable[[], object]) -> float:
-    start = time.process_time()
+    start = time.perf_counter()
     action()
-    return time.process_time() - start
+    return time.perf_counter() - start
 
 
 def traced(options: argparse.Namespace, shares: list[float]) -> Iterator[Row]:
@@ -39,9 +39,9 @@ def traced(options: argparse.Namespace, shares: list[float]) -> Iterator[Row]:
             for path in (resampled(path) for path in truth if length(path) > 20):
                 clicks = path[np.rint(np.multiply(shares, len(path) - 1)).astype(int)]
                 clicks += rng.normal(0, 1, clicks.shape)
-                start = time.process_time()
+                start = time.perf_counter()
                 lines = linework.trace_line(image, clicks.clip(0, np.subtract(image.shape[:2], 1)))
-                times.append(time.process_time() - start)
+                times.append(time.perf_counter() - start)
                 whole.append(compare(list(lines.paths), [path], tolerance).whole)
         beside = f"{len(whole)} objects; median {np.median(times):.3f} s, most {max(times):.3f} s"
         yield Row(f"{name}: whole from {len(shares)} click(s)", np.mean(whole), beside)

@@ -60,9 +60,9 @@ def drawn_movies(first):
 def time_ratio(name, movie):
     seconds = []
     for find in linework.track_lines, linework.detect_lines:
-        start = time.process_time()
+        start = time.perf_counter()
         find(movie)
-        seconds.append(time.process_time() - start)
+        seconds.append(time.perf_counter() - start)
     return Row(f"{name}: time of tracking, over that of finding the lines", seconds[0] / seconds[1])
 
 

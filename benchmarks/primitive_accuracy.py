@@ -224,9 +224,9 @@ def teaching(first: int) -> Iterator[Row]:
             for lesson in range(first, first + 3):
                 image, marks = render(lesson + 1000, "moderate", makers, turn)
                 examples = {name: clicked(rng, marks[name], 3)}
-                start = time.process_time()
+                start = time.perf_counter()
                 model = linework.train_primitives(image, examples, any_angle=any_angle)
-                seconds.append(time.process_time() - start)
+                seconds.append(time.perf_counter() - start)
                 each = [linework.find_primitives(s.image, model=model) for s in scenes]
                 scores.append(point_f1(scenes, each, name))
             title = f"new class from three clicks, {name} turned up to {turn} degrees"

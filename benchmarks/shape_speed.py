@@ -1,4 +1,4 @@
-"""Processor time of primitives, rectangles and text rows, each beside a like job in one run.
+"""The time of primitives, rectangles and text rows, each beside a like job in one run.
 
 python benchmarks/shape_speed.py [PHOTO ...] [--earlier SRC]
 
@@ -37,7 +37,7 @@ PAGES = {
 def seconds(find: Callable[[Any], Any], image: Any) -> float:
     repeat = 9 if image.size < 2**20 else 3
     return min(
-        timeit.repeat(partial(find, image), timer=time.process_time, number=1, repeat=repeat)
+        timeit.repeat(partial(find, image), timer=time.perf_counter, number=1, repeat=repeat)
     )
 
 
