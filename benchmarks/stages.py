@@ -29,7 +29,7 @@ CURVES_WITHOUT = {
     "Cuts at kinks and necks": [(cuts, "_KINK", np.inf), (cuts, "without_necks", unchanged)],
     "Splits at elbows": [(straightness, "_ELBOW", np.inf)],
     "Harmony weights (posteriors instead)": [(centring, "harmony_weights", weights.posteriors)],
-    "Merging and following once more": [(find, "_MOST_STEPS", 1)],
+    "Repeats while objects grow": [(find, "_MOST_REPEATS", 1)],
     "Joining rims": [(rims, "widened", unchanged)],
     "Comparing with the usual object": [(validation, "_PROMINENT", 1e-9)],
 }

@@ -20,8 +20,8 @@ from linework.lines.source import Source
 
 #: The share of the final significance that a strand needs to go on growing.
 _HOPEFUL = 0.55
-#: Ends are linked and followed again if that added this share to the objects, so often at most.
-_GROWING_STILL, _MOST_STEPS = 0.05, 2
+#: Growth is repeated until it adds less than this share to the objects, so often at most.
+_SETTLED, _MOST_REPEATS = 0.05, 2
 #: Strands that overlap at under these degrees are rivals: while they grow, and in the end.
 _GROWING, _GROWN = 28, 12
 #: The least drop to a side over the greatest: beside a step it is 0.
@@ -58,10 +58,14 @@ def _objects(pyramid: Pyramid, found: Fragments, settings: LineSettings) -> tupl
     strands = centred(proposed(pyramid, found)).strands.evened()
     usual = habit(strands)
     strands, _ = _grown(appraised(strands, usual)[0], usual, settings)
-    # The second round knows more of every object's course, and may undo the joins of the first.
-    strands, _ = appraised(strands.evened(), usual)
-    strands, _ = rivals.unrivalled(strands, rivals.merits(strands), _GROWING)
-    strands, symmetry = _grown(cuts.without_necks(strands), usual, settings)
+    # A further round knows more of every object's course, and may undo the joins of the last.
+    for _ in range(_MOST_REPEATS):
+        length = _usual_length(strands)
+        strands, _ = appraised(strands.evened(), usual)
+        strands, _ = rivals.unrivalled(strands, rivals.merits(strands), _GROWING)
+        strands, symmetry = _grown(cuts.without_necks(strands), usual, settings)
+        if _usual_length(strands) <= (1 + _SETTLED) * length:
+            break
     strands = polished(strands.take(symmetry > _LEAST_SYMMETRY))
     strands = strands.take(strands.length > _min_length(strands, settings))
     strands, drops = appraised(strands, usual)
@@ -73,15 +77,19 @@ def _grown(strands: Strands, usual: Habit, settings: LineSettings) -> tuple[Stra
     """One round of cuts, growth and centring; also the symmetry of each strand's profile."""
     needed = _HOPEFUL * validation.NEEDED * settings.strictness
     strands, former = cuts.parted(strands)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MOST_REPEATS):
         strands, former = linked(strands, former, _longest_break(strands, settings)), former[:0]
         before = strands.take(validation.strength(strands) > needed)
         strands = followed(before, _longest_break(before, settings))
-        if strands.energy.sum() <= (1 + _GROWING_STILL) * before.energy.sum():
+        if strands.energy.sum() <= (1 + _SETTLED) * before.energy.sum():
             break
     fit = centred(strands)
     strands, origin = straightness.simplest(fit, usual.bend)
     return strands, fit.symmetry[origin]
+
+
+def _usual_length(strands: Strands) -> float:
+    return float((strands.energy * strands.length).sum() / max(strands.energy.sum(), 1e-30))
 
 
 def _measured(
