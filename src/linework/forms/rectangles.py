@@ -4,6 +4,8 @@ Each level of the plane proposes quadrilaterals and weighs them against its own 
 ones of all levels then compete for their places, and the winners are fitted to the finer levels.
 """
 
+import math
+
 import numpy as np
 
 from linework.arrays import Bools, Complex, Floats, Ints
@@ -94,7 +96,7 @@ def _candidates(level: Level, with_lines: bool) -> list[Candidates]:
 def _firsts(corners: Complex, step: Floats | float) -> Ints:
     """The first of each group whose corners, in any order, round to the same multiples."""
     # Their distances from a place that is off every grid add up to a key of their own.
-    distances = np.abs(np.round(corners * (1 / step)) * step + complex(np.pi, np.e))
+    distances = np.abs(np.round(corners * (1 / step)) * step + complex(math.pi, math.e))
     return np.unique((distances @ np.ones(4)).round(9), return_index=True)[1]
 
 
