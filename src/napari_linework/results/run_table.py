@@ -28,7 +28,7 @@ def run_table(result: Result) -> pd.DataFrame:
     table[["t0", "t1"]] = table[["t0", "t1"]] * clock.interval + clock.start
     table[["x0", "x1"]] = table[["x0", "x1"]] * size + offset
     table["velocity"] *= size / clock.interval * clock.factor
-    table[["duration", "distance"]] *= abs(clock.interval), abs(size)
+    table[["duration", "distance"]] *= np.abs([clock.interval, size])
     codes = (1 + table["direction"] * np.sign(size / clock.interval)).astype(int)
     table["direction"] = pd.Categorical.from_codes(codes, dtype=DIRECTIONS)
     return table.assign(**unit_columns(clock, unit, len(table)))
